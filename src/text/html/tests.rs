@@ -1,0 +1,161 @@
+use pulldown_cmark::Event;
+use scraper::Html;
+
+use super::*;
+use crate::text::markdown::events;
+
+fn markup() -> Markup {
+    let one = |selector: &str| vec![selector.to_owned()];
+    Markup {
+        drop: one(".drop"),
+        code_block: one(".code"),
+        code_body: one(".body"),
+        code_line: one(".line"),
+        code_gap: one(".gap"),
+        inline_code: one(".mono"),
+        citation: one(".pill"),
+        block: one(".text"),
+        heading: one(".title"),
+    }
+}
+
+fn converted(html: &str) -> Result<Converted, HtmlError> {
+    convert(Html::parse_fragment(html).root_element(), &markup())
+}
+
+fn check(cases: &[(&str, &str)]) {
+    for (html, expected) in cases {
+        assert_eq!(converted(html).unwrap().markdown.with_links(), *expected, "{html}");
+    }
+}
+
+#[test]
+fn writes_as_the_models_do() {
+    check(&[
+        ("<h2>A</h2>\n<p><b>b </b><i>c</i> <s>d</s><br>\ne\nf</p><hr>", "## A\n\n**b** *c* ~~d~~  \ne\nf\n\n---"),
+        ("<ul>\n<li>\n<p>a</p>\n<ul><li>b</li></ul></li><li><p>c</p></li></ul>", "- a\n  - b\n- c"),
+        ("<ol start=9><li>a</li><li>b<ol><li>c</li></ol></li></ol>", "9. a\n10. b\n    1. c"),
+        ("<ol><li><p>a</p><p>b</p></li><li>c</li></ol>", "1. a\n\n   b\n\n2. c"),
+        ("<ul><li><input type=checkbox checked> a</li><li><input type=checkbox>b</li></ul>", "- [x] a\n- [ ] b"),
+        ("<span class=title>A</span><span class=text>b</span><span class=text>c</span>", "## A\n\nb\n\nc"),
+        ("a<button>x</button><svg><text>x</text></svg><i hidden>x</i><i class=drop>x</i>\u{E100}0\u{E101}", "a0"),
+        ("<a href='https://a.test/?utm_id=1&q=2'>a]</a> 10<sup>3</sup>", r"[a\]](https://a.test/?q=2) 10<sup>3</sup>"),
+    ]);
+}
+
+#[test]
+fn escapes_only_what_would_render_differently() {
+    for text in [r"argv[1] snake_case C:\dir 2 * 3 a < b", "AT&T, #1, ~5 | [a] (b) -1!", "1.5 + x_1 * y_2 > `"] {
+        assert_eq!(converted(&text.replace('<', "&lt;")).unwrap().markdown.text, text);
+    }
+    check(&[
+        ("*a* __b__ `c_d`", r"\*a\* \_\_b\_\_ \`c_d\`"),
+        ("<p># a</p><p>1. b</p><p>- c</p><p>---</p>", "\\# a\n\n1\\. b\n\n\\- c\n\n\\---"),
+        ("[a](b) Vec&lt;T&gt; &amp;lt; \\.", r"[a\](b) Vec\<T> \&lt; \\."),
+        ("Go!<a href='https://a.test/'>a</a>", r"Go\![a](https://a.test/)"),
+    ]);
+}
+
+#[test]
+fn code_survives() {
+    check(&[
+        (
+            "<pre><code class=language-md>```\n\n\n  *a* \u{E000}\n</code></pre>",
+            "````md\n```\n\n\n  *a* \u{E000}\n````",
+        ),
+        ("<code>`a`</code> <span class=mono>b  &lt;c></span>", "`` `a` `` `b  <c>`"),
+        ("<blockquote><ul><li><pre>a\n\n b</pre></li></ul></blockquote>", "> - ```\n>   a\n>\n>    b\n>   ```"),
+        (
+            "<div class=code><div class=drop>C++</div><div class=body><div class=line>a</div>\n\
+             <div class=line><br></div><div class=line> b</div></div></div>",
+            "```c++\na\n\n b\n```",
+        ),
+        (
+            "<pre><div><div><div>Bash</div><button>Copy</button></div><div><div><b>ls</b><br>  pwd</div></div></div></pre>",
+            "```bash\nls\n  pwd\n```",
+        ),
+        ("<pre><div>ls</div><div>pwd</div></pre>", "```\nls\npwd\n```"),
+        ("<div>go</div><div><pre><code class=language-go>x</code></pre></div>", "```go\nx\n```"),
+    ]);
+    for gap in ["<div class=gap></div>", "<div style='height: 900px'></div>"] {
+        assert_eq!(
+            converted(&format!("<pre><div class=body><div>a</div>{gap}</div></pre>")),
+            Err(HtmlError::PartialCode)
+        );
+    }
+}
+
+#[test]
+fn tables_and_maths_survive() {
+    check(&[
+        (
+            "<table><tr><th>a<th align=right>b<th style='text-align: center'>c\
+             <tr><th>x|y<td><code>p|q</code><td>1<br>2</table>",
+            "| a | b | c |\n| --- | ---: | :---: |\n| x\\|y | `p\\|q` | 1<br>2 |",
+        ),
+        (
+            "So <span class=katex><math><mi>a</mi><annotation>a_1 *b* \\{</annotation></math><span>a</span></span>.",
+            r"So \(a_1 *b* \{\).",
+        ),
+        ("a<span data-math-display=true data-math-source='x\n- y'>x</span>b", "a\n\n\\[x\n- y\\]\n\nb"),
+    ]);
+}
+
+#[test]
+fn pills_become_citations() {
+    let pill = "<span class=pill><a href='https://a.test/?utm_source=s'><img src='https://a.test/i'>Site +2</a></span>";
+    let answer =
+        converted(&format!("<p>One {pill}. Two <i class=pill>x</i>, three {pill} on</p><p>{pill}</p>end")).unwrap();
+    assert_eq!(answer.markdown.text, "One. Two, three on\n\nend");
+    assert_eq!(answer.raw, answer.markdown.text);
+    let linked = answer.markdown.with_links().replace("([Site](https://a.test/))", "@");
+    assert_eq!(linked, "One @. Two, three @ on @\n\nend");
+}
+
+#[test]
+fn raw_gives_json_back_as_written() {
+    let html = "<p>{<br>\n\"a_b\": \"*x*  &lt;y> \\d\", // note\n\
+                \"u\": [\"<a href='https://a.test/?q=1%22'>https://a.test/?q=1\"</a>]}</p>";
+    let written = "{\n\"a_b\": \"*x*  <y> \\d\", // note\n\"u\": [\"https://a.test/?q=1\"]}";
+    assert_eq!(converted(html).unwrap().raw, written);
+}
+
+#[test]
+fn refuses_bad_selectors_and_great_depth() {
+    let broken = Markup { drop: vec!["[".into()], ..Markup::default() };
+    assert_eq!(convert(Html::parse_fragment("").root_element(), &broken), Err(HtmlError::BadSelector("[".into())));
+    assert_eq!(converted(&"<span>".repeat(50_000)), Err(HtmlError::TooDeep));
+    for nested in ["<blockquote><div>", "<ul><li>", "<b><s>"] {
+        assert!(converted(&(nested.repeat(95) + "a")).is_ok());
+    }
+}
+
+fn random(rng: &mut fastrand::Rng, parts: &str, most: usize) -> String {
+    let parts: Vec<&str> = parts.split('¦').collect();
+    (0..rng.usize(..most)).map(|_| parts[rng.usize(..parts.len())]).collect()
+}
+
+#[test]
+fn any_prose_renders_as_itself() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..2000 {
+        let text = random(&mut rng, "*¦_¦`¦~¦[¦]¦(¦)¦](¦<¦>¦&¦amp;¦#¦-¦+¦=¦|¦\\¦!¦:¦1.¦a¦é¦ ¦ ¦\n", 14);
+        let markdown = converted(&text.replace('&', "&amp;").replace('<', "&lt;")).unwrap().markdown.text;
+        let shown: String = events(&markdown)
+            .map(|(event, _)| if let Event::Text(text) = event { text.into_string() } else { String::new() })
+            .collect();
+        assert_eq!(shown.replace(' ', ""), text.replace([' ', '\n'], ""), "{markdown}");
+    }
+}
+
+#[test]
+fn no_markup_panics_or_leaks_a_mark() {
+    let parts = "<p>¦</p>¦<ul>¦<ol start=4294967295>¦<li>¦</ul>¦<table>¦<tr>¦<td colspan=2>¦</table>¦<pre>¦</pre>¦<code>¦\
+                 <div>¦</div>¦<b>¦</b>¦<s>¦<h1>¦<br>¦<hr>¦<blockquote>¦<math>¦<a href=x>¦</a>¦<img src=http:x>¦\
+                 <a class=pill href=http://a.test>¦é¦*¦|¦`¦[¦ ¦\n¦1";
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..2000 {
+        let html = random(&mut rng, parts, 25);
+        assert!(!converted(&html).unwrap().markdown.with_links().contains(marks::is_private), "{html}");
+    }
+}

@@ -1,0 +1,43 @@
+//! Lays out valid JSON token by token, because a parsed `Value` would round numbers and merge repeated keys.
+
+use super::tokens::{Token, Tokens};
+
+pub fn indent(json: &str) -> String {
+    let mut out = String::with_capacity(json.len());
+    let mut depth = 0;
+    let new_line = |out: &mut String, depth| {
+        out.push('\n');
+        out.extend(std::iter::repeat_n("  ", depth));
+    };
+    let mut tokens = Tokens::new(json).peekable();
+    while let Some((token, text)) = tokens.next() {
+        match token {
+            Token::Open => {
+                out += text;
+                if let Some((_, close)) = tokens.next_if(|(next, _)| *next == Token::Close) {
+                    out += close;
+                } else {
+                    depth += 1;
+                    new_line(&mut out, depth);
+                }
+            }
+            Token::Close => {
+                depth -= 1;
+                new_line(&mut out, depth);
+                out += text;
+            }
+            Token::Comma => {
+                out += text;
+                new_line(&mut out, depth);
+            }
+            Token::Colon => out += ": ",
+            // Writes `\u00e9` as `é`. A lone surrogate has no such form, so its string stays as it is.
+            Token::Quoted if text.contains('\\') => {
+                let plain = serde_json::from_str::<String>(text).and_then(|string| serde_json::to_string(&string));
+                out += plain.as_deref().unwrap_or(text);
+            }
+            Token::Quoted | Token::Word => out += text,
+        }
+    }
+    out + "\n"
+}
