@@ -84,6 +84,7 @@ impl Cleaner<'_> {
     fn element(&mut self, element: ElementRef, within: Within) -> Outcome {
         let rules = self.rules;
         let span = Within { span: true, ..within };
+        let holds_citation = || element.descendent_elements().any(|inner| rules.citation.matches(inner));
         match tag(element) {
             _ if rules.code_gap.matches(element) => return Err(HtmlError::PartialCode),
             _ if rules.drop.matches(element) || element.attr("hidden").is_some() => {}
@@ -116,7 +117,7 @@ impl Cleaner<'_> {
                 self.space.push(' ');
             }
             // Without its tag, 10<sup>3</sup> would read as 103.
-            name @ ("sup" | "sub") if labels(element).next().is_some() && element.child_elements().next().is_none() => {
+            name @ ("sup" | "sub") if labels(element).next().is_some() && !holds_citation() => {
                 self.exact(&format!("<{name}>"), within);
                 self.children(element, span)?;
                 self.exact(&format!("</{name}>"), within);
@@ -189,7 +190,11 @@ impl Cleaner<'_> {
 
     /// Writes tags at which a block starts or ends.
     fn edge(&mut self, tags: &str) {
-        self.html += tags;
+        // Empty paragraphs must not pile up: `citation` steps back over them.
+        match self.html.strip_suffix("</div><div>").filter(|_| tags == "</div>") {
+            Some(text) => self.html.truncate(text.len() + tags.len()),
+            None => self.html += tags,
+        }
         self.space.clear();
         self.last = Last::Edge;
     }

@@ -76,7 +76,10 @@ impl Draft {
                     (Some(Piece::Math { .. }), Form::WithoutMath) => "(x)",
                     (Some(Piece::Text { markdown, .. } | Piece::Math { markdown, .. }), _) => markdown,
                     (Some(Piece::Citation { title, url }), Form::Markdown | Form::WithoutMath) => {
+                        // Spaces in the prose come after a pill, so one before it belongs to a list or heading marker.
+                        let follows_marker = out.text.ends_with(' ');
                         out.cite(title, url);
+                        out.text.extend((follows_marker && !out.text.ends_with(' ')).then_some(' '));
                         continue;
                     }
                     _ => continue,

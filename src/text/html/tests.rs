@@ -110,6 +110,7 @@ fn pills_become_citations() {
     assert_eq!(answer.raw, answer.markdown.text);
     let linked = answer.markdown.with_links().replace("([Site](https://a.test/))", "@");
     assert_eq!(linked, "One @. Two, three @ on @\n\nend");
+    assert_eq!(converted(&format!("<ul><li>{pill} <b>a</b></ul>")).unwrap().markdown.text, "- **a**");
 }
 
 #[test]

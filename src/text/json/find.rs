@@ -170,7 +170,7 @@ impl Context<'_> {
     fn is_inside_value(&self, in_open_bracket: bool) -> bool {
         static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m:^|,)\s*["'][^"'\n]*["']\s*:$|[}\]],$"#));
         static MORE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"^\s*([}\]]|,\s*(\{|\[\s*[\[{"]|$)|(,\s*)?["'][^"'\n]{0,80}["']\s*:)"#));
+            LazyLock::new(|| pattern(r#"^\s*([}\]]|,\s*(\{|\[\s*[\[{"]|$)|(,\s*)?["'][^"'\n]{0,80}["']\s*[:"}\]])"#));
         let lead = self.lead();
         (in_open_bracket && lead.ends_with([',', '[', '{'])) || KEY.is_match(lead) || MORE.is_match(self.after)
     }
