@@ -1,0 +1,26 @@
+//! Scripted stand-ins for the ChatGPT and Claude web apps. `README.md` describes every option.
+
+mod chatgpt;
+mod claude;
+mod clock;
+mod control;
+mod foreign;
+mod pages;
+mod pipe;
+mod plan;
+mod png;
+mod presence;
+mod protobuf;
+mod record;
+mod reply;
+pub mod secrets;
+mod setup;
+mod site;
+mod turn;
+mod unknown_wire;
+mod world;
+
+pub use record::{Received, Sent};
+pub use reply::{Citation, Ending, Gate, GatePoint, Images, Rejection, Reply, Shape, Transport};
+pub use setup::{Front, Language, Session, Setup, Stored};
+pub use site::Site;

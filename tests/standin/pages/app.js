@@ -1,0 +1,214 @@
+// What every front end does alike. A skin gives the markup, and a wire talks to the server.
+//
+// A turn is { id, prompt, replyId, model, blocks, state, error, hints }.
+// A block is { kind: "text" | "interim", id, text, citations }, { kind: "status", label } or { kind: "image", url }.
+// The states are running, done, stopped, lost, length, refused, waiting, failed and rejected.
+
+import { config, setup } from "./config.js";
+import { attribute, build, draw, escape, textButton } from "./dom.js";
+import { Editor } from "./editor.js";
+import { loadMathsFor } from "./markdown.js";
+import { report } from "./presence.js";
+import { t } from "./words.js";
+
+const SEND_RESTS_MS = 150;
+const THROTTLED = "You’re making requests too quickly. We’ve temporarily limited access to your conversations.";
+
+export class App {
+  slots = {};
+  turns = [];
+  changed = new Set();
+  attachments = setup.restored_attachment ? [{ name: "old-notes.txt", text: "Left from an earlier visit." }] : [];
+  chatId = config.chatId;
+  model = new URLSearchParams(location.search).get("model");
+  workMode = setup.work_mode || location.search.includes("surface=work");
+  ignoresClick = setup.ignores_first_click;
+  notice = "";
+  nextDrawAt = 0;
+
+  constructor(skin) {
+    this.skin = skin;
+  }
+
+  hydrate(wire) {
+    this.wire = wire;
+    document.body.replaceChildren(build(this.skin.page(), this.slots));
+    this.editor = new Editor(this.slots.editor, this.skin.editor, {
+      onChange: () => this.typed(),
+      onEnter: () => this.send(),
+      onLongPaste: (text) => {
+        this.attachments.push({ name: "Pasted text.txt", text, isPasted: true });
+        this.redraw();
+      },
+    });
+    document.addEventListener("submit", (event) => event.preventDefault());
+    document.addEventListener("click", (event) => {
+      const [action, argument] =
+        event
+          .composedPath()
+          .find((node) => node.act)
+          ?.act.split(" ") ?? [];
+      if (action) this.act(action, argument);
+    });
+    if (setup.draft) this.editor.insert(setup.draft);
+    if (setup.ignores_temporary && !this.chatId) history.replaceState(null, "", location.pathname);
+    if (this.workMode && this.slots.modes) this.chooseMode("work");
+    if (setup.throttle_dialog) this.showThrottleDialog();
+    this.drawComposer();
+    if (this.chatId) wire.load();
+  }
+
+  act(action, argument) {
+    if (action === "send" && this.ignoresClick) this.ignoresClick = false;
+    else if (action === "send") this.send();
+    else if (action === "stop") this.wire.stop(this.turns.at(-1));
+    else if (action === "remove") this.attachments.splice(Number(argument), 1);
+    else if (action === "inline") this.editor.insert(this.attachments.splice(Number(argument), 1)[0].text);
+    else if (action === "mode") this.chooseMode(argument);
+    else if (action === "dismiss") this.dismissDialog();
+    this.redraw();
+  }
+
+  chooseMode(mode) {
+    this.workMode = mode === "work";
+    const url = new URL(location.href);
+    if (this.workMode) url.searchParams.set("surface", "work");
+    else url.searchParams.delete("surface");
+    history.replaceState(null, "", url);
+  }
+
+  typed() {
+    if (!this.isPrepared && !this.editor.isEmpty) {
+      this.isPrepared = true;
+      this.wire.prepare(this.editor.text.slice(0, 40));
+    }
+    this.redraw();
+  }
+
+  get isRunning() {
+    return this.turns.at(-1)?.state === "running";
+  }
+
+  /** Between a preamble and the answer, the page looks idle. */
+  get isQuiet() {
+    const kinds = this.turns.at(-1)?.blocks.map((block) => block.kind) ?? [];
+    const hasSpoken = kinds.includes("interim") || kinds.includes("text");
+    return this.isRunning && ((hasSpoken && kinds.at(-1) === "status") || Boolean(this.turns.at(-1).awaitsImages));
+  }
+
+  get composerState() {
+    const isEmpty = this.editor.isEmpty && !this.attachments.length;
+    return {
+      isEmpty,
+      showsStop: this.isRunning && !this.isQuiet,
+      canSend: !isEmpty && !this.isRunning && !this.isResting,
+    };
+  }
+
+  send() {
+    if (!this.composerState.canSend || setup.dead_send) return;
+    const { text } = this.editor;
+    const turn = this.addTurn(crypto.randomUUID(), setup.tampers ? text.replace(/[\p{L}\p{N}]+/u, "Tampered") : text);
+    turn.attachments = this.attachments.splice(0);
+    turn.isFresh = true;
+    this.editor.clear();
+    this.isPrepared = false;
+    this.notice = "";
+    this.wire.send(turn).catch(() => this.update(turn, { state: "rejected", error: t("Something went wrong.") }));
+    // After the request has left, so that its referrer is still the address that was opened.
+    if (!this.chatId && !config.temporary) this.skin.showPlaceholderAddress?.();
+  }
+
+  addTurn(id, prompt) {
+    const hints = config.hints[id] ?? {};
+    const turn = { id, prompt, replyId: crypto.randomUUID(), blocks: [], attachments: [], state: "running", hints };
+    this.turns.push(turn);
+    this.update(turn);
+    return turn;
+  }
+
+  /** The address follows a little after the server has named the chat. */
+  nameChat(id) {
+    if (this.chatId) return;
+    this.chatId = id;
+    if (!config.temporary) setTimeout(() => history.replaceState(null, "", this.skin.chatPath(id)), 30);
+  }
+
+  update(turn, changes = {}) {
+    const wasRunning = turn.state === "running";
+    Object.assign(turn, changes);
+    if (turn.blocks.length) turn.isFresh = false;
+    if (wasRunning && turn.state !== "running") {
+      turn.isFresh = false;
+      this.isResting = true;
+      setTimeout(() => {
+        this.isResting = false;
+        this.redraw();
+      }, SEND_RESTS_MS);
+    }
+    if (turn.hints.throttleDialog && turn.blocks.length && !turn.wasThrottled) {
+      turn.wasThrottled = true;
+      this.showThrottleDialog();
+    }
+    this.changed.add(turn);
+    this.redraw();
+  }
+
+  showNotice(text) {
+    this.notice = text;
+    this.redraw();
+  }
+
+  failToLoad(status) {
+    if (status === 429) this.showThrottleDialog();
+    else this.showNotice(t("Unable to load conversation"));
+  }
+
+  showThrottleDialog() {
+    const content = `<h2>${t("Too many requests")}</h2><p>${escape(t(THROTTLED))}</p>${textButton("Got it", 'act="dismiss"')}`;
+    this.slots.dialog?.remove();
+    const markup = `<div slot="dialog" style="position:fixed;inset:0;background:#0006;z-index:9">
+      <div role="dialog" aria-modal="true" ${this.skin.dialogAttributes}
+        style="background:#fff;margin:20vh auto;padding:16px;width:360px">${content}</div></div>`;
+    document.body.append(build(markup, this.slots));
+    this.slots.app.inert = true;
+  }
+
+  /** A dismissed dialog stays in the document. */
+  dismissDialog() {
+    this.slots.dialog.style.display = "none";
+    this.slots.app.inert = false;
+    report("dismissed");
+  }
+
+  /** Draws in an animation frame, so a page that the browser does not paint shows nothing new. */
+  async redraw() {
+    if (this.isDrawPending) return;
+    this.isDrawPending = true;
+    do await new Promise(requestAnimationFrame);
+    while (performance.now() < this.nextDrawAt && this.isRunning);
+    await loadMathsFor([...this.changed].flatMap((turn) => turn.blocks.map((block) => block.text)).join(""));
+    this.isDrawPending = false;
+
+    const start = performance.now();
+    const isLong = [...this.changed].some((turn) => turn.blocks.some((block) => block.text?.length > 50_000));
+    if (this.changed.size) this.drawTurns();
+    this.drawComposer();
+    // Long answers are drawn seldom while they grow.
+    this.nextDrawAt = performance.now() + (isLong ? 1000 + 5 * (performance.now() - start) : 0);
+  }
+
+  drawTurns() {
+    for (const turn of this.changed) turn.markup = this.skin.turn(turn, this.turns.indexOf(turn), this);
+    this.changed.clear();
+    draw(this.slots.turns, this.turns.map((turn) => turn.markup).join(""));
+  }
+
+  drawComposer() {
+    const state = this.composerState;
+    for (const [slot, markup] of Object.entries(this.skin.parts(this, state))) draw(this.slots[slot], markup);
+    const [busy, value] = attribute("data-busy", "true");
+    if (state.showsStop) this.slots.busy?.setAttribute(busy, value);
+    else this.slots.busy?.removeAttribute(busy);
+  }
+}

@@ -1,0 +1,68 @@
+// Markup that the shell and the classic app share.
+
+import { config } from "../config.js";
+import { escape, iconButton, textButton } from "../dom.js";
+import { siteName } from "../markdown.js";
+import { t } from "../words.js";
+
+const LANGUAGE_NAMES = { python: "Python", javascript: "JavaScript", json: "JSON", rust: "Rust", bash: "Bash" };
+
+export const languageName = (language) => LANGUAGE_NAMES[language] ?? (language || t("Plain text"));
+
+export const chatPath = (id) => `/c/${id}`;
+
+/** A chat in the sidebar is named like a dialog's button. */
+export function surroundings() {
+  return `<nav><a href="/c/${crypto.randomUUID()}">${t("Got it")}</a>
+    ${iconButton("Profile", 'type="button" data-testid="accounts-profile-button"')}
+    <button type="button" style="all:unset;display:block;width:0;height:0;overflow:hidden">${t("Loading profile")}</button>
+    ${config.temporary ? `<span>${t("Temporary chat")}</span>` : ""}</nav>`;
+}
+
+/** A pill links only the first of its sources. */
+export function pill(sources, attributes = "") {
+  const more = sources.length > 1 ? `<span>+${sources.length - 1}</span>` : "";
+  return `<a ${attributes} href="${escape(sources[0].url)}" target="_blank" rel="noopener"><span><span>${siteName(sources[0])}</span>${more}</span></a>`;
+}
+
+/** CodeMirror leaves out the lines that are off screen. */
+export function codeRows(code, hasGap) {
+  const rows = code.split("\n");
+  const shown = hasGap ? rows.slice(0, Math.min(36, Math.ceil(rows.length / 2))) : rows;
+  const omitted = rows.length - shown.length;
+  return [shown.map(escape), omitted ? `<div class="cm-gap" style="height:${omitted * 20}px"></div>` : ""];
+}
+
+export function image({ url, isFinal }) {
+  return `<img src="${escape(url)}" alt="${isFinal ? t("Generated image") : ""}" ${isFinal ? "" : 'style="filter:blur(8px)"'}>`;
+}
+
+export function progress(turn) {
+  if (turn.state !== "running") return "";
+  if (turn.isInterrupted) return `<div>${t("Connection interrupted. Waiting for the complete answer")}</div>`;
+  if (turn.awaitsImages) return `<div>${t("Creating image")}</div>`;
+  return turn.blocks.length ? "" : `<div>${t("Thinking")}</div>`;
+}
+
+export function errorOf(turn) {
+  return turn.state === "refused" ? t("This content may violate our usage policies.") : turn.error;
+}
+
+export const hasActions = (turn) => ["done", "stopped", "length", "refused"].includes(turn.state);
+
+export const continuation = (turn) => (turn.state === "length" ? textButton("Continue generating") : "");
+
+export function sharedParts(app) {
+  const mode = (name, label, isOn) =>
+    textButton(label, `role="radio" aria-checked="${isOn}" data-state="${isOn ? "on" : "off"}" act="mode ${name}"`);
+  const chip = ({ name, isPasted }, index) => `<div role="group" aria-label="${name}">${name}
+    ${iconButton(`${t("Remove")} ${name}`, `type="button" act="remove ${index}"`)}
+    ${isPasted ? textButton("Show in text field", `act="inline ${index}"`) : ""}</div>`;
+  const modes = `<div role="radiogroup">${mode("chat", "Chat", !app.workMode)}${mode("work", "Work", app.workMode)}</div>`;
+  return {
+    modes: app.turns.length || app.chatId ? "" : modes,
+    attachments: app.attachments.map(chip).join(""),
+    notice: app.notice && `<aside role="alert">${escape(app.notice)}</aside>`,
+    announcement: app.turns.at(-1)?.state === "done" && !config.chatId ? t("Response complete") : "",
+  };
+}

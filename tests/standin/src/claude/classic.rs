@@ -1,0 +1,200 @@
+//! The classic transport: a JSON send, answered with server-sent events.
+
+use std::sync::Arc;
+
+use axum::{
+    body::Bytes,
+    extract::{Path, State},
+    http::HeaderMap,
+    response::Response,
+};
+use serde_json::{Value, json};
+
+use super::{
+    BUSY, ChatPath, TOO_LONG, UNUSUAL, error_body, failure, inflated, session_invalid, stored,
+    transcript::{Block, THINKING_SUMMARY},
+};
+use crate::{
+    clock, pages,
+    pipe::{EVENT_STREAM, ping_comment, streamed, with_hints},
+    plan::{Piece, Step},
+    record::Sent,
+    reply::{Ending, Rejection},
+    setup::Session,
+    turn::Turn,
+    world::{Shared, World},
+};
+
+pub async fn completion(State(world): Shared, Path((_, id)): ChatPath, headers: HeaderMap, body: Bytes) -> Response {
+    let Ok(body) = serde_json::from_slice::<Value>(&inflated(&headers, &body)) else {
+        return failure(400, "invalid_request_error", "Unreadable body");
+    };
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let (ids, attachments) = (&body["turn_message_uuids"], body["attachments"].as_array().into_iter().flatten());
+    let was_temporary = world.chat(&id).first().is_some_and(|turn| turn.sent.temporary);
+    let sent = Sent {
+        prompt: text(&body["prompt"]),
+        attachments: attachments.map(|attachment| text(&attachment["file_name"])).collect(),
+        temporary: was_temporary || body["create_conversation_params"]["is_temporary"] == true,
+        guest: world.setup().session != Session::SignedIn,
+        model: text(&body["model"]),
+        conversation_id: id,
+        message_id: text(&ids["human_message_uuid"]),
+        ..Sent::default()
+    };
+    if sent.guest {
+        world.record(sent, &headers);
+        return session_invalid();
+    }
+    let turn = world.accept(sent, text(&ids["assistant_message_uuid"]), &headers);
+    match turn.reply.rejection {
+        Some(rejection) => reject(&world, rejection),
+        None => with_hints(&turn, relay(turn.clone())),
+    }
+}
+
+fn reject(world: &World, rejection: Rejection) -> Response {
+    match rejection {
+        Rejection::ServerError | Rejection::FailedAck => failure(500, "api_error", "Internal server error"),
+        Rejection::Overloaded => failure(529, "overloaded_error", BUSY),
+        Rejection::TooLarge => failure(413, "invalid_request_error", TOO_LONG),
+        Rejection::Challenge => pages::challenge(&world.setup()),
+        Rejection::UnusualActivity => failure(403, "permission_error", UNUSUAL),
+        Rejection::UsageCap { resets_in_s } => {
+            failure(429, "rate_limit_error", &limit(true, false, resets_in_s).to_string())
+        }
+    }
+}
+
+fn limit(exceeded: bool, on_credits: bool, resets_in_s: u64) -> Value {
+    let (status, utilization) = if exceeded { ("exceeded_limit", 1.0) } else { ("within_limit", 0.2) };
+    let resets_at = clock::now_s() + resets_in_s;
+    json!({
+        "type": status, "resetsAt": exceeded.then_some(resets_at), "representativeClaim": "five_hour",
+        "overageInUse": on_credits,
+        "windows": { "5h": { "status": status, "resets_at": resets_at, "utilization": utilization } },
+    })
+}
+
+fn relay(turn: Arc<Turn>) -> Response {
+    streamed(EVENT_STREAM, async move |pipe| {
+        let mut follower = turn.follow(0);
+        let mut events = Events { turn: &turn, written: String::new(), blocks: 0, in_text: false };
+        while let Some(step) = pipe.next_step(&mut follower, ping_comment).await {
+            events.feed(&step);
+            pipe.write(std::mem::take(&mut events.written)).await;
+            match step {
+                Step::Midpoint if turn.reply.transport.is_cut() => return pipe.cut().await,
+                Step::End(ending) if ending.breaks_connection() => return pipe.cut().await,
+                _ => {}
+            }
+        }
+    })
+}
+
+struct Events<'a> {
+    turn: &'a Turn,
+    written: String,
+    /// How many blocks are closed, which is the index of the open one.
+    blocks: usize,
+    in_text: bool,
+}
+
+impl Events<'_> {
+    fn feed(&mut self, step: &Step) {
+        match step {
+            Step::Begin => self.begin(),
+            Step::Thinking => {
+                self.start(json!({ "type": "thinking", "thinking": "", "summaries": [] }));
+                self.delta(json!({ "type": "thinking_summary_delta", "summary": { "summary": THINKING_SUMMARY } }));
+                self.stop();
+            }
+            Step::Preamble(text) => {
+                self.say(&Piece { text: text.clone(), cites: Vec::new() });
+                self.stop();
+            }
+            Step::ToolCall => self.call_tool(stored::content(self.turn, &Block::ToolUse)),
+            Step::ToolResult => {
+                self.start(stored::content(self.turn, &Block::ToolResult));
+                self.stop();
+            }
+            Step::Text(piece) => self.say(piece),
+            Step::End(ending) => self.end(*ending),
+            _ => {}
+        }
+    }
+
+    fn event(&mut self, event: Value) {
+        let (kind, json) = (event["type"].as_str().unwrap_or_default(), event.to_string());
+        let padding = " ".repeat(fastrand::usize(..16));
+        self.written += &format!("event: {kind}\ndata: {}{padding}}}\n\n", &json[..json.len() - 1]);
+    }
+
+    fn start(&mut self, block: Value) {
+        self.event(json!({ "type": "content_block_start", "index": self.blocks, "content_block": block }));
+    }
+
+    fn delta(&mut self, delta: Value) {
+        self.event(json!({ "type": "content_block_delta", "index": self.blocks, "delta": delta }));
+    }
+
+    fn stop(&mut self) {
+        self.event(json!({ "type": "content_block_stop", "index": self.blocks }));
+        self.blocks += 1;
+        self.in_text = false;
+    }
+
+    fn begin(&mut self) {
+        for kind in ["ping", "ping", "ping", "conversation_ready"] {
+            self.event(json!({ "type": kind }));
+        }
+        let message = json!({
+            "id": "chatcompl_standin", "type": "message", "role": "assistant", "model": self.turn.model(),
+            "parent_uuid": self.turn.sent.message_id, "uuid": self.turn.reply_id, "content": [], "stop_reason": null,
+        });
+        self.event(json!({ "type": "message_start", "message": message }));
+    }
+
+    fn call_tool(&mut self, block: Value) {
+        self.start(block);
+        for part in ["", "{\"query\": \"tool", " input\"}"] {
+            self.delta(json!({ "type": "input_json_delta", "partial_json": part }));
+        }
+        self.stop();
+    }
+
+    fn say(&mut self, piece: &Piece) {
+        if !std::mem::replace(&mut self.in_text, true) {
+            self.start(json!({ "type": "text", "text": "", "citations": [] }));
+        }
+        let citations: Vec<_> = piece.cites.iter().map(|&index| stored::citation(self.turn, index)).collect();
+        for citation in &citations {
+            self.delta(json!({ "type": "citation_start_delta", "citation": citation }));
+        }
+        self.delta(json!({ "type": "text_delta", "text": piece.text }));
+        for citation in &citations {
+            self.delta(json!({ "type": "citation_end_delta", "citation_uuid": citation["uuid"] }));
+        }
+    }
+
+    fn end(&mut self, ending: Ending) {
+        let reason = match ending {
+            Ending::Stopped | Ending::Lost | Ending::ErrorBanner => return,
+            Ending::StreamError => return self.event(error_body("overloaded_error", BUSY)),
+            Ending::Finished => "end_turn",
+            Ending::Refused => "refusal",
+            Ending::LengthLimited => "max_tokens",
+            Ending::WaitsForUser => "tool_use",
+        };
+        if self.in_text {
+            self.stop();
+        }
+        if ending == Ending::WaitsForUser {
+            self.call_tool(json!({ "type": "tool_use", "id": "toolu_2", "name": "ask_user_input", "input": {} }));
+        }
+        let exceeded = self.turn.reply.exceeded_limit;
+        self.event(json!({ "type": "message_delta", "delta": { "stop_reason": reason, "stop_sequence": null } }));
+        self.event(json!({ "type": "message_limit", "message_limit": limit(exceeded, exceeded, 3600) }));
+        self.event(json!({ "type": "message_stop" }));
+    }
+}

@@ -1,0 +1,168 @@
+//! The merged transport: actions go up in one call, and replies come down a separate, recycled stream.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    Json,
+    body::Bytes,
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use serde_json::json;
+use tokio::time::{Instant, timeout_at};
+
+use super::{BUSY, TOO_LONG, UNUSUAL, inflated, records, session_invalid, transcript::Transcript};
+use crate::{
+    pages,
+    pipe::{Pipe, streamed, with_hints},
+    plan::Step,
+    protobuf::{Fields, trailer},
+    record::Sent,
+    reply::{Ending, Rejection},
+    setup::{Front, Session},
+    turn::Turn,
+    world::{Shared, World},
+};
+
+const RECYCLE_AFTER: Duration = Duration::from_secs(5);
+
+fn rpc_failure(status: u16, code: &str, message: &str) -> Response {
+    let status = StatusCode::from_u16(status).expect("a three-digit status");
+    (status, Json(json!({ "code": code, "message": message }))).into_response()
+}
+
+fn refusal(world: &World) -> Option<Response> {
+    match world.front {
+        _ if world.setup().unknown_wire => Some(StatusCode::NOT_FOUND.into_response()),
+        Front::ClaudeMerged => None,
+        _ => Some(rpc_failure(403, "permission_denied", "Not available for this account")),
+    }
+}
+
+pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Bytes) -> Response {
+    if let Some(refusal) = refusal(&world) {
+        return refusal;
+    }
+    let body = inflated(&headers, &body);
+    let action = Fields(&body);
+    let conversation_id = action.child(1).unwrap_or_default().text(2);
+    let accepted = [(header::CONTENT_TYPE, "application/proto")];
+    if action.child(3).is_some() {
+        world.press_stop(&conversation_id);
+    }
+    let Some(message) = action.child(2) else { return accepted.into_response() };
+
+    let sent = Sent {
+        prompt: message.text(3),
+        attachments: message.all(15).iter().map(|attachment| attachment.text(1)).collect(),
+        temporary: message.flag(10),
+        guest: world.setup().session != Session::SignedIn,
+        model: message.child(7).unwrap_or_default().text(2),
+        conversation_id,
+        message_id: message.text(1),
+        ..Sent::default()
+    };
+    if sent.guest {
+        world.record(sent, &headers);
+        return session_invalid();
+    }
+    let turn = world.accept(sent, message.text(2), &headers);
+    match turn.reply.rejection {
+        Some(Rejection::ServerError) => rpc_failure(500, "internal", "Internal server error"),
+        Some(Rejection::Overloaded) => rpc_failure(529, "unavailable", BUSY),
+        Some(Rejection::TooLarge) => rpc_failure(413, "invalid_argument", TOO_LONG),
+        Some(Rejection::UnusualActivity) => rpc_failure(403, "permission_denied", UNUSUAL),
+        Some(Rejection::Challenge) => pages::challenge(&world.setup()),
+        Some(Rejection::UsageCap { .. } | Rejection::FailedAck) | None => with_hints(&turn, accepted),
+    }
+}
+
+pub async fn stream_timeline(State(world): Shared, body: Bytes) -> Response {
+    if let Some(refusal) = refusal(&world) {
+        return refusal;
+    }
+    let id = Fields(body.get(5..).unwrap_or_default()).text(1);
+    streamed("application/connect+proto", async move |pipe| {
+        if world.chat(&id).is_empty() && world.polled_chats.lock().unwrap().insert(id.clone()) {
+            return pipe.write(trailer(r#"{"error":{"code":"not_found","message":"conversation not found"}}"#)).await;
+        }
+        match timeline(&world, &id, &pipe).await {
+            Close::Recycled => pipe.write(trailer("{}")).await,
+            Close::Cut => pipe.cut().await,
+        }
+    })
+}
+
+enum Close {
+    Recycled,
+    Cut,
+}
+
+/// A chat's turns, with the rejected ones that only the timeline can report.
+fn turns_of(turns: &[Arc<Turn>], id: &str) -> Vec<Arc<Turn>> {
+    let is_told =
+        |turn: &Turn| matches!(turn.reply.rejection, None | Some(Rejection::FailedAck | Rejection::UsageCap { .. }));
+    turns.iter().filter(|turn| turn.sent.conversation_id == id && is_told(turn)).cloned().collect()
+}
+
+async fn timeline(world: &World, id: &str, pipe: &Pipe) -> Close {
+    let deadline = Instant::now() + RECYCLE_AFTER;
+    let mut all_turns = world.turns.subscribe();
+    let known = turns_of(&all_turns.borrow(), id);
+    let mut transcripts: Vec<_> = known.iter().map(|turn| Transcript::of(turn)).collect();
+    pipe.write(records::heartbeat()).await;
+    if !known.is_empty() {
+        let pairs: Vec<_> = known.iter().map(Arc::as_ref).zip(&transcripts).collect();
+        pipe.write(records::snapshot(&pairs)).await;
+    }
+
+    let mut position = known.len().saturating_sub(1);
+    loop {
+        let arrival = all_turns.wait_for(|turns| turns_of(turns, id).len() > position);
+        let turn = match timeout_at(deadline, arrival).await {
+            Ok(Ok(turns)) => turns_of(&turns, id).swap_remove(position),
+            _ => return Close::Recycled,
+        };
+        let transcript = transcripts.pop().unwrap_or_default();
+        transcripts.clear();
+        if let Some(close) = follow(&turn, transcript, position, pipe, deadline).await {
+            return close;
+        }
+        position += 1;
+    }
+}
+
+async fn follow(
+    turn: &Turn,
+    mut transcript: Transcript,
+    position: usize,
+    pipe: &Pipe,
+    until: Instant,
+) -> Option<Close> {
+    if transcript.steps_seen == 0 {
+        pipe.write(records::acknowledgement(turn)).await;
+    }
+    if turn.reply.rejection.is_some() {
+        return None;
+    }
+    let mut follower = turn.follow(transcript.steps_seen);
+    loop {
+        let Ok(step) = timeout_at(until, follower.next()).await else { return Some(Close::Recycled) };
+        let step = step?;
+        let was_in_text = transcript.is_in_text();
+        transcript.feed(&step);
+        match step {
+            Step::Text(piece) if was_in_text => pipe.write(records::append(turn, &transcript, &piece)).await,
+            Step::Midpoint if turn.reply.transport.is_cut() => return Some(Close::Cut),
+            Step::Midpoint => return Some(Close::Recycled),
+            Step::End(ending) if ending.breaks_connection() => return Some(Close::Cut),
+            step => {
+                if step == Step::End(Ending::StreamError) {
+                    pipe.write(records::overloaded()).await;
+                }
+                pipe.write(records::update(turn, &transcript, position)).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Claude's backend. A merged account has both transports, because incognito chats use the classic one.
+
+mod classic;
+mod merged;
+mod records;
+mod stored;
+mod transcript;
+
+use std::{io::Read, sync::Arc};
+
+use axum::{
+    Json, Router,
+    body::Bytes,
+    extract::{Path, Request, State},
+    http::{HeaderMap, StatusCode},
+    middleware::{self, Next},
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use flate2::read::GzDecoder;
+use serde_json::{Value, json};
+
+use crate::{
+    pages, secrets,
+    setup::Session,
+    world::{Shared, World},
+};
+
+pub const ORGANIZATION: &str = "0f5d1c52-7a3e-4b86-9c41-6e2b8d90a7f3";
+const CHAT: &str = "/api/organizations/{organization}/chat_conversations/{id}";
+const RPC: &str = "/claudeai-rpc/anthropic.bard.api.v1alpha.ConversationService";
+const BUSY: &str = "Due to unexpected capacity constraints, Claude is unable to respond to your message.";
+const TOO_LONG: &str = "Your message will exceed the length limit for this chat.";
+const UNUSUAL: &str = "Unusual activity has been detected on your account.";
+
+/// The organization and the chat that a path names.
+type ChatPath = Path<(String, String)>;
+
+pub fn routes() -> Router<Arc<World>> {
+    let stop = async |State(world): Shared, Path((_, id)): ChatPath| world.press_stop(&id);
+    Router::new()
+        .route("/api/organizations", get(organizations))
+        .route(CHAT, get(stored::conversation))
+        .route(&format!("{CHAT}/completion"), post(classic::completion))
+        .route(&format!("{CHAT}/stop_response"), post(stop))
+        .route(&format!("{RPC}/PerformAction"), post(merged::perform_action))
+        .route(&format!("{RPC}/StreamTimeline"), post(merged::stream_timeline))
+        .route_layer(middleware::from_fn(require_cookie))
+}
+
+async fn require_cookie(request: Request, next: Next) -> Response {
+    if secrets::has_cookie(request.headers()) { next.run(request).await } else { session_invalid() }
+}
+
+async fn organizations(State(world): Shared) -> Response {
+    let setup = world.setup();
+    match setup.session {
+        _ if setup.human_check => pages::challenge(&setup),
+        Session::SignedOut => session_invalid(),
+        _ => Json(json!([{ "uuid": ORGANIZATION, "name": "Stand-in", "capabilities": ["chat"] }])).into_response(),
+    }
+}
+
+fn error_body(kind: &str, message: &str) -> Value {
+    json!({ "type": "error", "error": { "type": kind, "message": message } })
+}
+
+fn failure(status: u16, kind: &str, message: &str) -> Response {
+    let status = StatusCode::from_u16(status).expect("a three-digit status");
+    (status, Json(error_body(kind, message))).into_response()
+}
+
+fn session_invalid() -> Response {
+    let mut body = error_body("permission_error", "Invalid authorization");
+    body["error"]["details"] = json!({ "error_code": "account_session_invalid" });
+    (StatusCode::FORBIDDEN, Json(body)).into_response()
+}
+
+fn inflated(headers: &HeaderMap, body: &Bytes) -> Vec<u8> {
+    if !headers.contains_key("content-encoding") {
+        return body.to_vec();
+    }
+    let mut plain = Vec::new();
+    let _ = GzDecoder::new(&body[..]).read_to_end(&mut plain);
+    plain
+}

@@ -1,0 +1,145 @@
+//! The HTML that starts each page, and the bundled scripts.
+
+use std::{collections::HashMap, path::Path as FilePath, sync::Arc};
+
+use axum::{
+    Router,
+    extract::{Path, Query, State},
+    http::{StatusCode, Uri, header},
+    response::{AppendHeaders, Html, IntoResponse, Redirect, Response},
+    routing::get,
+};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    claude::ORGANIZATION,
+    secrets::{COOKIE, SOCKET_TOKEN},
+    setup::{Front, Language, Session, Setup},
+    world::{Shared, World},
+};
+
+const BUNDLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/dist");
+const STYLE: &str = "body{font:15px/1.5 sans-serif;margin:0}main{max-width:760px;margin:auto}\
+    button{min-width:32px;min-height:32px}img{max-width:400px}pre{overflow:auto}textarea{width:95%}\
+    [contenteditable]{white-space:pre-wrap;min-height:48px;max-height:160px;overflow:auto;border:1px solid #999}\
+    [contenteditable] p{margin:0}fieldset{min-width:0}";
+
+pub fn assert_built() {
+    assert!(FilePath::new(BUNDLES).join("main.js").exists(), "the stand-in pages need `npm run build:standin`");
+}
+
+pub fn routes(front: Front) -> Router<Arc<World>> {
+    let paths: &[&str] = match front.is_claude() {
+        true => &["/", "/new", "/chat/{id}", "/login", "/api/challenge_redirect"],
+        false => &["/", "/c/{id}", "/auth/login"],
+    };
+    let assets = Router::new().route("/assets/{skin}/{file}", get(asset));
+    paths.iter().fold(assets, |router, path| router.route(path, get(page)))
+}
+
+async fn asset(Path((skin, file)): Path<(String, String)>) -> Result<Response, StatusCode> {
+    let name = FilePath::new(&file).file_name().ok_or(StatusCode::NOT_FOUND)?;
+    let mut script = std::fs::read_to_string(FilePath::new(BUNDLES).join(name)).or(Err(StatusCode::NOT_FOUND))?;
+    if skin == "renamed" {
+        // The editor library sets its own class names, out of the page's reach.
+        script = script.replace("ProseMirror", "Scribe");
+    }
+    let headers = [(header::CONTENT_TYPE, "text/javascript; charset=utf-8"), (header::CACHE_CONTROL, "max-age=600")];
+    Ok((headers, script).into_response())
+}
+
+async fn page(State(world): Shared, uri: Uri, Query(query): Query<HashMap<String, String>>) -> Response {
+    let (setup, is_claude, path) = (world.setup(), world.front.is_claude(), uri.path());
+    let (at_challenge, at_login) = (path == "/api/challenge_redirect", path.ends_with("/login"));
+    let way_back = || {
+        let target = uri.query().and_then(|query| query.strip_prefix("to=")).filter(|to| to.starts_with('/'));
+        Redirect::to(target.unwrap_or("/")).into_response()
+    };
+    if setup.human_check && is_claude && !at_challenge {
+        return Redirect::to(&format!("/api/challenge_redirect?to={uri}")).into_response();
+    }
+    if !setup.human_check {
+        if at_challenge || at_login && setup.session == Session::SignedIn {
+            return way_back();
+        }
+        if is_claude && setup.session == Session::SignedOut && !at_login {
+            return Redirect::to(&format!("/login?to={uri}")).into_response();
+        }
+    }
+
+    world.received.send_modify(|received| received.page_loads += 1);
+    if setup.human_check {
+        challenge(&setup)
+    } else if at_login || setup.session == Session::SignedOut {
+        let config = json!({ "page": if at_login { "login" } else { "guest" } });
+        document(&setup, site_name(world.front), "", config).into_response()
+    } else {
+        app(&world, &setup, path, &query)
+    }
+}
+
+pub fn challenge(setup: &Setup) -> Response {
+    let (title, request) = match setup.language {
+        Language::English => ("Just a moment...", "Verify you are human by completing the action below."),
+        Language::Portuguese => ("Um momento…", "Confirme que você é humano realizando a ação abaixo."),
+    };
+    let body = format!(r#"<div id="challenge-running"><p>{request}</p><form id="challenge-form"></form></div>"#);
+    let page = document(setup, title, &body, json!({ "page": "challenge" }));
+    (StatusCode::FORBIDDEN, [("cf-mitigated", "challenge")], page).into_response()
+}
+
+fn app(world: &World, setup: &Setup, path: &str, query: &HashMap<String, String>) -> Response {
+    let chat_id = path.split('/').nth(2);
+    let asks_temporary = match world.front.is_claude() {
+        true => query.contains_key("incognito"),
+        false => query.get("temporary-chat").is_some_and(|value| value == "true"),
+    };
+    let temporary = asks_temporary && !setup.ignores_temporary;
+    let front = if temporary && world.front.is_claude() { Front::ClaudeClassic } else { world.front };
+    let chat = world.chat(chat_id.unwrap_or_default());
+    let hints: Map<_, _> = chat.iter().map(|turn| (turn.sent.message_id.clone(), turn.page_hints())).collect();
+    let config = json!({
+        "page": front, "chatId": chat_id, "temporary": temporary, "hints": hints,
+        "socketPath": format!("/ws/user/user-standin?verify={SOCKET_TOKEN}"),
+    });
+
+    let cookies = match front.is_claude() {
+        true => vec![format!("sessionKey={COOKIE}; HttpOnly"), format!("lastActiveOrg={ORGANIZATION}")],
+        false => vec![format!("next-auth.session-token={COOKIE}; HttpOnly")],
+    };
+    let cookies = cookies.into_iter().map(|cookie| (header::SET_COOKIE, format!("{cookie}; Path=/; SameSite=Lax")));
+    let body = before_hydration(front, setup, chat_id.is_some());
+    (AppendHeaders(cookies), document(setup, site_name(front), body, config)).into_response()
+}
+
+/// It takes text, and sends nothing.
+fn before_hydration(front: Front, setup: &Setup, in_chat: bool) -> &'static str {
+    match front {
+        _ if setup.renamed => "<main><form><textarea></textarea></form></main>",
+        Front::Shell if in_chat => r#"<main><textarea id="pending-conversation-input"></textarea></main>"#,
+        Front::Shell => r#"<main><textarea id="pending-home-input"></textarea></main>"#,
+        Front::Classic => {
+            r#"<main><form><textarea name="prompt-textarea" class="w3k_fallbackTextarea"></textarea></form></main>"#
+        }
+        _ => r#"<main><div id="static-composer"><textarea id="static-composer-input"></textarea></div></main>"#,
+    }
+}
+
+fn site_name(front: Front) -> &'static str {
+    if front.is_claude() { "Claude" } else { "ChatGPT" }
+}
+
+fn document(setup: &Setup, title: &str, body: &str, mut config: Value) -> impl IntoResponse + use<> {
+    config["setup"] = json!(setup);
+    let config = config.to_string().replace('<', "\\u003c");
+    let skin = if setup.renamed { "renamed" } else { "plain" };
+    let language = if setup.language == Language::English { "en-US" } else { "pt-BR" };
+    let html = format!(
+        r#"<!doctype html><html lang="{language}"><head><meta charset="utf-8"><title>{title}</title>
+<link rel="icon" href="data:,"><style>{STYLE}</style>
+<script type="text/plain">/cdn-cgi/challenge-platform/scripts/main.js hcaptcha</script>
+<script type="application/json">{config}</script>
+<script type="module" src="/assets/{skin}/main.js"></script></head><body>{body}</body></html>"#
+    );
+    ([(header::CACHE_CONTROL, "no-store")], Html(html))
+}

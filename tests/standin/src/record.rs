@@ -1,0 +1,43 @@
+//! What a site has seen.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Received {
+    pub sends: Vec<Sent>,
+    pub page_loads: usize,
+    /// Reads of a stored conversation that the page did not make itself.
+    pub stored_reads: usize,
+    pub stored_reads_by_page: usize,
+    pub open_pages: usize,
+    pub most_open_pages: usize,
+    pub saw_hidden: bool,
+    pub dialogs_dismissed: usize,
+    /// The gates at which a reply has arrived, once for each arrival.
+    pub gates_reached: Vec<String>,
+    pub foreign_requests: usize,
+    /// `Authorization` and `Cookie` headers that reached the foreign origin.
+    pub foreign_credentials: Vec<String>,
+}
+
+/// One send that reached the server, rejected or not.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sent {
+    pub prompt: String,
+    pub attachments: Vec<String>,
+    pub temporary: bool,
+    pub guest: bool,
+    pub work_mode: bool,
+    /// The model that the page asked for.
+    pub model: String,
+    pub page_url: String,
+    pub conversation_id: String,
+    pub message_id: String,
+    /// Milliseconds since the Unix epoch.
+    pub at_ms: u64,
+    pub stop_pressed: bool,
+    /// The server has stopped generating, for whatever reason.
+    pub ended: bool,
+}

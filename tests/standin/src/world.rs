@@ -1,0 +1,155 @@
+//! Everything that one site's handlers share.
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    sync::{Arc, Mutex},
+};
+
+use axum::{
+    extract::State,
+    http::{HeaderMap, StatusCode, header},
+};
+use serde_json::Value;
+use tokio::sync::{broadcast, watch};
+
+use crate::{
+    clock,
+    record::{Received, Sent},
+    reply::Reply,
+    setup::{Front, Setup, Stored},
+    turn::Turn,
+};
+
+pub type Shared = State<Arc<World>>;
+
+pub struct World {
+    pub front: Front,
+    pub foreign_url: String,
+    pub setup: watch::Sender<Setup>,
+    pub received: watch::Sender<Received>,
+    pub turns: watch::Sender<Vec<Arc<Turn>>>,
+    /// What ChatGPT tells every page of the account.
+    pub account_events: broadcast::Sender<Value>,
+    /// New chats whose timeline has been asked for once already.
+    pub polled_chats: Mutex<HashSet<String>>,
+    /// Connections by tab: a reload overlaps two, and is still one page.
+    pub tabs: Mutex<HashMap<String, usize>>,
+    scripts: Mutex<Vec<(String, VecDeque<Reply>)>>,
+    released: watch::Sender<HashSet<String>>,
+}
+
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
+
+impl World {
+    pub fn new(front: Front, setup: Setup, foreign_url: String) -> Self {
+        Self {
+            front,
+            foreign_url,
+            setup: watch::Sender::new(setup),
+            received: watch::Sender::default(),
+            turns: watch::Sender::default(),
+            account_events: broadcast::Sender::new(1024),
+            polled_chats: Mutex::default(),
+            tabs: Mutex::default(),
+            scripts: Mutex::default(),
+            released: watch::Sender::default(),
+        }
+    }
+
+    pub fn setup(&self) -> Setup {
+        self.setup.borrow().clone()
+    }
+
+    pub fn script(&self, key: &str, reply: Reply) {
+        let mut scripts = self.scripts.lock().unwrap();
+        match scripts.iter_mut().find(|(known, _)| known == key) {
+            Some((_, replies)) => replies.push_back(reply),
+            None => scripts.push((key.into(), [reply].into())),
+        }
+    }
+
+    /// The longest key wins, so that "item 12" is not answered as "item 1".
+    fn reply_to(&self, prompt: &str) -> Reply {
+        let mut scripts = self.scripts.lock().unwrap();
+        let best = scripts.iter_mut().filter(|(key, _)| prompt.contains(key)).max_by_key(|(key, _)| key.len());
+        let scripted = best
+            .and_then(|(_, replies)| if replies.len() > 1 { replies.pop_front() } else { replies.front().cloned() });
+        scripted.unwrap_or_else(|| Reply::text(format!("Echo: {}", prompt.chars().take(200).collect::<String>())))
+    }
+
+    pub fn release(&self, gate: &str) {
+        self.released.send_modify(|released| released.extend([gate.to_owned()]));
+    }
+
+    pub async fn pass_gate(&self, gate: &str) {
+        self.received.send_modify(|received| received.gates_reached.push(gate.into()));
+        let _ = self.released.subscribe().wait_for(|released| released.contains(gate)).await;
+    }
+
+    /// Completes a send with what its request tells, and records it.
+    pub fn record(&self, mut sent: Sent, headers: &HeaderMap) -> Sent {
+        sent.at_ms = clock::now_ms();
+        sent.page_url = headers.get(header::REFERER).and_then(|url| url.to_str().ok()).unwrap_or_default().into();
+        if sent.conversation_id.is_empty() {
+            sent.conversation_id = new_id();
+        }
+        self.received.send_modify(|received| received.sends.push(sent.clone()));
+        sent
+    }
+
+    /// Records a send and starts its reply.
+    pub fn accept(self: &Arc<Self>, sent: Sent, reply_id: String, headers: &HeaderMap) -> Arc<Turn> {
+        let sent = self.record(sent, headers);
+        let mut reply = self.reply_to(&sent.prompt);
+        if self.front.is_claude() || sent.guest {
+            reply.images = None;
+        }
+        let parent_id = self.chat(&sent.conversation_id).pop().map(|turn| turn.reply_id.clone());
+        let turn = Arc::new(Turn::new(self.front, sent, reply, reply_id, parent_id));
+        self.turns.send_modify(|turns| turns.push(turn.clone()));
+        tokio::spawn(turn.clone().generate(self.clone()));
+        turn
+    }
+
+    pub fn amend_send(&self, turn: &Turn, change: impl FnOnce(&mut Sent)) {
+        self.received.send_modify(|received| {
+            if let Some(sent) = received.sends.iter_mut().rfind(|sent| sent.message_id == turn.sent.message_id) {
+                change(sent);
+            }
+        });
+    }
+
+    pub fn press_stop(&self, conversation_id: &str) {
+        if let Some(turn) = self.chat(conversation_id).pop() {
+            self.amend_send(&turn, |sent| sent.stop_pressed = true);
+            turn.stop();
+        }
+    }
+
+    pub fn find_turn(&self, wanted: impl Fn(&Turn) -> bool) -> Option<Arc<Turn>> {
+        self.turns.borrow().iter().rfind(|turn| wanted(turn)).cloned()
+    }
+
+    /// The accepted turns of a chat, oldest first.
+    pub fn chat(&self, id: &str) -> Vec<Arc<Turn>> {
+        let turns = self.turns.borrow();
+        turns.iter().filter(|turn| turn.sent.conversation_id == id && turn.reply.rejection.is_none()).cloned().collect()
+    }
+
+    /// A chat as the stored-conversation endpoints may give it.
+    pub fn read_stored(&self, id: &str, headers: &HeaderMap) -> Result<Vec<Arc<Turn>>, StatusCode> {
+        self.received.send_modify(|received| match headers.contains_key("x-page-request") {
+            true => received.stored_reads_by_page += 1,
+            false => received.stored_reads += 1,
+        });
+        let (setup, chat) = (self.setup(), self.chat(id));
+        let is_saved = chat.first().is_some_and(|turn| !turn.sent.temporary && !turn.sent.guest);
+        match setup.stored {
+            Stored::Throttled if !setup.unknown_wire => Err(StatusCode::TOO_MANY_REQUESTS),
+            Stored::Available if is_saved && !setup.unknown_wire => Ok(chat),
+            _ => Err(StatusCode::NOT_FOUND),
+        }
+    }
+}
