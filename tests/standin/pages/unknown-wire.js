@@ -97,7 +97,8 @@ export class UnknownWire {
       block.text += detail.text;
       if (detail.cites.length) {
         const sources = detail.cites.map((index) => this.tracked(opening.citations[index]));
-        block.text += `{{cite:${block.citations.push(sources) - 1}}}`;
+        const pills = this.isClaude ? sources.map((source) => [source]) : [sources];
+        for (const pill of pills) block.text += `{{cite:${block.citations.push(pill) - 1}}}`;
       }
     }
     if (step !== "end") return {};

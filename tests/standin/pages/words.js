@@ -60,6 +60,7 @@ const PORTUGUESE = {
   "Try again": "Tentar novamente",
   "Unable to load conversation": "Não foi possível carregar a conversa",
   "Used a tool": "Usou uma ferramenta",
+  "Weighing the question.": "Avaliando a pergunta.",
   "Which of these do you mean?": "A qual destes você se refere?",
   "Which response do you prefer?": "Qual resposta você prefere?",
   Work: "Trabalho",

@@ -33,8 +33,9 @@ pub fn routes(front: Front) -> Router<Arc<World>> {
         true => &["/", "/new", "/chat/{id}", "/login", "/api/challenge_redirect"],
         false => &["/", "/c/{id}", "/auth/login"],
     };
-    let assets = Router::new().route("/assets/{skin}/{file}", get(asset));
-    paths.iter().fold(assets, |router, path| router.route(path, get(page)))
+    // A guest's chat cannot be reopened.
+    let others = Router::new().route("/assets/{skin}/{file}", get(asset)).route("/uc/{id}", get(Redirect::to("/")));
+    paths.iter().fold(others, |router, path| router.route(path, get(page)))
 }
 
 async fn asset(Path((skin, file)): Path<(String, String)>) -> Result<Response, StatusCode> {

@@ -21,7 +21,7 @@ const renderMarkdown = renderer({
 const prose = (block) => renderMarkdown(block.text, { citations: block.citations });
 
 function status(block) {
-  const summary = `<div class="standard-markdown"><p>${escape(block.summary ?? "Weighing the question.")}</p></div>`;
+  const summary = `<div class="standard-markdown"><p>${escape(t(block.summary ?? "Weighing the question."))}</p></div>`;
   return `<div data-cds="TurnStatus" data-state="done">${textButton(block.label, 'aria-expanded="false"')}${summary}</div>`;
 }
 
