@@ -1,0 +1,152 @@
+//! Reading files as people save them, and writing files so that none is ever half there.
+
+use super::failure::{Result, bad_input};
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+use tempfile::NamedTempFile;
+
+/// Reads UTF-8, or UTF-16 with a byte-order mark, with `\n` for every line end.
+pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
+    let name = path.display();
+    decode(&read(path, most_bytes)?)
+        .ok_or_else(|| bad_input(format!("{name} is not UTF-8 or UTF-16 text. Save it as UTF-8 and try again.")))
+}
+
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!malformed && !text.contains('\0')).then(|| unix_line_ends(&text))
+}
+
+pub fn unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
+    let name = path.display();
+    let unreadable = |error| bad_input(format!("Cannot read {name}: {error}."));
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err(bad_input(format!("{name} is not a regular file.")));
+    }
+    if metadata.len() > most_bytes {
+        return Err(bad_input(format!("{name} has {} bytes; the limit is {most_bytes}.", metadata.len())));
+    }
+    fs::read(path).map_err(unreadable)
+}
+
+/// Replaces `path` in one step, keeping the permissions that it had.
+pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let staged = stage(path, bytes)?;
+    if let Ok(old) = fs::metadata(path) {
+        staged.as_file().set_permissions(old.permissions())?;
+    }
+    staged.persist(path)?;
+    Ok(())
+}
+
+/// Writes to `path`, or to the first free `<stem>-v<n>.<extension>` beside it.
+pub fn write_to_free_name(path: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
+    let mut staged = stage(path, bytes)?;
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let extension = path.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
+    let (mut name, mut version) = (path.to_owned(), 1);
+    loop {
+        match staged.persist_noclobber(&name) {
+            Ok(_) => return Ok(name),
+            Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => staged = taken.file,
+            Err(other) => return Err(other.error),
+        }
+        version += 1;
+        name = path.with_file_name(format!("{stem}-v{version}{extension}"));
+    }
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidFilename)?;
+    fs::create_dir_all(folder)?;
+    let mut staged = tempfile::Builder::new()
+        .prefix(".gpt-tools-")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    staged.write_all(bytes)?;
+    staged.as_file().sync_data()?;
+    Ok(staged)
+}
+
+/// Checks that `path` could be written as a file, and leaves nothing behind.
+pub fn check_writable(path: &Path) -> io::Result<()> {
+    match fs::metadata(path) {
+        Ok(existing) if !existing.is_file() => return Err(io::Error::other("it is not a regular file")),
+        Ok(_) => rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?,
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        Err(_) => {}
+    }
+    let nearest_folder = path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(Path::new("/"));
+    tempfile::tempfile_in(nearest_folder).map(drop)
+}
+
+/// The absolute path that `given` leads to, with `~` expanded and links followed, whether or not it exists yet.
+pub fn resolve(base: &Path, given: impl AsRef<Path>) -> PathBuf {
+    let given = given.as_ref();
+    let path = match (given.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => base.join(given),
+    };
+    let mut links_left = 40;
+    follow(&path, &mut links_left)
+}
+
+fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            resolved.pop();
+            continue;
+        }
+        let next = resolved.join(component);
+        resolved = match (next.canonicalize(), next.read_link()) {
+            (Ok(real), _) => real,
+            // A link to nothing still decides where a write would land.
+            (_, Ok(target)) if *links_left > 0 => {
+                *links_left -= 1;
+                follow(&resolved.join(target), links_left)
+            }
+            _ => next,
+        };
+    }
+    resolved
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn marks_utf16_and_crlf_read_like_a_clean_file() {
+        let utf16: Vec<u8> = "\u{feff}é\r\nb".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in ["é\nb".as_bytes(), "\u{feff}é\r\nb".as_bytes(), "é\rb".as_bytes(), &utf16] {
+            assert_eq!(decode(saved).as_deref(), Some("é\nb"));
+        }
+        assert_eq!(decode(b"caf\xe9"), None);
+        assert_eq!(decode(b"a\0b\0"), None);
+    }
+
+    #[test]
+    fn a_taken_name_is_never_overwritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.b.png");
+        let names = [b"1", b"2", b"3"].map(|bytes| write_to_free_name(&path, bytes).unwrap());
+        assert_eq!(names.each_ref().map(|name| name.file_name().unwrap()), ["a.b.png", "a.b-v2.png", "a.b-v3.png"]);
+        assert_eq!(names.map(|name| fs::read(name).unwrap()), [b"1", b"2", b"3"]);
+    }
+
+    #[test]
+    fn links_to_missing_files_are_followed() {
+        let folder = tempfile::tempdir().unwrap();
+        let base = folder.path().canonicalize().unwrap();
+        std::os::unix::fs::symlink("real/new.txt", base.join("link")).unwrap();
+        assert_eq!(resolve(&base, "missing/../link"), base.join("real/new.txt"));
+    }
+}

@@ -1,0 +1,197 @@
+//! The running browser: its process, its tabs and its window.
+
+use super::launch::{Launch, no_display};
+use super::page::Page;
+use super::pipe::Session;
+use super::{BrowserError, Traffic, profile_lock, tap};
+use crate::base::failure::{Code, Failure, Result, internal};
+use crate::base::home::Home;
+use crate::base::{excerpt, lock};
+use chromiumoxide::cdp::browser_protocol::browser::{
+    Bounds, CloseParams, GetVersionParams, GetWindowForTargetParams, SetWindowBoundsParams, WindowId, WindowState,
+};
+use chromiumoxide::cdp::browser_protocol::target::{
+    self, ActivateTargetParams, AttachToTargetParams, AttachToTargetReturns, CloseTargetParams, CreateTargetParams,
+    CreateTargetReturns, TargetId,
+};
+use command_fds::{CommandFdExt, FdMapping};
+use serde::Deserialize;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use tokio::net::unix::pipe;
+use tokio::process::Child;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::timeout;
+
+const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
+
+pub struct Browser {
+    pub launch: Launch,
+    session: Session,
+    child: tokio::sync::Mutex<Child>,
+    /// The sessions of our tabs. Locked while one opens, so that all share the first one's window.
+    tabs: tokio::sync::Mutex<Vec<Session>>,
+    reasons_to_show: Mutex<usize>,
+}
+
+pub struct Tab {
+    pub page: Page,
+    pub traffic: UnboundedReceiver<Traffic>,
+    browser: Arc<Browser>,
+    target: TargetId,
+}
+
+/// Keeps the window restored. When the last one is dropped, the window is minimised again.
+pub struct Shown {
+    browser: Arc<Browser>,
+    window: WindowId,
+}
+
+impl Browser {
+    pub async fn start(home: &Home, launch: Launch) -> Result<Arc<Self>> {
+        let mut command = launch.command(home)?;
+        Self::wait_for_profile(home).await?;
+        let (browser_reads, we_write) = std::io::pipe().map_err(internal)?;
+        let (we_read, browser_writes) = std::io::pipe().map_err(internal)?;
+        let pipes = vec![
+            FdMapping { parent_fd: browser_reads.into(), child_fd: 3 },
+            FdMapping { parent_fd: browser_writes.into(), child_fd: 4 },
+        ];
+        // Unnamed, because a browser may print addresses and headers.
+        let complaints = tempfile::tempfile().map_err(internal)?;
+        command.args(["--remote-debugging-pipe", "--no-startup-window", "--disable-back-forward-cache"]);
+        command.stderr(complaints.try_clone().map_err(internal)?).kill_on_drop(true);
+        let child = command.fd_mappings(pipes).map_err(internal)?.spawn().map_err(|error| {
+            Code::NoBrowser.because(format!("The browser did not start: {error}. Check GPT_TOOLS_BROWSER."))
+        })?;
+        // Our copies of the browser's ends would hide its exit.
+        drop(command);
+        let _ = std::fs::write(home.browser_pid(), child.id().unwrap_or_default().to_string());
+        let session = Session::connect(
+            pipe::Receiver::from_owned_fd(we_read.into()).map_err(internal)?,
+            pipe::Sender::from_owned_fd(we_write.into()).map_err(internal)?,
+        );
+        if session.run(GetVersionParams::default()).await.is_err() {
+            return Err(failure_to_start(complaints));
+        }
+        Ok(Arc::new(Self { launch, session, child: child.into(), tabs: Default::default(), reasons_to_show: 0.into() }))
+    }
+
+    pub async fn wait_for_profile(home: &Home) -> Result<()> {
+        profile_lock::wait_until_free(home).await
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.session.is_open()
+    }
+
+    /// Opens a blank tab in the background. `scripts` are what [`Page::call`] can call.
+    pub async fn open_tab(self: &Arc<Self>, scripts: &'static str) -> Result<Tab> {
+        let opened = self.try_open_tab(scripts).await;
+        if matches!(opened, Err(BrowserError::Unresponsive(_))) {
+            self.close().await;
+        }
+        Ok(opened?)
+    }
+
+    async fn try_open_tab(self: &Arc<Self>, scripts: &'static str) -> super::Result<Tab> {
+        let mut tabs = self.tabs.lock().await;
+        tabs.retain(Session::is_open);
+        let mut create = CreateTargetParams { background: Some(true), ..CreateTargetParams::new("about:blank") };
+        if tabs.is_empty() && !self.launch.headless {
+            create.new_window = Some(true);
+            create.window_state = Some(target::WindowState::Minimized);
+        }
+        let target = self.session.ask::<CreateTargetReturns>(create).await?.target_id;
+        let attach = AttachToTargetParams { target_id: target.clone(), flatten: Some(true) };
+        let attached: AttachToTargetReturns = self.session.ask(attach).await?;
+        let (session, events) = self.session.for_tab(attached.session_id.into());
+        tabs.push(session.clone());
+        drop(tabs);
+        let (rules, traffic) = tap::start(session.clone(), events);
+        let tab =
+            Tab { page: Page::new(session, rules, target.as_ref(), scripts), traffic, browser: self.clone(), target };
+        if let Err(error) = tab.page.prepare().await {
+            tab.close().await;
+            return Err(error);
+        }
+        Ok(tab)
+    }
+
+    /// Asks the browser to quit, so that it saves its cookies, and kills it if it will not.
+    pub async fn close(&self) {
+        let mut child = self.child.lock().await;
+        let quit = async {
+            let _ = self.session.run(CloseParams::default()).await;
+            child.wait().await
+        };
+        if timeout(TIME_TO_CLOSE, quit).await.is_err() {
+            let _ = child.kill().await;
+        }
+    }
+
+    async fn set_window(&self, window: WindowId, state: WindowState) {
+        let bounds = Bounds { window_state: Some(state), ..Bounds::default() };
+        let _ = self.session.run(SetWindowBoundsParams::new(window, bounds)).await;
+    }
+}
+
+impl Tab {
+    pub async fn close(mut self) {
+        let gone = async {
+            let _ = self.browser.session.run(CloseTargetParams::new(self.target)).await;
+            while self.traffic.recv().await.is_some() {}
+        };
+        let _ = timeout(TIME_TO_CLOSE, gone).await;
+    }
+
+    /// Restores the window without asking for focus.
+    pub async fn restore_window(&self) -> Option<Shown> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Window {
+            window_id: WindowId,
+        }
+        if self.browser.launch.headless {
+            return None;
+        }
+        let find = GetWindowForTargetParams { target_id: Some(self.target.clone()) };
+        let window = self.browser.session.ask::<Window>(find).await.ok()?.window_id;
+        *lock(&self.browser.reasons_to_show) += 1;
+        let shown = Shown { browser: self.browser.clone(), window };
+        self.browser.set_window(window, WindowState::Normal).await;
+        Some(shown)
+    }
+
+    /// Puts this tab in front of the person.
+    pub async fn show(&self) -> Option<Shown> {
+        let shown = self.restore_window().await?;
+        if *lock(&self.browser.reasons_to_show) == 1 {
+            let _ = self.browser.session.run(ActivateTargetParams::new(self.target.clone())).await;
+        }
+        Some(shown)
+    }
+}
+
+impl Drop for Shown {
+    fn drop(&mut self) {
+        let mut reasons = lock(&self.browser.reasons_to_show);
+        *reasons -= 1;
+        if *reasons == 0 {
+            let (browser, window) = (self.browser.clone(), self.window);
+            tokio::spawn(async move { browser.set_window(window, WindowState::Minimized).await });
+        }
+    }
+}
+
+fn failure_to_start(mut complaints: std::fs::File) -> Failure {
+    use std::io::Seek;
+    let said = complaints.rewind().and_then(|()| std::io::read_to_string(complaints)).unwrap_or_default();
+    if ["Missing X server", "platform failed to initialize", "cannot open display"].iter().any(|s| said.contains(s)) {
+        return no_display("The browser could not open the display.");
+    }
+    Code::NoBrowser.because(format!(
+        "The browser quit as it started, saying \"{}\". Check GPT_TOOLS_BROWSER and GPT_TOOLS_BROWSER_ARGS.",
+        excerpt(said.lines().next_back().unwrap_or_default(), 300)
+    ))
+}

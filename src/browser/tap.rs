@@ -1,0 +1,200 @@
+//! Turns a tab's DevTools events into its network traffic, in order and with response bodies.
+
+use super::pipe::{Event, Session, parse};
+use crate::base::lock;
+use base64::prelude::*;
+use chromiumoxide::cdp::browser_protocol::fetch::{ContinueRequestParams, FailRequestParams};
+use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, GetResponseBodyParams, StreamResourceContentParams};
+use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use globset::GlobSet;
+use serde_json::Value;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use url::Url;
+
+/// Carries paths, never queries or headers, since those hold credentials.
+pub enum Traffic {
+    Request {
+        id: String,
+        path: String,
+        writes: bool,
+    },
+    Response {
+        id: String,
+        status: u16,
+        challenged: bool,
+        retry_after: Option<i64>,
+    },
+    /// Empty unless the request's path is captured.
+    Data {
+        id: String,
+        bytes: Vec<u8>,
+    },
+    Closed {
+        id: String,
+        error: Option<String>,
+    },
+    FrameReceived(String),
+    FrameSent,
+    Held(Held),
+}
+
+/// A request that the page has made and the browser has not yet sent.
+pub struct Held {
+    pub id: String,
+    pub path: String,
+    pub body: Vec<u8>,
+    pause: String,
+    session: Session,
+}
+
+#[derive(Default)]
+pub struct Rules {
+    pub captured: GlobSet,
+    pub holding: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Body {
+    Ignored,
+    Streamed,
+    /// It ended before we could ask for it as a stream.
+    FetchedAtEnd,
+}
+
+struct Tap {
+    session: Session,
+    rules: Arc<Mutex<Rules>>,
+    traffic: UnboundedSender<Traffic>,
+    requests: HashMap<String, Body>,
+}
+
+pub fn start(
+    session: Session,
+    mut events: UnboundedReceiver<Event>,
+) -> (Arc<Mutex<Rules>>, UnboundedReceiver<Traffic>) {
+    let (traffic, receiver) = unbounded_channel();
+    let rules = Arc::<Mutex<Rules>>::default();
+    let mut tap = Tap { session, rules: rules.clone(), traffic, requests: HashMap::new() };
+    tokio::spawn(async move {
+        while let Some(event) = events.recv().await {
+            tap.take(event).await;
+        }
+    });
+    (rules, receiver)
+}
+
+impl Held {
+    pub async fn release(self) -> super::Result<()> {
+        self.session.run(ContinueRequestParams::new(self.pause)).await
+    }
+
+    pub async fn block(self) -> super::Result<()> {
+        self.session.run(FailRequestParams::new(self.pause, ErrorReason::Aborted)).await
+    }
+}
+
+impl Tap {
+    async fn take(&mut self, event: Event) {
+        let Ok(params) = parse::<Value>(&event.params) else { return };
+        let id = text(&params["requestId"]);
+        let known = self.requests.get(&id).copied();
+        match (event.method.as_str(), known) {
+            ("Network.requestWillBeSent", _) if matches!(params["type"].as_str(), Some("Fetch" | "XHR")) => {
+                self.open(&id, &params["request"]).await;
+            }
+            ("Fetch.requestPaused", _) => self.hold(id, &params).await,
+            ("Network.responseReceived", Some(_)) => {
+                let response = &params["response"];
+                let header = |name: &str| {
+                    let mut headers = response["headers"].as_object()?.iter();
+                    headers.find(|(found, _)| found.eq_ignore_ascii_case(name))?.1.as_str()
+                };
+                self.emit(Traffic::Response {
+                    id,
+                    status: response["status"].as_u64().unwrap_or_default() as u16,
+                    challenged: header("cf-mitigated") == Some("challenge"),
+                    retry_after: header("retry-after").and_then(|seconds| seconds.parse().ok()),
+                });
+            }
+            ("Network.dataReceived", Some(_)) => self.emit(Traffic::Data { id, bytes: binary(&params["data"]) }),
+            ("Network.loadingFinished" | "Network.loadingFailed", Some(body)) => {
+                self.requests.remove(&id);
+                if body == Body::FetchedAtEnd
+                    && let Ok(whole) = self.session.ask::<Value>(GetResponseBodyParams::new(id.clone())).await
+                {
+                    self.emit(Traffic::Data { id: id.clone(), bytes: content(&whole, "body") });
+                }
+                self.emit(Traffic::Closed { id, error: params["errorText"].as_str().map(str::to_owned) });
+            }
+            ("Network.webSocketFrameReceived", _) if params["response"]["opcode"] == 1 => {
+                self.emit(Traffic::FrameReceived(text(&params["response"]["payloadData"])));
+            }
+            ("Network.webSocketFrameSent", _) => self.emit(Traffic::FrameSent),
+            ("Page.frameNavigated", _) if params["frame"]["parentId"].is_null() => {
+                // The old document's requests end without an event of their own.
+                for id in std::mem::take(&mut self.requests).into_keys() {
+                    self.emit(Traffic::Closed { id, error: None });
+                }
+            }
+            ("Page.javascriptDialogOpening", _) => {
+                let _ = self.session.run(HandleJavaScriptDialogParams::new(params["type"] == "beforeunload")).await;
+            }
+            _ => {}
+        }
+    }
+
+    /// Asks for the body at once: a quick response is over before its headers are reported.
+    async fn open(&mut self, id: &str, request: &Value) {
+        if self.requests.get(id).is_some_and(|body| *body != Body::FetchedAtEnd) {
+            return;
+        }
+        let path = path_of(request);
+        let captured = lock(&self.rules).captured.is_match(&path);
+        if self.requests.insert(id.to_owned(), Body::Ignored).is_none() {
+            self.emit(Traffic::Request { id: id.to_owned(), path, writes: request["method"] != "GET" });
+        }
+        if captured {
+            let stream = self.session.ask::<Value>(StreamResourceContentParams::new(id.to_owned())).await;
+            self.requests.insert(id.to_owned(), if stream.is_ok() { Body::Streamed } else { Body::FetchedAtEnd });
+            if let Ok(stream) = stream {
+                self.emit(Traffic::Data { id: id.to_owned(), bytes: binary(&stream["bufferedData"]) });
+            }
+        }
+    }
+
+    async fn hold(&mut self, pause: String, params: &Value) {
+        let (id, request) = (text(&params["networkId"]), &params["request"]);
+        self.open(&id, request).await;
+        let entries = request["postDataEntries"].as_array().into_iter().flatten();
+        let body = entries.flat_map(|entry| binary(&entry["bytes"])).collect();
+        let held = Held { id, path: path_of(request), body, pause, session: self.session.clone() };
+        if lock(&self.rules).holding && request["method"] == "POST" {
+            self.emit(Traffic::Held(held));
+        } else {
+            let _ = held.release().await;
+        }
+    }
+
+    fn emit(&self, traffic: Traffic) {
+        let _ = self.traffic.send(traffic);
+    }
+}
+
+fn path_of(request: &Value) -> String {
+    Url::parse(request["url"].as_str().unwrap_or_default()).map(|url| url.path().to_owned()).unwrap_or_default()
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+pub fn binary(value: &Value) -> Vec<u8> {
+    BASE64_STANDARD.decode(value.as_str().unwrap_or_default()).unwrap_or_default()
+}
+
+/// The bytes of a reply that says whether its `field` is base64.
+pub fn content(reply: &Value, field: &str) -> Vec<u8> {
+    if reply["base64Encoded"] == true { binary(&reply[field]) } else { text(&reply[field]).into_bytes() }
+}

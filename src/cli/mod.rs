@@ -1,0 +1,160 @@
+//! What a person types and sees.
+
+mod doctor;
+mod login;
+
+use crate::base::failure::{Code, Result, internal};
+use crate::base::{files, settings};
+use crate::server::protocol::Request;
+use crate::server::{Front, Link, http, owner, stdio};
+use crate::sites::profile::Profile;
+use crate::sites::{SiteId, replay};
+use clap::{Parser, Subcommand, ValueEnum};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+const LARGEST_RECORDING: u64 = 256 << 20;
+
+/// Use your ChatGPT and Claude subscriptions from coding agents and scripts.
+///
+/// With no command, it is an MCP server.
+#[derive(Parser)]
+#[command(name = "gpt-tools", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// How MCP clients reach the server
+    #[arg(long, value_enum, default_value_t = Transport::Stdio)]
+    transport: Transport,
+    /// The address to listen on, with --transport http
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// The port to listen on, with --transport http
+    #[arg(long, default_value_t = http::DEFAULT_PORT)]
+    port: u16,
+    /// Run the browser without a window. The sites often answer that with a human check
+    #[arg(long, global = true)]
+    headless: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Transport {
+    Stdio,
+    Http,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Sign in to a site, in a plain browser window
+    Login {
+        #[arg(value_enum, default_value_t)]
+        site: SiteId,
+    },
+    /// Check the browser, the display, the sign-ins and each site's controls
+    Doctor {
+        /// Check this site alone
+        #[arg(value_enum)]
+        site: Option<SiteId>,
+        /// Also send one short prompt to each site, and compare its stream with its page
+        #[arg(long)]
+        live: bool,
+    },
+    /// Close the browser and end the background process. Unfinished jobs are kept
+    Stop,
+    /// Send to a site again after it warned about the account
+    Resume {
+        #[arg(value_enum)]
+        site: Option<SiteId>,
+    },
+    /// Print the last answer in a saved stream, conversation or page
+    Replay {
+        #[arg(long, value_enum)]
+        site: SiteId,
+        file: PathBuf,
+    },
+    /// The background process, which the others start when they need it
+    #[command(hide = true)]
+    Owner,
+}
+
+pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
+    let arguments = Arguments::parse_from(words);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let ran = runtime.map_err(internal).and_then(|runtime| {
+        let ran = runtime.block_on(run(arguments));
+        // A read of standard input cannot be interrupted.
+        runtime.shutdown_background();
+        ran
+    });
+    ran.map_or_else(
+        |failure| {
+            let _ = writeln!(std::io::stderr(), "{failure}");
+            ExitCode::from(exit_code(failure.code))
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+async fn run(arguments: Arguments) -> Result<()> {
+    let (home, mut settings) = settings::load()?;
+    settings.headless |= arguments.headless;
+    // Libraries stay silent at every level, because they would log headers.
+    let ours = Targets::new().with_target("gpt_tools", settings.log.parse().unwrap_or(LevelFilter::INFO));
+    tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+        .with(ours)
+        .init();
+    let front = Front::new(home, settings);
+    let Some(command) = arguments.command else {
+        return match arguments.transport {
+            Transport::Stdio => stdio::serve(front).await,
+            Transport::Http => http::serve(front, &arguments.host, arguments.port).await,
+        };
+    };
+    match command {
+        Command::Login { site } => login::run(&front, site).await,
+        Command::Doctor { site, live } => doctor::run(&front, site, live).await,
+        Command::Stop => print(if Link::stop_owner(&front.home).await? { "Stopped." } else { "Nothing was running." }),
+        Command::Resume { site } => {
+            let resumed: Vec<SiteId> = front.ask(Request::Resume { site }).await?;
+            let titles: Vec<_> = resumed.into_iter().map(SiteId::title).collect();
+            print(&if titles.is_empty() {
+                "Nothing was paused.".into()
+            } else {
+                format!("Resumed {}.", titles.join(" and "))
+            })
+        }
+        Command::Replay { site, file } => {
+            let profile = Profile::load(site, &front.home.site_overrides())?;
+            print(&replay::last_answer(site, &profile, &files::read(&file, LARGEST_RECORDING)?)?.markdown.with_links())
+        }
+        Command::Owner => owner::run(front.home, front.settings).await,
+    }
+}
+
+/// Prints a line to standard output. A reader that has gone is no error.
+fn print(text: &str) -> Result<()> {
+    match writeln!(std::io::stdout(), "{}", text.strip_suffix('\n').unwrap_or(text)) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Code::WriteFailed.because(format!("Cannot print: {error}.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn exit_code(code: Code) -> u8 {
+    match code {
+        Code::Internal | Code::OwnerConflict | Code::WriteFailed | Code::Cancelled => 1,
+        Code::BadInput | Code::ModelUnavailable | Code::ChatGone => 2,
+        Code::SignedOut | Code::NeedsHuman | Code::AccountWarning => 3,
+        Code::RateLimited | Code::OverBudget => 4,
+        Code::NoBrowser | Code::NoDisplay | Code::NoNetwork | Code::BrowserLost => 5,
+        Code::SiteError | Code::Incomplete | Code::Refused | Code::InvalidJson => 6,
+        Code::SiteChanged | Code::NotSent => 7,
+        Code::TimedOut | Code::Unconfirmed => 8,
+    }
+}

@@ -1,0 +1,50 @@
+//! Runs `doctor`'s check of a site in one of the shared tabs.
+
+use super::Queue;
+use super::limits::Use;
+use crate::base::failure::{Failure, Result};
+use crate::sites::SiteId;
+use crate::turn::{Finding, Sent, Supervisor, Turn};
+use futures::future::BoxFuture;
+use std::time::Duration;
+
+impl Queue {
+    pub async fn check(&self, site: SiteId, live: bool) -> Result<Vec<Finding>> {
+        let site = self.site(site)?;
+        let mut lease = self.tabs.lease(&site.fresh_chat(false)).await;
+        let examiner = Examiner { queue: self, site: site.id };
+        Ok(Turn::new(&site, lease.tab().await?, &examiner, self.patience(self.settings.timeout_ms)).check(live).await)
+    }
+}
+
+/// Supervises a check, which is no job but keeps to the same limits.
+struct Examiner<'a> {
+    queue: &'a Queue,
+    site: SiteId,
+}
+
+impl Examiner<'_> {
+    fn uses(&self) -> Use {
+        Use { site: self.site, model: None, images: false }
+    }
+}
+
+impl Supervisor for Examiner<'_> {
+    fn step(&self, _step: &str) {}
+
+    fn wait_to_send(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async {
+            self.queue.limits.wait_out(&self.uses(), false, |_| {}).await?;
+            self.queue.limits.space(self.site, Duration::from_millis(self.queue.settings.send_gap_ms)).await;
+            Ok(())
+        })
+    }
+
+    fn record(&self, _sent: &Sent) -> Result<()> {
+        Ok(())
+    }
+
+    fn throttled(&self, notice: &Failure) {
+        self.queue.limits.impose(&self.uses(), &mut notice.clone());
+    }
+}

@@ -1,0 +1,197 @@
+//! What fronts ask of the owner and get back. The journal stores these as JSON, so a new field needs a default.
+
+use crate::base::failure::{Code, Failure, Result};
+use crate::sites::{SiteId, Witness};
+use crate::turn::Sent;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::path::PathBuf;
+
+/// One use of a tool.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub id: String,
+    /// The same for identical calls.
+    pub fingerprint: String,
+    pub plan: Plan,
+    /// An item that was refused before it became a job keeps its place.
+    pub jobs: Vec<Result<Spec>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Plan {
+    pub tool: String,
+    pub directory: PathBuf,
+    pub size: usize,
+    pub max_parallel: usize,
+    pub pause_ms: u64,
+    /// How the tool turns outcomes into its result. Only the tool reads it.
+    pub layout: Value,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spec {
+    pub site: SiteId,
+    pub prompt: String,
+    pub temporary: bool,
+    pub timeout_ms: u64,
+    pub send_gap_ms: u64,
+    pub wait_for_reset: bool,
+    pub skip_existing: bool,
+    pub output: Output,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Output {
+    Text { form: Form, file: Option<PathBuf> },
+    Images { folder: PathBuf, prefix: String, overwrite: bool },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Form {
+    Markdown {
+        links: bool,
+    },
+    Json {
+        schema: Option<Value>,
+    },
+    /// The body of the only code block, or else the whole text.
+    Raw,
+    Verbatim,
+}
+
+/// How far a job's prompt has gone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    pub sent: Sent,
+    /// The follow-up that asks for JSON that fits the schema.
+    pub correction: Sent,
+    /// Prompts of this job that reached the site, or may have.
+    pub messages: u32,
+    pub was_retried: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub id: String,
+    pub result: Result<Done>,
+    pub chat_url: Option<String>,
+    pub output: Output,
+    /// The files written for the caller. `None` until writing has been tried.
+    #[serde(default)]
+    pub saved: Option<Result<Vec<PathBuf>>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Done {
+    pub text: String,
+    /// The answer that JSON was taken from.
+    pub raw: Option<String>,
+    pub sources: Vec<Source>,
+    pub model: Option<String>,
+    pub witness: Witness,
+    pub searched: Option<bool>,
+    pub reasoning: Vec<String>,
+    pub warnings: Vec<String>,
+    pub images: Vec<Kept>,
+    pub files: Vec<Kept>,
+    /// Its output was already there, so nothing was sent.
+    pub skipped: bool,
+    /// It was a temporary chat's, and has been delivered.
+    pub erased: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Source {
+    pub title: String,
+    pub url: String,
+}
+
+/// Something that an answer made, in the home's own store.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kept {
+    pub name: String,
+    pub path: PathBuf,
+}
+
+/// What has happened to a call since its caller last asked.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Status {
+    pub ended: Vec<(usize, Outcome)>,
+    pub queued: usize,
+    /// Not sent, and not queued either, because the call was cancelled.
+    pub held: usize,
+    /// The place of the call's first job that waits for a tab, counting from 1.
+    pub place: Option<usize>,
+    /// What each running job is doing.
+    pub steps: Vec<String>,
+}
+
+/// One line of a list of calls.
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Summary {
+    pub id: String,
+    pub tool: String,
+    #[schemars(with = "String")]
+    pub created: Timestamp,
+    /// The start of its first prompt.
+    pub subject: String,
+    pub size: usize,
+    pub ended: usize,
+    pub failed: usize,
+    pub running: bool,
+    pub delivered: bool,
+}
+
+impl Default for Output {
+    fn default() -> Self {
+        Self::Text { form: Form::Verbatim, file: None }
+    }
+}
+
+impl Plan {
+    /// A lone job shares its call's id. Others are `<call>-<number>`.
+    pub fn job_id(&self, call: &str, position: usize) -> String {
+        if self.size == 1 { call.to_owned() } else { format!("{call}-{}", position + 1) }
+    }
+}
+
+impl Outcome {
+    /// The answer, unless the job failed or its output could not be written.
+    pub fn done(&self) -> Result<&Done, &Failure> {
+        match &self.saved {
+            Some(Err(unwritten)) => Err(unwritten),
+            _ => self.result.as_ref(),
+        }
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        self.done().err()
+    }
+
+    pub fn saved_files(&self) -> &[PathBuf] {
+        self.saved.as_ref().and_then(|saved| saved.as_deref().ok()).unwrap_or_default()
+    }
+}
+
+impl Status {
+    pub fn is_at_rest(&self) -> bool {
+        self.queued == 0 && self.steps.is_empty()
+    }
+}
+
+pub fn new_call_id() -> String {
+    uuid::Uuid::new_v4().simple().to_string()[..12].to_owned()
+}
+
+pub fn unknown_id(id: &str) -> Failure {
+    Code::BadInput
+        .because(format!("No job has the id `{id}`. It may have expired; check_status with no id lists recent jobs."))
+}

@@ -1,0 +1,65 @@
+//! The HTTP server: MCP at `/mcp`, without sessions, behind the access rules.
+
+use super::access::{self, Gate, Peer};
+use super::mcp::{Calls, LARGEST_MESSAGE, McpServer};
+use super::{Front, asked_to_end};
+use crate::base::failure::{Result, bad_input, internal};
+use axum::Router;
+use axum::body::{Body, HttpBody, to_bytes};
+use axum::extract::{Request, State};
+use axum::http::header::USER_AGENT;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
+use serde_json::Value;
+use std::sync::Arc;
+use tokio::net::TcpListener;
+
+pub use super::peer::works_here as can_tell_users_apart;
+
+pub const DEFAULT_PORT: u16 = 8788;
+const LARGEST_NOTIFICATION: usize = 4_096;
+
+pub async fn serve(front: Front, host: &str, port: u16) -> Result<()> {
+    let ended = asked_to_end();
+    let listener = TcpListener::bind((host, port)).await.map_err(|error| {
+        bad_input(format!(
+            "Cannot listen on {host} port {port}: {error}. If another gpt-tools has it, stop that one or pass --port."
+        ))
+    })?;
+    let address = listener.local_addr().map_err(internal)?;
+    let gate = Arc::new(Gate::new(&front.home, host, address)?);
+    let server = McpServer { front: Arc::new(front), calls: Arc::default() };
+    let calls = server.calls.clone();
+    // The gate checks Host and Origin, for every route alike.
+    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).disable_allowed_hosts();
+    let config = config.with_max_request_body_bytes(LARGEST_MESSAGE);
+    let mcp = StreamableHttpService::new(move || Ok(server.clone()), Arc::new(NeverSessionManager::default()), config);
+    let routes = Router::new()
+        .nest_service("/mcp", mcp)
+        .layer(from_fn_with_state(calls, act_on_cancellation))
+        .layer(from_fn_with_state(gate, access::admit));
+    eprintln!("gpt-tools serves MCP at http://{address}/mcp");
+    tokio::select! {
+        served = axum::serve(listener, routes.into_make_service_with_connect_info::<Peer>()) => served.map_err(internal),
+        () = ended => Ok(()),
+    }
+}
+
+/// Without sessions the library ignores a cancellation, and some clients keep the cancelled call's connection open.
+async fn act_on_cancellation(State(calls): State<Arc<Calls>>, request: Request, next: Next) -> Response {
+    if request.body().size_hint().upper().is_none_or(|length| length > LARGEST_NOTIFICATION as u64) {
+        return next.run(request).await;
+    }
+    let (parts, body) = request.into_parts();
+    let bytes = to_bytes(body, LARGEST_NOTIFICATION).await.unwrap_or_default();
+    let message: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    if message["method"] == "notifications/cancelled"
+        && let Ok(id) = Deserialize::deserialize(&message["params"]["requestId"])
+    {
+        calls.cancel(&id, parts.headers.get(USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default());
+    }
+    next.run(Request::from_parts(parts, Body::from(bytes))).await
+}

@@ -1,0 +1,177 @@
+//! ChatGPT's delta encoding: numbered JSON documents, changed by operations that repeat what they leave out.
+
+use serde_json::Value;
+use std::collections::HashMap;
+
+/// The real site's patches do not nest at all.
+const DEEPEST_PATH: usize = 32;
+
+#[derive(Default)]
+pub struct Documents {
+    /// In the order in which they first appeared.
+    pub all: Vec<Document>,
+    places: HashMap<u64, usize>,
+    last: Repeated,
+}
+
+pub struct Document {
+    pub value: Value,
+    /// A change to it was missed or may have been applied twice.
+    pub damaged: bool,
+}
+
+#[derive(Default)]
+struct Repeated {
+    number: u64,
+    path: String,
+    operation: Option<String>,
+}
+
+impl Documents {
+    /// Applies a top-level delta and gives the document that it changed.
+    pub fn apply(&mut self, mut delta: Value) -> Option<&Document> {
+        let last = &mut self.last;
+        last.number = delta["c"].as_u64().unwrap_or(last.number);
+        if let Some(path) = delta["p"].as_str() {
+            path.clone_into(&mut last.path);
+        }
+        if let Some(operation) = delta["o"].as_str() {
+            last.operation = Some(operation.to_owned());
+        }
+        let operation = last.operation.as_deref().unwrap_or("add");
+        let place = *self.places.entry(last.number).or_insert(self.all.len());
+        if place == self.all.len() {
+            self.all.push(Document { value: Value::Null, damaged: true });
+        }
+        let document = &mut self.all[place];
+        if last.path.is_empty() && matches!(operation, "add" | "replace") {
+            document.damaged = false;
+        }
+        let value = delta.get_mut("v").map(Value::take).unwrap_or_default();
+        document.damaged |= change(&mut document.value, &last.path, operation, value).is_none();
+        Some(document)
+    }
+
+    /// Takes a whole message that came by another way.
+    pub fn put(&mut self, value: Value) {
+        let id = &value["message"]["id"];
+        match self.all.iter_mut().find(|known| !id.is_null() && known.value["message"]["id"] == *id) {
+            Some(known) => *known = Document { value, damaged: false },
+            None => self.all.push(Document { value, damaged: false }),
+        }
+    }
+
+    pub fn distrust(&mut self) {
+        self.all.iter_mut().for_each(|document| document.damaged = true);
+    }
+}
+
+fn change(root: &mut Value, path: &str, operation: &str, value: Value) -> Option<()> {
+    if path.matches('/').count() > DEEPEST_PATH {
+        return None;
+    }
+    match (operation, path.rsplit_once('/')) {
+        ("patch", _) => {
+            let Value::Array(steps) = value else { return None };
+            for mut step in steps {
+                let value = step.get_mut("v").map(Value::take).unwrap_or_default();
+                change(root, &format!("{path}{}", step["p"].as_str()?), step["o"].as_str()?, value)?;
+            }
+        }
+        ("remove", Some((parent, key))) => match root.pointer_mut(parent) {
+            Some(Value::Array(list)) => _ = list.remove(key.parse().ok().filter(|at| *at < list.len())?),
+            Some(Value::Object(map)) => _ = map.shift_remove(&unescaped(key)),
+            _ => {}
+        },
+        ("add", Some((parent, key))) if root.pointer(parent).is_some_and(Value::is_array) => {
+            let list = root.pointer_mut(parent)?.as_array_mut()?;
+            list.insert(if key == "-" { list.len() } else { key.parse().ok().filter(|at| *at <= list.len())? }, value);
+        }
+        ("add" | "replace", _) => *slot(root, path)? = value,
+        ("append", _) => match (slot(root, path)?, value) {
+            (Value::String(text), Value::String(more)) => text.push_str(&more),
+            (Value::Array(list), Value::Array(more)) => list.extend(more),
+            (Value::Array(list), one) => list.push(one),
+            (Value::Object(map), Value::Object(more)) => map.extend(more),
+            (empty @ Value::Null, first) => *empty = first,
+            _ => return None,
+        },
+        ("truncate", _) => match (slot(root, path)?, value.as_u64()? as usize) {
+            (Value::Array(list), length) => list.truncate(length),
+            // The site's client is JavaScript, so lengths count UTF-16 units.
+            (Value::String(text), length) => {
+                *text = String::from_utf16(&text.encode_utf16().take(length).collect::<Vec<_>>()).ok()?;
+            }
+            _ => return None,
+        },
+        _ => return None,
+    }
+    Some(())
+}
+
+/// The value at a JSON pointer, made if it is missing.
+fn slot<'a>(root: &'a mut Value, path: &str) -> Option<&'a mut Value> {
+    path.split('/').skip(1).try_fold(root, |parent, key| {
+        if parent.is_null() {
+            *parent = if key == "0" { Value::Array(Vec::new()) } else { Value::Object(Default::default()) };
+        }
+        match parent {
+            Value::Object(map) => Some(map.entry(unescaped(key)).or_insert(Value::Null)),
+            Value::Array(list) => {
+                let at = key.parse().ok()?;
+                list.extend((at == list.len()).then_some(Value::Null));
+                list.get_mut::<usize>(at)
+            }
+            _ => None,
+        }
+    })
+}
+
+fn unescaped(key: &str) -> String {
+    key.replace("~1", "/").replace("~0", "~")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn after(deltas: Value) -> Vec<(Value, bool)> {
+        let mut documents = Documents::default();
+        deltas.as_array().unwrap().iter().for_each(|delta| _ = documents.apply(delta.clone()));
+        documents.all.into_iter().map(|document| (document.value, document.damaged)).collect()
+    }
+
+    #[test]
+    fn each_missing_field_repeats_on_its_own() {
+        let found = after(json!([
+            {"p": "", "o": "add", "v": {"t": "a"}, "c": 4},
+            {"v": {"t": "x"}, "c": 2},
+            {"p": "/t", "o": "append", "v": "y"},
+            {"v": "b", "c": 4},
+            {"p": "", "o": "patch", "v": [{"p": "/t", "o": "append", "v": "c"}]},
+            {"v": [{"p": "/n", "o": "add", "v": 1}]},
+        ]));
+        assert_eq!(found, [(json!({"t": "abc", "n": 1}), false), (json!({"t": "xy"}), false)]);
+    }
+
+    #[test]
+    fn every_operation_has_its_effect() {
+        let found = after(json!([
+            {"p": "", "o": "add", "v": {"t": "😀ab", "l": [1, 3], "m": {"a": 1}, "gone": 1}},
+            {"p": "/t", "o": "truncate", "v": 3},
+            {"p": "/l/1", "o": "add", "v": 2},
+            {"p": "/l", "o": "append", "v": [4]},
+            {"p": "/m", "v": {"b": 2}},
+            {"p": "/l/0", "o": "remove"},
+            {"p": "/gone"},
+        ]));
+        assert_eq!(found, [(json!({"t": "😀a", "l": [2, 3, 4], "m": {"a": 1, "b": 2}}), false)]);
+    }
+
+    #[test]
+    fn an_unknown_operation_or_a_missed_start_damages_the_document() {
+        assert!(after(json!([{"p": "", "o": "add", "v": {"t": ""}}, {"p": "/t", "o": "splice", "v": "x"}]))[0].1);
+        assert!(after(json!([{"p": "/t", "o": "append", "v": "the second half"}]))[0].1);
+    }
+}

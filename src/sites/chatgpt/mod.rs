@@ -1,0 +1,271 @@
+//! ChatGPT's wire: the send's own stream, its resumptions, the account socket and the stored conversation.
+
+mod delta;
+mod errors;
+mod markers;
+mod messages;
+mod tagged;
+#[cfg(test)]
+mod tests;
+
+use super::*;
+use crate::base::failure::{Code, Failure};
+use delta::Documents;
+use messages::Background;
+use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
+
+const SOCKET: &str = "socket";
+
+#[derive(Default)]
+pub struct ChatGpt {
+    ids: TurnIds,
+    is_last: bool,
+    streams: HashMap<String, sse::Events>,
+    /// The stream whose deltas count. The page may be fed by two at once.
+    source: Option<String>,
+    /// Whether a new source has yet to show that it does not repeat the old one.
+    source_is_new: bool,
+    seen_deltas: HashSet<u64>,
+    topics: Vec<String>,
+    seen_socket_items: HashSet<String>,
+    documents: Documents,
+    understood: bool,
+    handed_off: bool,
+    complete: bool,
+    background: Background,
+    failure: Option<Failure>,
+    stored: Option<Reading>,
+    /// The site says that it has stopped working on this chat.
+    gave_up: bool,
+    allowances: Vec<Allowance>,
+}
+
+impl Decoder for ChatGpt {
+    fn request(&self, _path: &str, body: &[u8]) -> Request {
+        let body = json_body(body);
+        let from_user = |message: &&Value| message["author"]["role"].as_str().is_none_or(|role| role == "user");
+        let message = items(&body["messages"]).rfind(from_user).unwrap_or(&Value::Null);
+        let parts = message["content"]["parts"].as_array();
+        Request::Send(Outgoing {
+            ids: TurnIds { chat: filled(&body["conversation_id"]), prompt: filled(&message["id"]), answer: None },
+            text: parts.filter(|parts| parts.iter().any(Value::is_string)).map(|_| messages::text_parts(message)),
+            temporary: parts.map(|_| body["history_and_training_disabled"] == true),
+            attachments: parts.map(|parts| {
+                items(&message["metadata"]["attachments"])
+                    .len()
+                    .max(parts.iter().filter(|part| part.is_object()).count())
+            }),
+            searches: body["system_hints"].as_array().map(|hints| hints.contains(&json!("search"))),
+        })
+    }
+
+    fn expect(&mut self, ids: &TurnIds, is_last: bool) {
+        self.ids.learn(ids);
+        self.is_last = is_last;
+    }
+
+    fn chunk(&mut self, stream: &str, bytes: &[u8]) {
+        for event in self.streams.entry(stream.to_owned()).or_default().feed(bytes) {
+            self.event(stream, &event);
+        }
+    }
+
+    fn close(&mut self, stream: &str) {
+        if let Some(event) = self.streams.remove(stream).and_then(sse::Events::finish) {
+            self.event(stream, &event);
+        }
+    }
+
+    fn socket_frame(&mut self, frame: &str) {
+        let frame: Value = serde_json::from_str(frame).unwrap_or_default();
+        for envelope in frame.as_array().map_or(std::slice::from_ref(&frame), Vec::as_slice) {
+            let catchups = items(&envelope["reply"]["catchups"]).chain(items(&envelope["catchups"]));
+            catchups.chain([envelope]).for_each(|message| self.socket_message(message));
+        }
+    }
+
+    fn document(&mut self, document: &Value) -> bool {
+        if document["detail"]["operationId"].is_string() {
+            self.failure = Some(errors::guest());
+        }
+        match document["status"].as_str() {
+            Some("IS_STREAMING") => return true,
+            Some("FAILURE") => self.gave_up = true,
+            _ => {}
+        }
+        let still_streaming = document["async_status"] == 3;
+        if let Some(turn) = messages::stored_turn(document, self.ids.prompt.as_deref(), self.is_last) {
+            self.stored = Some(match messages::read(&turn, Background::Unknown, self.ids.chat.as_deref()) {
+                Reading::Likely(_) if still_streaming => Reading::Drawing,
+                Reading::Likely(answer) => Reading::Likely(Answer { witness: Witness::Stored, ..answer }),
+                Reading::Finished(answer) => Reading::Finished(Answer { witness: Witness::Stored, ..answer }),
+                other => other,
+            });
+        }
+        still_streaming
+    }
+
+    fn rejection(&self, status: u16, body: &Value) -> Failure {
+        errors::classify(Some(status), body)
+    }
+
+    fn reading(&self) -> Reading {
+        let live = self.live_reading();
+        match &self.stored {
+            _ if live.is_definite() => live,
+            Some(stored @ (Reading::Finished(_) | Reading::Failed(_))) => stored.clone(),
+            Some(stored @ (Reading::Likely(_) | Reading::Drawing | Reading::Ended))
+                if !matches!(live, Reading::Likely(_)) =>
+            {
+                stored.clone()
+            }
+            _ if self.gave_up => Reading::Failed(Code::Incomplete.because("The site gave up before the answer's end.")),
+            Some(_) if live == Reading::Silent => Reading::Cut,
+            _ => live,
+        }
+    }
+
+    fn fragment(&self) -> String {
+        let all = self.documents.all.iter().map(|document| &document.value["message"]);
+        all.filter(|message| messages::may_answer(message)).map(messages::text_parts).collect()
+    }
+
+    fn ids(&self) -> TurnIds {
+        self.ids.clone()
+    }
+
+    fn allowances(&self) -> Vec<Allowance> {
+        self.allowances.clone()
+    }
+}
+
+impl ChatGpt {
+    fn live_reading(&self) -> Reading {
+        if let Some(failure) = &self.failure {
+            return Reading::Failed(failure.clone());
+        }
+        let is_open = !self.streams.is_empty();
+        let has_content =
+            self.documents.all.iter().any(|document| !messages::is_preliminary(&document.value["message"]));
+        if self.complete && (has_content || !self.handed_off) {
+            if self
+                .documents
+                .all
+                .iter()
+                .any(|document| document.damaged && messages::may_answer(&document.value["message"]))
+            {
+                return Reading::Ended;
+            }
+            let turn: Vec<_> = self.documents.all.iter().map(|document| &document.value["message"]).collect();
+            return match messages::read(&turn, self.background, self.ids.chat.as_deref()) {
+                Reading::Cut if self.handed_off && is_open => Reading::Running,
+                reading => reading,
+            };
+        }
+        match (self.understood, is_open) {
+            (false, _) => Reading::Silent,
+            (true, true) => Reading::Running,
+            // Nothing has come by the new way, which we may not be able to see.
+            (true, false) if self.handed_off && !has_content => Reading::Silent,
+            (true, false) => Reading::Cut,
+        }
+    }
+
+    fn event(&mut self, stream: &str, data: &[u8]) {
+        if data == b"[DONE]" {
+            // After a hand-off it closes only this response.
+            self.complete |= self.understood && !self.handed_off && self.source.as_deref() == Some(stream);
+            return;
+        }
+        let Ok(event) = serde_json::from_slice::<Value>(data) else { return self.documents.distrust() };
+        self.note(&event);
+        match event["type"].as_str() {
+            Some(kind) => self.typed_event(stream, kind, &event),
+            None if event.get("v").is_some() || event.get("o").is_some() => self.delta(stream, data, event),
+            None if event["message"].is_object() => {
+                (self.understood, self.source) = (true, Some(stream.to_owned()));
+                self.documents.put(event);
+            }
+            None => {}
+        }
+    }
+
+    /// Takes the ids and the error that any event or document may carry.
+    fn note(&mut self, event: &Value) {
+        self.ids.learn(&messages::ids_in(event));
+        self.failure = self.failure.take().or_else(|| errors::within(event));
+    }
+
+    fn typed_event(&mut self, stream: &str, kind: &str, event: &Value) {
+        match kind {
+            "resume_conversation_token" | "input_message" => self.understood = true,
+            "message_stream_complete" if self.source.as_deref().is_none_or(|source| source == stream) => {
+                (self.understood, self.complete) = (true, true);
+            }
+            "stream_handoff" => {
+                (self.understood, self.handed_off, self.source) = (true, true, None);
+                self.topics.extend(items(&event["options"]).filter_map(|option| filled(&option["topic_id"])));
+            }
+            "moderation" if event["moderation_response"]["blocked"] == true => self.failure = Some(errors::blocked()),
+            "conversation_detail_metadata" => {
+                let allowance = |limit: &Value| Allowance {
+                    name: filled(&limit["feature_name"]).unwrap_or_default(),
+                    remaining: limit["remaining"].as_u64(),
+                    resets_at: time(&limit["reset_after"]),
+                    used_percent: None,
+                };
+                self.allowances = items(&event["limits_progress"]).map(allowance).collect();
+            }
+            _ => {}
+        }
+    }
+
+    fn delta(&mut self, stream: &str, data: &[u8], delta: Value) {
+        match self.source.as_deref() {
+            Some(source) if source == stream => {}
+            // A resumed stream takes over from one that hangs; the socket only from one that has closed.
+            Some(source) if self.streams.contains_key(source) && (stream == SOCKET || source == SOCKET) => return,
+            _ => (self.source, self.source_is_new, self.complete) = (Some(stream.to_owned()), true, false),
+        }
+        let is_repeat = !self.seen_deltas.insert(self.seen_deltas.hasher().hash_one(data));
+        if std::mem::take(&mut self.source_is_new) && is_repeat {
+            // A replay from the start adds each document afresh, which clears this.
+            self.documents.distrust();
+        }
+        self.understood = true;
+        if let Some(document) = self.documents.apply(delta) {
+            self.ids.learn(&messages::ids_in(&document.value));
+            self.failure = self.failure.take().or_else(|| errors::within(&document.value));
+        }
+    }
+
+    /// The socket serves the whole account, so most of what it says is about other chats.
+    fn socket_message(&mut self, message: &Value) {
+        let (kind, payload) = (message["payload"]["type"].as_str(), &message["payload"]["payload"]);
+        let is_our_chat = self.ids.chat.as_ref().is_some_and(|chat| payload["conversation_id"] == **chat);
+        let is_our_topic = self.topics.iter().any(|topic| message["topic_id"] == **topic);
+        match kind {
+            Some("conversation-turn-stream") if is_our_topic || is_our_chat => {
+                let is_new = filled(&payload["stream_item_id"]).is_none_or(|id| self.seen_socket_items.insert(id));
+                if payload["type"] == "done" {
+                    self.close(SOCKET);
+                } else if let Some(encoded) = payload["encoded_item"].as_str().filter(|_| is_new) {
+                    self.chunk(SOCKET, format!("{encoded}\n\n").as_bytes());
+                }
+            }
+            Some("conversation-update") if is_our_chat => {
+                let content = &payload["update_content"];
+                let content = if content.is_null() { payload } else { content };
+                for message in items(&content["messages"]).chain([&content["message"]]).filter(|m| m.is_object()) {
+                    self.documents.put(json!({ "message": message }));
+                }
+                if [&payload["update_type"], &payload["type"]].contains(&&json!("async-task-completed")) {
+                    self.background = Background::Completed;
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The classic transport: one JSON request, answered by server-sent events.
+
+use super::{blocks, errors};
+use crate::base::failure::Failure;
+use crate::sites::{Allowance, Outgoing, Reading, TurnIds, Witness, filled, items, time};
+use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Reply {
+    pub ids: TurnIds,
+    pub allowances: Vec<Allowance>,
+    model: Option<String>,
+    blocks: BTreeMap<u64, Block>,
+    reason: Option<String>,
+    failure: Option<Failure>,
+    understood: bool,
+    /// Some of its text came in a form that we could not read.
+    damaged: bool,
+    stopped: bool,
+}
+
+/// A block as the stored conversation would hold it, and its parts that are still growing.
+#[derive(Default)]
+struct Block {
+    fields: Map<String, Value>,
+    text: String,
+    characters: usize,
+    input: String,
+    citations: Vec<Value>,
+    summaries: Vec<Value>,
+}
+
+pub fn outgoing(path: &str, body: &Value) -> Outgoing {
+    let planned = &body["turn_message_uuids"];
+    let text = body["prompt"].as_str().map(str::to_owned);
+    Outgoing {
+        ids: TurnIds {
+            chat: path.rsplit('/').nth(1).map(str::to_owned),
+            prompt: filled(&planned["human_message_uuid"]),
+            answer: filled(&planned["assistant_message_uuid"]),
+        },
+        temporary: body["create_conversation_params"]["is_temporary"].as_bool().or(body["is_temporary"].as_bool()),
+        attachments: text.as_ref().map(|_| items(&body["attachments"]).len() + items(&body["files"]).len()),
+        searches: None,
+        text,
+    }
+}
+
+impl Reply {
+    pub fn take(&mut self, data: &[u8]) {
+        let Ok(event) = serde_json::from_slice::<Value>(data) else { return self.damaged = true };
+        let index = event["index"].as_u64().unwrap_or_default();
+        match event["type"].as_str().unwrap_or_default() {
+            "message_start" => {
+                let message = &event["message"];
+                self.ids =
+                    TurnIds { chat: None, prompt: filled(&message["parent_uuid"]), answer: filled(&message["uuid"]) };
+                self.model = filled(&message["model"]);
+            }
+            "content_block_start" => {
+                let fields = event["content_block"].as_object().cloned().unwrap_or_default();
+                let mut block = Block { fields, ..Block::default() };
+                block.append(event["content_block"]["text"].as_str().unwrap_or_default());
+                self.blocks.insert(index, block);
+            }
+            "content_block_delta" => {
+                self.damaged |= self.blocks.get_mut(&index).and_then(|block| block.change(&event["delta"])).is_none();
+            }
+            "message_delta" => self.reason = filled(&event["delta"]["stop_reason"]).or(self.reason.take()),
+            "message_limit" => {
+                let allowance = |(name, window): (&String, &Value)| Allowance {
+                    name: name.clone(),
+                    used_percent: window["utilization"].as_f64().map(|share| (share * 100.0).round()),
+                    resets_at: time(&window["resets_at"]),
+                    remaining: None,
+                };
+                self.allowances =
+                    event["message_limit"]["windows"].as_object().into_iter().flatten().map(allowance).collect();
+            }
+            "message_stop" => self.stopped = true,
+            "error" => self.failure = Some(errors::classify(None, &event)),
+            "tool_approval" | "mcp_auth_required" => self.failure = Some(errors::asks_user()),
+            "conversation_ready" => {}
+            _ => return,
+        }
+        self.understood = true;
+    }
+
+    pub fn text(&self) -> String {
+        self.blocks.values().map(|block| block.text.as_str()).collect()
+    }
+
+    pub fn reading(&self, is_open: bool, chat: Option<&str>) -> Reading {
+        match (&self.failure, self.reason.as_deref()) {
+            (Some(failure), _) => Reading::Failed(failure.clone()),
+            _ if !self.understood => Reading::Silent,
+            (_, Some(reason)) if self.stopped && !(reason == "tool_use" && is_open) => {
+                let whole: Vec<_> = self.blocks.values().map(Block::whole).collect();
+                match blocks::read(&whole, reason, chat, self.model.clone(), Witness::Stream) {
+                    Reading::Finished(_) if self.damaged => Reading::Ended,
+                    reading => reading,
+                }
+            }
+            _ if is_open => Reading::Running,
+            _ => Reading::Cut,
+        }
+    }
+}
+
+impl Block {
+    fn append(&mut self, text: &str) {
+        self.text.push_str(text);
+        self.characters += text.chars().count();
+    }
+
+    fn change(&mut self, delta: &Value) -> Option<()> {
+        match delta["type"].as_str()? {
+            "text_delta" => self.append(delta["text"].as_str()?),
+            "input_json_delta" => self.input.push_str(delta["partial_json"].as_str().unwrap_or_default()),
+            "thinking_summary_delta" => self.summaries.push(delta["summary"].clone()),
+            "citation_start_delta" => self.citations.extend(Some(delta["citation"].clone()).filter(Value::is_object)),
+            "citation_end_delta" => {
+                if let Some(citation) = self.citations.iter_mut().rfind(|c| c["uuid"] == delta["citation_uuid"]) {
+                    citation["end_index"] = self.characters.into();
+                }
+            }
+            _ if self.fields.get("type") == Some(&json!("text")) => return None,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn whole(&self) -> Value {
+        let mut block = Value::Object(self.fields.clone());
+        block["text"] = self.text.as_str().into();
+        block["citations"] = self.citations.as_slice().into();
+        block["summaries"] = self.summaries.as_slice().into();
+        if let Ok(input) = serde_json::from_str(&self.input) {
+            block["input"] = input;
+        }
+        block
+    }
+}

@@ -1,0 +1,229 @@
+//! A site as data: addresses, selectors and phrases, built in and mended from the home folder.
+
+use super::{SiteId, seconds_from_now};
+use crate::base::excerpt;
+use crate::base::failure::{Code, Failure, Result, Scope, bad_input};
+use crate::base::settings::read_json5;
+use crate::text::html::Markup;
+use globset::{GlobBuilder, GlobSet};
+use jiff::Timestamp;
+use regex::{Regex, RegexBuilder};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+#[derive(Deserialize)]
+pub struct Profile {
+    pub pages: Pages,
+    /// Read by the page scripts.
+    pub api: Value,
+    pub wire: Wire,
+    /// Ways to put text in the editor, best first.
+    pub entry: Vec<String>,
+    /// The names on a switch between chat and another product.
+    pub modes: Value,
+    /// Selectors by role, most exact first.
+    pub selectors: BTreeMap<String, Vec<String>>,
+    pub markup: Markup,
+    phrases: Vec<Phrase>,
+    error_answers: Vec<Pattern>,
+}
+
+#[derive(Deserialize)]
+pub struct Pages {
+    pub new_chat: String,
+    pub temporary_chat: String,
+    /// With `{chat}` for the id.
+    pub chat: String,
+    pub sign_in: Paths,
+    pub human_check: Paths,
+}
+
+#[derive(Deserialize)]
+pub struct Wire {
+    pub send: Paths,
+    pub guest_send: Paths,
+    pub streams: Paths,
+    pub documents: Paths,
+    pub uploads: Paths,
+    /// Requests that are known not to send anything.
+    pub chatter: Paths,
+}
+
+/// URL paths, where `*` is any part of one segment and `**` any number of segments.
+pub struct Paths {
+    pub patterns: Vec<String>,
+    set: GlobSet,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Phrase {
+    pattern: Pattern,
+    /// Absent for a notice that is no failure.
+    code: Option<Code>,
+    #[serde(default)]
+    scope: Scope,
+}
+
+struct Pattern(Regex);
+
+/// What a notice from the site means.
+pub enum Meaning {
+    Harmless,
+    Failure(Failure),
+    Unknown,
+}
+
+impl Profile {
+    pub fn override_path(site: SiteId, folder: &Path) -> PathBuf {
+        folder.join(format!("{site}.json5"))
+    }
+
+    /// The built-in profile, with each value that the site's file in `folder` gives in place of its own.
+    pub fn load(site: SiteId, folder: &Path) -> Result<Self> {
+        let path = Self::override_path(site, folder);
+        let wrong = |cause: String| bad_input(format!("{} is not a valid site profile: {cause}.", path.display()));
+        let mut values = json5::from_str(site.built_in_profile()).expect("a valid built-in profile");
+        overlay(&mut values, read_json5(&path)?).map_err(wrong)?;
+        Self::deserialize(Value::Object(values)).map_err(|error| wrong(error.to_string()))
+    }
+
+    pub fn selector(&self, role: &str) -> &[String] {
+        self.selectors.get(role).map_or(&[], Vec::as_slice)
+    }
+
+    /// For the site's own banners, dialogs and error bodies. Never for an answer, which may quote any of them.
+    pub fn meaning(&self, notice: &str) -> Meaning {
+        let plain = notice.replace('’', "'");
+        let Some(phrase) = self.phrases.iter().find(|phrase| phrase.pattern.0.is_match(&plain)) else {
+            return Meaning::Unknown;
+        };
+        phrase.code.map_or(Meaning::Harmless, |code| {
+            Meaning::Failure(Failure { scope: phrase.scope, retry_at: reset_time(notice), ..quoted(code, notice) })
+        })
+    }
+
+    /// What an error banner means. One in words that we do not know is still an error.
+    pub fn banner(&self, words: &str) -> Option<Failure> {
+        match self.meaning(words) {
+            Meaning::Harmless => None,
+            Meaning::Failure(failure) => Some(failure),
+            Meaning::Unknown => Some(quoted(Code::SiteError, words)),
+        }
+    }
+
+    /// True if the whole text is one of the site's error messages.
+    pub fn is_error_answer(&self, text: &str) -> bool {
+        self.error_answers.iter().any(|pattern| pattern.0.is_match(&text.trim().replace('’', "'")))
+    }
+}
+
+pub fn quoted(code: Code, words: &str) -> Failure {
+    code.because(format!("The site said: \"{}\"", excerpt(words, 600)))
+}
+
+/// Reads "resets in 3 hours and 36 minutes".
+pub fn reset_time(words: &str) -> Option<Timestamp> {
+    static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:\bin|and|,|days?|hours?) ([0-9]{1,4}) (day|hour|minute|second)").expect("a literal pattern")
+    });
+    let mut seconds = 0;
+    let mut at = 0;
+    while let Some(amount) = AMOUNT.captures_at(words, at) {
+        let unit = amount.get(2)?;
+        let length = [("day", 86_400), ("hour", 3_600), ("minute", 60)].iter().find(|(name, _)| *name == unit.as_str());
+        seconds += amount[1].parse::<i64>().ok()? * length.map_or(1, |(_, length)| *length);
+        at = unit.start();
+    }
+    seconds_from_now(seconds).filter(|_| seconds > 0)
+}
+
+fn overlay(values: &mut Map<String, Value>, mended: Map<String, Value>) -> Result<(), String> {
+    for (key, new) in mended {
+        match (values.get_mut(&key), new) {
+            (Some(Value::Object(old)), Value::Object(new)) => overlay(old, new)?,
+            (Some(old @ Value::Array(_)), lone @ Value::String(_)) => *old = Value::Array(vec![lone]),
+            (Some(old), new) => *old = new,
+            (None, _) => return Err(format!("it has an unknown key `{key}`")),
+        }
+    }
+    Ok(())
+}
+
+impl Paths {
+    pub fn union(all: &[&Self]) -> GlobSet {
+        Self::compile(all.iter().flat_map(|paths| &paths.patterns)).expect("patterns that compiled before")
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.set.is_match(path)
+    }
+
+    fn compile<'a>(patterns: impl Iterator<Item = &'a String>) -> Result<GlobSet, globset::Error> {
+        let globs = patterns.map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build());
+        GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)
+    }
+}
+
+impl<'de> Deserialize<'de> for Paths {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let patterns = Vec::<String>::deserialize(deserializer)?;
+        Ok(Self { set: Self::compile(patterns.iter()).map_err(D::Error::custom)?, patterns })
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        RegexBuilder::new(&String::deserialize(deserializer)?)
+            .case_insensitive(true)
+            .build()
+            .map(Self)
+            .map_err(D::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mended(text: &str) -> Result<Profile> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("claude.json5"), text).unwrap();
+        Profile::load(SiteId::Claude, folder.path())
+    }
+
+    #[test]
+    fn an_override_replaces_only_what_it_names() {
+        let profile = mended("\u{feff}// mended\r\n{selectors: {send: '#go'}}").unwrap();
+        assert_eq!(profile.selector("send"), ["#go"]);
+        assert!(!profile.selector("editor").is_empty());
+        assert!(mended("{selectors: {sned: ['#go']}}").err().unwrap().message.contains("unknown key `sned`"));
+    }
+
+    #[test]
+    fn both_sites_name_the_same_roles() {
+        let roles = |site| Profile::load(site, "/none".as_ref()).unwrap().selectors.into_keys().collect::<Vec<_>>();
+        assert_eq!(roles(SiteId::Chatgpt), roles(SiteId::Claude));
+    }
+
+    #[test]
+    fn a_warning_is_no_limit() {
+        let profile = mended("").unwrap();
+        assert!(profile.banner("5-hour limit resets 8 PM - continuing with usage credits").is_none());
+        assert!(profile.banner("You’ve used 90% of your weekly limit").is_none());
+        assert_eq!(profile.banner("You’ve reached your weekly limit.").unwrap().code, Code::RateLimited);
+        assert_eq!(profile.banner("You’ve reached your Opus limit").unwrap().scope, Scope::Model);
+    }
+
+    #[test]
+    fn reset_times_are_read_from_words() {
+        let minutes = |words| reset_time(words).map(|time| (time.duration_since(Timestamp::now()).as_secs() + 30) / 60);
+        assert_eq!(minutes("It resets in 3 hours and 36 minutes."), Some(216));
+        assert_eq!(minutes("Try again in 1 hour 5 minutes"), Some(65));
+        assert_eq!(minutes("Your 5 hour limit is reached"), None);
+    }
+}

@@ -1,0 +1,156 @@
+//! Flat schemas that every client can read, and arguments as agents really send them.
+
+use crate::base::excerpt;
+use crate::base::failure::{Result, bad_input};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+/// A schema with no references or unions, and one plain type for each property.
+pub fn schema<T: JsonSchema>() -> Map<String, Value> {
+    let settings =
+        SchemaSettings::default().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
+    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    simplify(&mut schema);
+    let Value::Object(mut schema) = schema else { unreachable!("arguments are a struct") };
+    schema.shift_remove("description");
+    schema
+}
+
+fn simplify(schema: &mut Value) {
+    let Value::Object(keywords) = schema else { return };
+    keywords.retain(|keyword, value| {
+        !matches!(keyword.as_str(), "title" | "format" | "minimum" | "additionalProperties") && !value.is_null()
+    });
+    if let Some(first) = keywords.get("type").and_then(|types| types.get(0)).cloned() {
+        keywords.insert("type".into(), first);
+    }
+    if let Some(Value::Array(choices)) = keywords.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    keywords.get_mut("items").into_iter().for_each(simplify);
+    keywords
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(Map::values_mut)
+        .for_each(simplify);
+}
+
+/// The known arguments in their declared types, and the names of the others.
+pub fn coerced(schema: &Map<String, Value>, given: Map<String, Value>) -> Result<(Value, Vec<String>)> {
+    let (mut known, mut unknown) = (Map::new(), Vec::new());
+    for (key, value) in given {
+        match schema.get("properties").and_then(|properties| properties.get(&key)) {
+            None => unknown.push(key),
+            Some(property) => known.extend(coerce(&key, property, value)?.map(|value| (key, value))),
+        }
+    }
+    let mut required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    match required.find(|key| !known.contains_key(*key)) {
+        Some(key) if unknown.is_empty() => Err(bad_input(format!("`{key}` is required and must not be empty."))),
+        Some(key) => Err(bad_input(format!("`{key}` is required. {}", name_unknown(schema, &unknown)))),
+        None => Ok((Value::Object(known), unknown)),
+    }
+}
+
+pub fn name_unknown(schema: &Map<String, Value>, unknown: &[String]) -> String {
+    let known: Vec<_> = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
+    format!("Unknown key `{}`. The keys are: {}.", excerpt(&unknown.join("`, `"), 200), known.join(", "))
+}
+
+pub fn typed<T: DeserializeOwned>(known: Value) -> Result<T> {
+    T::deserialize(known).map_err(|error| bad_input(format!("The arguments are not valid: {error}.")))
+}
+
+/// `None` for a value that stands for "not given".
+fn coerce(key: &str, property: &Value, value: Value) -> Result<Option<Value>> {
+    let kind = property["type"].as_str().unwrap_or_default();
+    let value = match value {
+        Value::String(text) if text.is_empty() => Value::Null,
+        Value::String(text) if kind == "boolean" => {
+            serde_json::from_str(&text.to_lowercase()).unwrap_or(Value::String(text))
+        }
+        Value::String(text) if kind != "string" => match serde_json::from_str::<Value>(&text) {
+            Ok(parsed) if kind != "array" || !parsed.is_number() => parsed,
+            _ => Value::String(text),
+        },
+        Value::Number(number) if kind == "string" => number.to_string().into(),
+        other => other,
+    };
+    let whole = value.as_f64().filter(|number| number.fract() == 0.0 && *number >= 0.0);
+    let choices = property["enum"].as_array();
+    let fitted = match (kind, &value) {
+        (_, Value::Null) => return Ok(None),
+        ("string", Value::String(text)) if choices.is_some() => {
+            choices.into_iter().flatten().find(|choice| **choice == text.trim().to_lowercase()).cloned()
+        }
+        ("string", Value::String(_)) | ("boolean", Value::Bool(_)) | ("object", Value::Object(_)) => {
+            return Ok(Some(value));
+        }
+        ("boolean", _) => whole.filter(|number| *number <= 1.0).map(|number| Value::Bool(number == 1.0)),
+        ("integer", _) => whole.map(|number| (number as u64).into()),
+        ("number", Value::Number(number)) => number.as_f64().filter(|number| *number >= 0.0).map(Value::from),
+        ("array", _) => {
+            let items = if let Value::Array(items) = value { items } else { vec![value] };
+            // An item of a batch fails alone, so its tool checks it.
+            if property["items"]["type"] == "object" {
+                return Ok(Some(items.into()));
+            }
+            let items = items.into_iter().filter_map(|item| coerce(key, &property["items"], item).transpose());
+            return items.collect::<Result<Value>>().map(Some);
+        }
+        _ => None,
+    };
+    let wanted = match (kind, choices) {
+        (_, Some(choices)) => format!("one of {}", Value::from(choices.clone())),
+        ("integer", _) => "a whole number, 0 or more".into(),
+        ("number", _) => "a number, 0 or more".into(),
+        ("boolean", _) => "true or false".into(),
+        ("object", _) => "a JSON object".into(),
+        _ => "text".into(),
+    };
+    fitted
+        .map(Some)
+        .ok_or_else(|| bad_input(format!("`{key}` must be {wanted}, not {}.", excerpt(&value.to_string(), 60))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    fn known(given: Value) -> Result<Value> {
+        let schema = json!({"properties": {
+            "flag": {"type": "boolean"}, "count": {"type": "integer"}, "name": {"type": "string"}, "shape": {"type": "object"},
+            "list": {"type": "array", "items": {"type": "string"}}, "site": {"type": "string", "enum": ["claude"]},
+        }});
+        coerced(schema.as_object().unwrap(), given.as_object().unwrap().clone()).map(|(known, _)| known)
+    }
+
+    #[test]
+    fn values_sent_as_strings_take_their_declared_types() {
+        let given = json!({"flag": "True", "count": "3.0", "name": "null", "shape": "{\"a\":1}", "list": "[\"a\", 2]", "site": "Claude"});
+        let meant =
+            json!({"flag": true, "count": 3, "name": "null", "shape": {"a": 1}, "list": ["a", "2"], "site": "claude"});
+        assert_eq!(known(given).unwrap(), meant);
+        assert_eq!(
+            known(json!({"list": "[x].rs", "flag": null, "count": "null", "name": ""})).unwrap(),
+            json!({"list": ["[x].rs"]})
+        );
+    }
+
+    #[test]
+    fn a_wrong_value_is_refused_by_name() {
+        for (key, value) in [
+            ("flag", json!("maybe")),
+            ("count", json!(-1)),
+            ("count", json!(1.5)),
+            ("site", json!("x")),
+            ("name", json!([])),
+        ] {
+            assert!(known(json!({ key: value })).unwrap_err().message.starts_with(&format!("`{key}` must be")));
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! `gpt_image_gen` and its batch.
+
+use super::context::{Draft, Entry, Waiting, checked_prompt};
+use super::search::NO_REQUESTS;
+use super::{Action, Block, Context, Definition, Ended, preview};
+use crate::base::failure::{Result, bad_input};
+use crate::base::{excerpt, sha1_hex};
+use crate::jobs::{Done, Outcome, Output, Spec};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use std::path::PathBuf;
+
+/// Leaves room in a file's name for a number, a version and an extension.
+const LONGEST_PREFIX: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+struct Request {
+    prompt: String,
+    filename_prefix: Option<String>,
+    /// Default: generated/
+    save_dir: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Options {
+    #[schemars(extend("default" = true))]
+    embed_images: Option<bool>,
+    overwrite: Option<bool>,
+    #[serde(flatten)]
+    waiting: Waiting,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ImageGen {
+    #[serde(flatten)]
+    request: Request,
+    #[serde(flatten)]
+    options: Options,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ImageGenBatch {
+    #[schemars(with = "Vec<Request>")]
+    requests: Vec<Value>,
+    skip_existing: Option<bool>,
+    #[serde(flatten)]
+    options: Options,
+}
+
+impl Request {
+    fn job(self, context: &Context, options: &Options) -> Result<Spec> {
+        let prompt = checked_prompt(&self.prompt, "`prompt`")?;
+        let given = self.filename_prefix.unwrap_or_else(|| format!("gpt-image-{}", &sha1_hex(&self.prompt)[..8]));
+        let is_extension = |end: &str| ["png", "jpg", "jpeg", "webp"].contains(&end.to_lowercase().as_str());
+        let prefix =
+            given.rsplit_once('.').filter(|(_, end)| is_extension(end)).map_or(given.as_str(), |(stem, _)| stem);
+        if prefix.contains(['/', '\\']) || prefix.trim_matches('.').is_empty() || prefix.len() > LONGEST_PREFIX {
+            return Err(bad_input(format!(
+                "`filename_prefix` must be a plain name of at most {LONGEST_PREFIX} bytes, not {:?}. Give the folder as save_dir.",
+                excerpt(&given, 80)
+            )));
+        }
+        let folder = context.path(self.save_dir.as_deref().unwrap_or("generated"))?;
+        context.output_path(&folder.join(format!("{prefix}.png")).to_string_lossy())?;
+        let output = Output::Images { folder, prefix: prefix.to_owned(), overwrite: options.overwrite == Some(true) };
+        // The site makes no images in a temporary chat.
+        Ok(Spec { prompt, output, ..context.spec(&options.waiting, Some(false))? })
+    }
+}
+
+impl Options {
+    fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
+        draft.layout.embeds_images = self.embed_images != Some(false);
+        draft.submit::<T>(context, self.waiting.wait_seconds)
+    }
+}
+
+impl Definition for ImageGen {
+    const NAME: &str = "gpt_image_gen";
+    const DESCRIPTION: &str = "Make images with ChatGPT. Saves the originals and embeds previews for you to critique. \
+        An existing file is kept: the new one takes the next free name, or with overwrite the old one does.";
+
+    fn action(self, context: &Context) -> Result<Action> {
+        self.options.submit::<Self>(context, Draft::single(Entry::default(), self.request.job(context, &self.options)?))
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        let layout = ended.layout();
+        let shown: Vec<_> = ended
+            .outcomes
+            .iter()
+            .flat_map(|(_, outcome)| originals(outcome))
+            .filter(|_| layout.embeds_images)
+            .collect();
+        let mut previews = preview::of_all(&shown).into_iter();
+        let mut blocks = Vec::new();
+        for (entry, outcome) in ended.entries() {
+            let Ok(done) = outcome.done().inspect_err(|failure| {
+                blocks.push(Block::Text(if layout.is_batch {
+                    format!("[{}] FAILED: {failure}", entry.label)
+                } else {
+                    failure.to_string()
+                }));
+            }) else {
+                continue;
+            };
+            let own: Vec<_> = previews.by_ref().take(originals(outcome).len()).collect();
+            let left_out = if own.iter().any(Option::is_none) {
+                "\nSome are not embedded; open their files to see them."
+            } else {
+                ""
+            };
+            blocks.push(Block::Text(summary(outcome, done) + left_out));
+            blocks.extend(own.into_iter().flatten());
+        }
+        if blocks.is_empty() { vec![Block::Text(NO_REQUESTS.into())] } else { blocks }
+    }
+}
+
+impl Definition for ImageGenBatch {
+    const NAME: &str = "gpt_image_gen_batch";
+    const DESCRIPTION: &str = "Several gpt_image_gen prompts at once; choose it over repeated calls.";
+
+    fn action(self, context: &Context) -> Result<Action> {
+        let skip_existing = self.skip_existing == Some(true);
+        let job = |request: Request, _: &mut Entry| Ok(Spec { skip_existing, ..request.job(context, &self.options)? });
+        self.options.submit::<Self>(context, Draft::batch(self.requests, &["filename_prefix"], job)?)
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        ImageGen::result(ended)
+    }
+}
+
+/// The home's own copies, which the caller cannot have changed. A skipped job has none.
+fn originals(outcome: &Outcome) -> Vec<PathBuf> {
+    outcome.done().iter().flat_map(|done| &done.images).map(|image| image.path.clone()).collect()
+}
+
+fn summary(outcome: &Outcome, done: &Done) -> String {
+    let Output::Images { folder, prefix, .. } = &outcome.output else { return String::new() };
+    let (files, folder) = (outcome.saved_files(), folder.display());
+    let mut text = match done.skipped {
+        true => format!("[{prefix}] Skipped: {} image(s) from this prompt are already in {folder}:", files.len()),
+        false => format!("[{prefix}] Saved {} image(s) to {folder}:", done.images.len()),
+    };
+    text.extend(files.iter().map(|file| format!("\n  - {}", file.display())));
+    if !done.text.is_empty() {
+        text += &format!("\n\nText also returned by ChatGPT: {}", done.text.chars().take(500).collect::<String>());
+    }
+    text
+}

@@ -1,0 +1,120 @@
+//! Arguments to jobs, and outcomes to results. Each tool is defined once here, for every way in.
+
+mod arguments;
+pub mod clients;
+mod context;
+mod images;
+mod paging;
+mod preview;
+mod provider;
+mod results;
+mod search;
+pub mod status;
+
+pub use context::{Context, MOST_ITEMS};
+pub use paging::fit;
+pub use results::{Block, Item, Report, State, ToolResult};
+
+use crate::base::failure::{Result, bad_input};
+use crate::jobs::{Call, Outcome, Plan};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use std::sync::LazyLock;
+
+pub const INSTRUCTIONS: &str = "Sends prompts to the user's own ChatGPT and Claude subscriptions through a browser. \
+    Answers take seconds to minutes and spend the user's quota. Put several prompts in one batch call. \
+    wait_seconds ends the wait, not the job: collect the result with check_status, or repeat the identical call, which sends \
+    nothing twice. wait_for_reset waits out a usage limit instead of failing. skip_existing skips items whose output is there \
+    from the same prompt. temporary_chat keeps a chat out of the account's history and memory, and cannot be continued. \
+    Prefer absolute paths.";
+
+/// What a call asks for, once its arguments and files have been read.
+pub enum Action {
+    Submit { call: Call, wait_seconds: Option<f64> },
+    Status(status::StatusArguments),
+    Cancel { id: String },
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    Sends,
+    Cancels,
+}
+
+/// How one tool reads its arguments and words its result.
+trait Definition: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const DESCRIPTION: &str;
+    const EFFECT: Effect = Effect::Sends;
+    /// Scripts of the Python tool expect one text block from it, repeated as structured content.
+    const IS_ONE_STRING: bool = false;
+
+    fn action(self, context: &Context) -> Result<Action>;
+
+    fn result(_ended: &Ended) -> Vec<Block> {
+        Vec::new()
+    }
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    pub schema: Map<String, Value>,
+    is_one_string: bool,
+    action: fn(Value, &Context) -> Result<Action>,
+    result: fn(&Ended) -> Vec<Block>,
+}
+
+/// A call whose jobs have all ended.
+pub struct Ended<'a> {
+    pub id: &'a str,
+    pub plan: &'a Plan,
+    /// By position in the call.
+    pub outcomes: &'a [(usize, Outcome)],
+    pub is_for_agent: bool,
+}
+
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    vec![
+        Tool::of::<search::Search>(),
+        Tool::of::<search::SearchBatch>(),
+        Tool::of::<images::ImageGen>(),
+        Tool::of::<images::ImageGenBatch>(),
+        Tool::of::<provider::ProviderBatch>(),
+        Tool::of::<status::StatusArguments>(),
+        Tool::of::<status::Cancel>(),
+    ]
+});
+
+pub fn find(name: &str) -> Result<&'static Tool> {
+    TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| {
+        let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
+        bad_input(format!("There is no tool `{name}`. The tools are: {}.", names.join(", ")))
+    })
+}
+
+impl Tool {
+    fn of<T: Definition>() -> Self {
+        Self {
+            name: T::NAME,
+            description: T::DESCRIPTION,
+            effect: T::EFFECT,
+            schema: arguments::schema::<T>(),
+            is_one_string: T::IS_ONE_STRING,
+            action: |given, context| arguments::typed::<T>(given)?.action(context),
+            result: T::result,
+        }
+    }
+
+    /// Checks the arguments and reads the caller's files. Nothing has been sent if this fails.
+    pub fn action(&self, given: Map<String, Value>, context: &Context) -> Result<Action> {
+        let (known, unknown) = arguments::coerced(&self.schema, given)?;
+        if !unknown.is_empty() {
+            return Err(bad_input(arguments::name_unknown(&self.schema, &unknown)));
+        }
+        (self.action)(known, context)
+    }
+}

@@ -1,0 +1,99 @@
+//! A result that is too long for its client goes whole to a file, and can be read page by page.
+
+use super::{Block, ToolResult};
+use crate::base::failure::{Result, bad_input};
+use crate::base::{excerpt, files};
+use crate::text::markdown::headings;
+use std::path::Path;
+
+/// For a script that asks for pages.
+const USUAL_BYTES: usize = 30_000;
+const LEAST_BYTES: usize = 2_000;
+
+/// Fits the result's text in `most_bytes`, or cuts out the page that was asked for. `file` takes the whole text.
+pub fn fit(
+    result: &mut ToolResult,
+    id: &str,
+    file: &Path,
+    most_bytes: Option<usize>,
+    page: Option<usize>,
+) -> Result<()> {
+    let texts =
+        result.blocks.iter().filter_map(|block| if let Block::Text(text) = block { Some(text.as_str()) } else { None });
+    let length = texts.clone().map(str::len).sum::<usize>() + result.note.iter().map(String::len).sum::<usize>();
+    if page.is_none() && most_bytes.is_none_or(|most| length <= most) {
+        return Ok(());
+    }
+    let room = most_bytes.unwrap_or(USUAL_BYTES).max(LEAST_BYTES) * 3 / 4;
+    let whole = texts.collect::<Vec<_>>().join("\n\n");
+    let next_call = |page| format!("check_status(continuation_id=\"{id}\", page={page})");
+    if let Some(page) = page {
+        // A temporary chat's text is left only in the file.
+        let whole = std::fs::read_to_string(file).ok().filter(|kept| kept.len() > whole.len()).unwrap_or(whole);
+        let pages = pages(&whole, room);
+        let text = pages
+            .get(page.wrapping_sub(1))
+            .ok_or_else(|| bad_input(format!("`page` must be from 1 to {}.", pages.len())))?;
+        result.blocks = vec![Block::Text((*text).to_owned())];
+        result.note = vec![format!("continuation_id: {id}"), format!("page {page} of {}", pages.len())];
+        result.note.extend((page < pages.len()).then(|| format!("Next: {}", next_call(page + 1))));
+        return Ok(());
+    }
+    let pages = pages(&whole, room);
+    let place = match files::write(file, whole.as_bytes()) {
+        Ok(()) => format!("All of it is in {}", file.display()),
+        Err(error) => format!("It could not be saved ({error})"),
+    };
+    let ends: Vec<_> = pages.iter().scan(0, |end, page| Some(*end + page.len()).inspect(|next| *end = *next)).collect();
+    let outline = headings(&whole)
+        .into_iter()
+        .map(|(at, title)| format!("\n{} (page {})", excerpt(&title, 80), 1 + ends.partition_point(|end| *end <= at)));
+    let outline: String = outline.collect();
+    let outline =
+        if outline.is_empty() { outline } else { format!("\n\nOutline:{}", opening(&outline, room / 4).trim_end()) };
+    let text = format!(
+        "{}\n\n[This is only the opening of {} bytes. {place}. Read its {} pages with {}.]{outline}",
+        opening(&whole, room / 3).trim_end(),
+        whole.len(),
+        pages.len(),
+        next_call(1)
+    );
+    result.blocks.retain(|block| !matches!(block, Block::Text(_)));
+    result.blocks.insert(0, Block::Text(text));
+    Ok(())
+}
+
+/// Pieces that join to the whole text.
+fn pages(mut text: &str, most_bytes: usize) -> Vec<&str> {
+    let mut pages = Vec::new();
+    while !text.is_empty() || pages.is_empty() {
+        let page = opening(text, most_bytes);
+        text = &text[page.len()..];
+        pages.push(page);
+    }
+    pages
+}
+
+/// Ends at a line's end, if there is one in its second half.
+fn opening(text: &str, most_bytes: usize) -> &str {
+    let fitting = &text[..text.floor_char_boundary(most_bytes)];
+    let line_end = fitting.rfind('\n').filter(|at| fitting.len() < text.len() && *at > most_bytes / 2);
+    line_end.map_or(fitting, |at| &fitting[..=at])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_fit_and_join_to_the_whole() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let text: String =
+                (0..random.usize(..300)).map(|_| random.choice(['a', 'é', '😀', '\n']).unwrap()).collect();
+            let pages = pages(&text, 40);
+            assert!(pages.iter().all(|page| page.len() <= 40));
+            assert_eq!(pages.concat(), text);
+        }
+    }
+}

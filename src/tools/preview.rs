@@ -1,0 +1,72 @@
+//! Copies of images that together fit in one result.
+
+use super::Block;
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ImageReader, RgbImage};
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+/// With base64's third on top, this leaves 150 KB of a 1 MB result for text.
+const TOTAL_BYTES: usize = 630_000;
+/// Smaller copies would show nothing worth critiquing.
+const LEAST_BYTES: usize = 10_000;
+/// Models gain nothing from more, and some clients refuse more.
+const LONGEST_SIDE: u32 = 1_568;
+const JPEG_QUALITY: u8 = 80;
+/// What a detailed picture takes at that quality. It is a first guess; the result is measured.
+const BYTES_PER_PIXEL: f64 = 0.2;
+
+/// One entry for each path. `None` where there was no room, or the file could not be read.
+pub fn of_all(paths: &[PathBuf]) -> Vec<Option<Block>> {
+    let (embedded, rest) = paths.split_at(paths.len().min(TOTAL_BYTES / LEAST_BYTES));
+    let share = TOTAL_BYTES / embedded.len().max(1);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        let work = |paths: &[PathBuf]| paths.iter().map(|path| of(path, share)).collect::<Vec<_>>();
+        let workers: Vec<_> = embedded
+            .chunks(embedded.len().div_ceil(threads).max(1))
+            .map(|paths| scope.spawn(move || work(paths)))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_default())
+            .chain(rest.iter().map(|_| None))
+            .collect()
+    })
+}
+
+fn of(path: &Path, most_bytes: usize) -> Option<Block> {
+    let bytes = std::fs::read(path).ok()?;
+    let reader = || ImageReader::new(Cursor::new(&bytes)).with_guessed_format().ok();
+    let (mime, (width, height)) = (reader()?.format()?.to_mime_type(), reader()?.into_dimensions().ok()?);
+    if bytes.len() <= most_bytes && width.max(height) <= LONGEST_SIDE {
+        return Some(Block::Image { bytes, mime });
+    }
+    let picture = on_white(reader()?.decode().ok()?);
+    let fitting = (most_bytes as f64 / BYTES_PER_PIXEL / (f64::from(width) * f64::from(height))).sqrt();
+    let mut scale = fitting.min(f64::from(LONGEST_SIDE) / f64::from(width.max(height))).min(1.0);
+    loop {
+        let side = |full: u32| ((f64::from(full) * scale) as u32).max(1);
+        let smaller = (scale < 1.0).then(|| image::imageops::thumbnail(&picture, side(width), side(height)));
+        let mut jpeg = Vec::new();
+        JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY)
+            .encode_image(smaller.as_ref().unwrap_or(&picture))
+            .ok()?;
+        if jpeg.len() <= most_bytes {
+            return Some(Block::Image { bytes: jpeg, mime: "image/jpeg" });
+        }
+        scale *= (most_bytes as f64 / jpeg.len() as f64).sqrt() * 0.95;
+    }
+}
+
+/// JPEG has no transparency, and what hides under a clear pixel is arbitrary.
+fn on_white(picture: DynamicImage) -> RgbImage {
+    if !picture.color().has_alpha() {
+        return picture.into_rgb8();
+    }
+    let clear = picture.into_rgba8();
+    RgbImage::from_fn(clear.width(), clear.height(), |x, y| {
+        let [red, green, blue, alpha] = clear.get_pixel(x, y).0.map(u16::from);
+        [red, green, blue].map(|colour| ((colour * alpha + 255 * (255 - alpha)) / 255) as u8).into()
+    })
+}

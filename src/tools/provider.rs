@@ -1,0 +1,91 @@
+//! `provider_prompt_batch`: raw text into files, and a JSON summary that scripts parse.
+
+use super::context::{Draft, Entry, Waiting};
+use super::search::LABEL_KEYS;
+use super::{Action, Block, Context, Definition, Ended};
+use crate::base::failure::{Result, bad_input};
+use crate::jobs::{Form, Output, Spec};
+use crate::sites::SiteId;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const LONGEST_PAUSE_SECONDS: f64 = 3_600.0;
+
+#[derive(Deserialize, JsonSchema)]
+struct Item {
+    query: Option<String>,
+    prompt_file: Option<String>,
+    output_file: String,
+    #[serde(rename = "label")]
+    _label: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(transform = state_default_timeout)]
+pub struct ProviderBatch {
+    #[schemars(with = "Vec<Item>")]
+    requests: Vec<Value>,
+    #[schemars(extend("default" = "chatgpt"))]
+    provider: Option<SiteId>,
+    #[schemars(extend("default" = false))]
+    temporary_chat: Option<bool>,
+    /// 1 to 3
+    #[schemars(extend("default" = 2))]
+    max_parallel: Option<usize>,
+    #[schemars(extend("default" = 0))]
+    post_save_pause_seconds: Option<f64>,
+    verbatim: Option<bool>,
+    skip_existing: Option<bool>,
+    #[serde(flatten)]
+    waiting: Waiting,
+}
+
+fn state_default_timeout(schema: &mut schemars::Schema) {
+    if let Some(timeout) = schema.pointer_mut("/properties/timeout_ms") {
+        timeout["default"] = crate::base::settings::Settings::default().timeout_ms.into();
+    }
+}
+
+impl Definition for ProviderBatch {
+    const NAME: &str = "provider_prompt_batch";
+    const DESCRIPTION: &str = "For pipelines: write ChatGPT's or Claude's raw answers to files, and return a JSON summary. \
+        An answer with exactly one code block gives that block's body, unless verbatim.";
+    const IS_ONE_STRING: bool = true;
+
+    fn action(self, context: &Context) -> Result<Action> {
+        let pause = self.post_save_pause_seconds.unwrap_or_default();
+        if pause > LONGEST_PAUSE_SECONDS {
+            return Err(bad_input(format!("`post_save_pause_seconds` must be at most {LONGEST_PAUSE_SECONDS}.")));
+        }
+        let (site, skip_existing) = (self.provider.unwrap_or_default(), self.skip_existing == Some(true));
+        let base = Spec { site, skip_existing, ..context.spec(&self.waiting, self.temporary_chat)? };
+        let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
+        let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, _: &mut Entry| {
+            let prompt = context.prompt(item.query, item.prompt_file.as_deref())?;
+            let file = Some(context.output_path(&item.output_file)?);
+            Ok(Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() })
+        })?;
+        (draft.max_parallel, draft.pause_ms) = (self.max_parallel.or(Some(2)), (pause * 1000.0) as u64);
+        draft.layout.provider = Some(site.to_string());
+        draft.submit::<Self>(context, self.waiting.wait_seconds)
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        let results = ended.entries().map(|(entry, outcome)| {
+            let mut result = match outcome.done() {
+                Ok(_) => json!({ "label": entry.label, "ok": true, "output_file": outcome.saved_files().first() }),
+                Err(failure) => json!({ "label": entry.label, "ok": false, "error": failure.to_string() }),
+            };
+            // A script finds these in `_meta`, which an agent never sees.
+            if let (true, Ok(done)) = (ended.is_for_agent, outcome.done()) {
+                (result["continuation_id"], result["model"]) = (json!(outcome.id), json!(done.model));
+                result["warnings"] = json!([entry.warnings, done.warnings.clone()].concat());
+            }
+            result
+        });
+        vec![Block::Text(
+            json!({ "provider": ended.layout().provider, "results": results.collect::<Vec<_>>() }).to_string(),
+        )]
+    }
+}

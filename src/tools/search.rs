@@ -1,0 +1,180 @@
+//! `gpt_search` and its batch. Their wording of results is the Python tool's, which scripts match.
+
+use super::context::{Draft, Entry, Waiting};
+use super::{Action, Block, Context, Definition, Ended};
+use crate::base::failure::Result;
+use crate::jobs::{Done, Form, Outcome, Output, Spec, output};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Citations {
+    Links,
+    None,
+}
+
+/// How a text answer comes back.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub struct Presentation {
+    /// Default: true unless output_file is set
+    pub return_output: Option<bool>,
+    #[schemars(extend("default" = false))]
+    pub output_json: Option<bool>,
+    pub json_schema: Option<Map<String, Value>>,
+    pub citations: Option<Citations>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Request {
+    query: Option<String>,
+    prompt_file: Option<String>,
+    output_file: Option<String>,
+    #[serde(flatten)]
+    presentation: Presentation,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Search {
+    #[serde(flatten)]
+    request: Request,
+    temporary_chat: Option<bool>,
+    #[serde(flatten)]
+    waiting: Waiting,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Item {
+    #[serde(flatten)]
+    request: Request,
+    #[serde(rename = "label")]
+    _label: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SearchBatch {
+    #[schemars(with = "Vec<Item>")]
+    requests: Vec<Value>,
+    #[serde(flatten)]
+    presentation: Presentation,
+    temporary_chat: Option<bool>,
+    skip_existing: Option<bool>,
+    #[serde(flatten)]
+    waiting: Waiting,
+}
+
+pub const LABEL_KEYS: [&str; 3] = ["label", "output_file", "prompt_file"];
+
+impl Presentation {
+    fn or(self, batch: &Self) -> Self {
+        Self {
+            json_schema: self
+                .json_schema
+                .or_else(|| batch.json_schema.clone().filter(|_| self.output_json != Some(false))),
+            return_output: self.return_output.or(batch.return_output),
+            output_json: self.output_json.or(batch.output_json),
+            citations: self.citations.or(batch.citations),
+        }
+    }
+
+    pub fn output(self, context: &Context, output_file: Option<&str>, entry: &mut Entry) -> Result<Output> {
+        let file = output_file.map(|given| context.output_path(given)).transpose()?;
+        entry.returns_text = self.return_output.unwrap_or(file.is_none());
+        let schema = self.json_schema.map(Value::Object);
+        schema.iter().try_for_each(|schema| output::validator(schema).map(drop))?;
+        let wants_json = schema.is_some() || self.output_json == Some(true);
+        let form = if wants_json {
+            Form::Json { schema }
+        } else {
+            Form::Markdown { links: self.citations != Some(Citations::None) }
+        };
+        Ok(Output::Text { form, file })
+    }
+}
+
+impl Request {
+    fn job(self, context: &Context, base: &Spec, batch: &Presentation, entry: &mut Entry) -> Result<Spec> {
+        entry.expects_search = true;
+        let prompt = context.prompt(self.query, self.prompt_file.as_deref())?;
+        let output = self.presentation.or(batch).output(context, self.output_file.as_deref(), entry)?;
+        Ok(Spec { prompt, output, ..base.clone() })
+    }
+}
+
+impl Definition for Search {
+    const NAME: &str = "gpt_search";
+    const DESCRIPTION: &str = "Research one question on the web with ChatGPT, in a fresh chat. Give query or prompt_file. \
+        Returns Markdown with linked sources, or saves it to output_file. output_json gives repaired JSON; json_schema also validates it.";
+    const IS_ONE_STRING: bool = true;
+
+    fn action(self, context: &Context) -> Result<Action> {
+        let (base, mut entry) = (context.spec(&self.waiting, self.temporary_chat)?, Entry::default());
+        let spec = self.request.job(context, &base, &Presentation::default(), &mut entry)?;
+        Draft::single(entry, spec).submit::<Self>(context, self.waiting.wait_seconds)
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        single_result(ended, "ChatGPT")
+    }
+}
+
+impl Definition for SearchBatch {
+    const NAME: &str = "gpt_search_batch";
+    const DESCRIPTION: &str =
+        "Several gpt_search requests at once; choose it over repeated calls. An item's values win over the batch's.";
+    const IS_ONE_STRING: bool = true;
+
+    fn action(self, context: &Context) -> Result<Action> {
+        let base = Spec {
+            skip_existing: self.skip_existing == Some(true),
+            ..context.spec(&self.waiting, self.temporary_chat)?
+        };
+        let job = |item: Item, entry: &mut Entry| item.request.job(context, &base, &self.presentation, entry);
+        Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.waiting.wait_seconds)
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        let sections = ended.entries().map(|(entry, outcome)| match outcome.done() {
+            Err(failure) => format!("[{}] FAILED: {failure}", entry.label),
+            Ok(done) if !entry.returns_text => format!("[{}] {}", entry.label, summary(outcome, done, "ChatGPT")),
+            Ok(done) if outcome.saved_files().is_empty() => format!("## {}\n\n{}", entry.label, done.text),
+            Ok(done) => format!("## {}\n\n{}\n\n{}", entry.label, summary(outcome, done, "ChatGPT"), done.text),
+        });
+        vec![Block::Text(
+            Some(sections.collect::<Vec<_>>().join("\n\n"))
+                .filter(|text| !text.is_empty())
+                .unwrap_or(NO_REQUESTS.into()),
+        )]
+    }
+}
+
+pub const NO_REQUESTS: &str = "No requests provided.";
+
+pub fn single_result(ended: &Ended, site: &str) -> Vec<Block> {
+    let text = |(entry, outcome): (Entry, &Outcome)| match outcome.done() {
+        Err(failure) => failure.to_string(),
+        Ok(done) if entry.returns_text => done.text.clone(),
+        Ok(done) => summary(outcome, done, site),
+    };
+    ended.entries().map(text).map(Block::Text).collect()
+}
+
+fn summary(outcome: &Outcome, done: &Done, site: &str) -> String {
+    let Output::Text { form, file } = &outcome.output else { return String::new() };
+    let is_json = matches!(form, Form::Json { .. }).then_some(done.raw.is_some());
+    let unreturned = "return_output=False and no output_file was provided.";
+    match (file.as_ref().map(|file| file.display()), is_json) {
+        (Some(path), _) if done.skipped => format!("Skipped: {path} already holds the answer to this prompt"),
+        (Some(path), None) => format!("Saved {site} response to {path}"),
+        (Some(path), Some(true)) => format!("Saved {site} response to {path} (normalized to valid JSON)"),
+        (Some(path), Some(false)) => {
+            format!("Saved raw {site} response to {path} (JSON post-processing did not produce valid JSON)")
+        }
+        (None, None) => format!("{site} response completed. {unreturned}"),
+        (None, Some(true)) => format!("{site} response completed and normalized to valid JSON. {unreturned}"),
+        (None, Some(false)) => {
+            format!("{site} response completed, but JSON post-processing did not produce valid JSON. {unreturned}")
+        }
+    }
+}

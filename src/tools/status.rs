@@ -1,0 +1,121 @@
+//! `check_status` and `cancel_job`, and the result of a call that has not ended.
+
+use super::clients::Client;
+use super::{Action, Context, Definition, Effect, Item, Report, State, ToolResult, find};
+use crate::base::failure::Result;
+use crate::jobs::{Plan, Status, Summary};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub const LISTED_CALLS: usize = 10;
+/// What the next call is told to wait, for a client with no limit of its own.
+const SUGGESTED_WAIT: f64 = 600.0;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct StatusArguments {
+    pub continuation_id: Option<String>,
+    /// Default: 0
+    pub wait_seconds: Option<f64>,
+    /// Of a long result, from 1
+    pub page: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Cancel {
+    continuation_id: String,
+}
+
+impl Definition for StatusArguments {
+    const NAME: &str = "check_status";
+    const DESCRIPTION: &str = "Get a job's progress or its result, waiting up to wait_seconds. With no id, list this directory's recent jobs.";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn action(self, _: &Context) -> Result<Action> {
+        Ok(Action::Status(self))
+    }
+}
+
+impl Definition for Cancel {
+    const NAME: &str = "cancel_job";
+    const DESCRIPTION: &str =
+        "Drop a job's queued prompts and stop its running ones, when the answers are no longer wanted.";
+    const EFFECT: Effect = Effect::Cancels;
+
+    fn action(self, _: &Context) -> Result<Action> {
+        Ok(Action::Cancel { id: self.continuation_id })
+    }
+}
+
+/// One line on how far a call has come.
+pub fn progress(status: &Status, ended: usize, total: usize) -> String {
+    let mut parts = Vec::from_iter((total > 1).then(|| format!("{ended} of {total} ended")));
+    let mut steps = status.steps.clone();
+    steps.sort();
+    for same in steps.chunk_by(|a, b| a == b) {
+        parts.push(if total > 1 { format!("{} {}", same.len(), same[0]) } else { same[0].clone() });
+    }
+    let place = status.place.map(|place| format!(", place {place} in the queue for a tab")).unwrap_or_default();
+    parts.extend((status.queued > 0).then(|| format!("{} queued{place}", status.queued)));
+    parts.extend((status.held > 0).then(|| format!("{} held back and not sent", status.held)));
+    parts.join("; ")
+}
+
+pub fn unfinished(id: &str, plan: &Plan, status: &Status, progress: &str, client: &Client) -> ToolResult {
+    let wait = client.wait_seconds.unwrap_or(SUGGESTED_WAIT);
+    let (state, opening, next) = match status.is_at_rest() {
+        true => (
+            State::Held,
+            "The call was cancelled before it ended",
+            format!("repeat the identical {} call, which sends only what is missing", plan.tool),
+        ),
+        false => {
+            (State::Running, "Not finished yet", format!("check_status(continuation_id=\"{id}\", wait_seconds={wait})"))
+        }
+    };
+    let text = format!("{opening}: {progress}.\ncontinuation_id: {id}\nNext: {next}");
+    let report = Report {
+        status: state,
+        whole: Item { continuation_id: Some(id.to_owned()), ..Item::default() },
+        ..Report::default()
+    };
+    ToolResult {
+        is_one_string: find(&plan.tool).is_ok_and(|tool| tool.is_one_string),
+        ..ToolResult::text(text, report)
+    }
+}
+
+pub fn listing(calls: Vec<Summary>) -> ToolResult {
+    let line = |call: &Summary| {
+        let state = match (call.running, call.size - call.ended, call.failed) {
+            (true, ..) => "running",
+            (_, 1.., _) => "held",
+            (_, _, failed) if failed == call.size => "failed",
+            _ if call.delivered => "done",
+            _ => "done, not collected",
+        };
+        let count = if call.size > 1 {
+            format!(" ({} of {} ended, {} failed)", call.ended, call.size, call.failed)
+        } else {
+            String::new()
+        };
+        format!("{}  {:.0}  {}  {state}{count}  {}", call.id, call.created, call.tool, call.subject)
+            .trim_end()
+            .to_owned()
+    };
+    let text =
+        if calls.is_empty() { "No recent jobs.".into() } else { calls.iter().map(line).collect::<Vec<_>>().join("\n") };
+    ToolResult::text(text, Report { jobs: Some(calls), ..Report::default() })
+}
+
+pub fn cancelled(id: &str, count: usize) -> ToolResult {
+    let text = match count {
+        0 => format!("Nothing to cancel: {id} has already ended."),
+        _ => format!(
+            "Cancelled {count} job(s) of {id}. Answers that had already come are kept; check_status gives them."
+        ),
+    };
+    ToolResult::text(
+        text,
+        Report { whole: Item { continuation_id: Some(id.to_owned()), ..Item::default() }, ..Report::default() },
+    )
+}

@@ -1,0 +1,138 @@
+//! Fetching the images and files that an answer made.
+
+use super::eyes::Look;
+use super::verdict::{Shows, shows};
+use super::{Question, Reply, Turn};
+use crate::base::failure::{Code, Failure, Result};
+use crate::sites::profile::{Meaning, quoted};
+use crate::sites::{Answer, Asset, image_cap};
+use base64::prelude::*;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::io::Cursor;
+
+pub struct MadeFile {
+    /// For an image, only the extension means anything.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Default, Deserialize)]
+struct Fetched {
+    status: u16,
+    base64: String,
+}
+
+impl Turn<'_> {
+    pub(super) async fn fetch_assets(&mut self, question: &Question, mut answer: Answer) -> Result<Reply> {
+        let mut files = Vec::new();
+        for asset in &answer.files {
+            match self.download(asset).await {
+                Some(bytes) => files.push(MadeFile { name: asset.name.clone(), bytes }),
+                None => answer.warnings.push(format!("The answer made {}, which could not be downloaded.", asset.name)),
+            }
+        }
+        let page_has_images = self.eyes.look.turn.as_ref().is_some_and(|turn| !turn.images.is_empty());
+        let has_images =
+            !answer.images.is_empty() || (answer.witness == crate::sites::Witness::Page && page_has_images);
+        let images = match (question.wants_images, has_images) {
+            (true, true) => self.fetch_images(&answer.images).await?,
+            (true, false) => return Err(self.why_no_image(&answer)),
+            (false, _) if answer.tool_was_capped && self.why_no_image(&answer).retry_at.is_some() => {
+                return Err(self.why_no_image(&answer));
+            }
+            (false, true) if answer.raw_text().trim().is_empty() => {
+                return Err(
+                    Code::Incomplete.because("The answer is an image with no text. Use gpt_image_gen for images.")
+                );
+            }
+            (false, _) => {
+                answer
+                    .warnings
+                    .extend(has_images.then(|| "The answer also has an image. Open the chat to see it.".into()));
+                Vec::new()
+            }
+        };
+        Ok(Reply { answer, images, files })
+    }
+
+    fn why_no_image(&self, answer: &Answer) -> Failure {
+        let words = &answer.markdown.text;
+        match self.site.profile.meaning(words) {
+            Meaning::Failure(limit) if limit.code == Code::RateLimited => image_cap(words),
+            _ if answer.tool_was_capped => image_cap(words),
+            _ => Code::Refused.because("No image was made.").and(quoted(Code::Refused, words).message),
+        }
+    }
+
+    async fn fetch_images(&mut self, assets: &[Asset]) -> Result<Vec<MadeFile>> {
+        self.step("fetching the images");
+        let downloads = futures::future::join_all(assets.iter().map(|asset| self.download(asset))).await;
+        let downloaded: Option<Vec<_>> = downloads.into_iter().map(|bytes| image(bytes?)).collect();
+        if let Some(images) = downloaded.filter(|images| !images.is_empty()) {
+            return Ok(images);
+        }
+        // Until its turn is finished, the page may be showing previews.
+        let (profile, saw_streaming) = (self.site.profile.clone(), self.eyes.saw_streaming);
+        let shown = |look: &Look| look.turn.as_ref().map(|turn| turn.images.clone()).unwrap_or_default();
+        let has_all = |look: &Look| {
+            shown(look).len() >= assets.len().max(1)
+                && matches!(shows(&profile, look, saw_streaming), Shows::Finished | Shows::ProbablyFinished)
+        };
+        let is_finished = self.eyes.wait_for(self.patience.quiet, has_all).await?;
+        let mut images = Vec::<MadeFile>::new();
+        for address in shown(&self.eyes.look) {
+            let loaded = self.tab.page().loaded_resource(&address).await.ok().and_then(image);
+            let found = if loaded.is_some() { loaded } else { self.get_anywhere(&address).await.and_then(image) };
+            let found = found.ok_or_else(|| Code::Incomplete.because("An image on the page could not be fetched."))?;
+            if images.iter().all(|known| known.bytes != found.bytes) {
+                images.push(found);
+            }
+        }
+        let has_size = |asset: &Asset| images.iter().position(|image| Some(image.bytes.len() as u64) == asset.size);
+        if let Some(wanted) =
+            assets.iter().map(has_size).collect::<Option<Vec<_>>>().filter(|wanted| !wanted.is_empty())
+        {
+            let sizes: Vec<_> = wanted.iter().map(|at| images[*at].bytes.len()).collect();
+            images.retain(|image| sizes.contains(&image.bytes.len()));
+        } else if !is_finished {
+            return Err(Code::Incomplete
+                .because("The images were made, but neither the site's API nor its page gave their bytes."));
+        }
+        Ok(images)
+    }
+
+    /// The API gives either the bytes or a signed address for them.
+    async fn download(&self, asset: &Asset) -> Option<Vec<u8>> {
+        let (200, body) = self.get(&asset.path).await else { return None };
+        let reply = if body.len() < 10_000 { serde_json::from_slice(&body).unwrap_or_default() } else { Value::Null };
+        match reply["download_url"].as_str() {
+            Some(address) => self.get_anywhere(address).await,
+            None if reply["status"] == "error" => None,
+            None => Some(body),
+        }
+    }
+
+    async fn get_anywhere(&self, address: &str) -> Option<Vec<u8>> {
+        match self.get(address).await {
+            (200, bytes) => Some(bytes),
+            (0, _) if address.starts_with("http") => self.tab.page().fetch_anonymously(address).await.ok()?,
+            _ => None,
+        }
+    }
+
+    /// A GET from inside the page. The status is 0 if there was no response.
+    pub(super) async fn get(&self, address: &str) -> (u16, Vec<u8>) {
+        let request = json!({ "api": self.site.profile.api, "address": address });
+        let fetched: Fetched = self.tab.page().call("siteGet", request).await.unwrap_or_default();
+        (fetched.status, BASE64_STANDARD.decode(fetched.base64).unwrap_or_default())
+    }
+}
+
+/// The bytes, if they are an image and not an error page.
+fn image(bytes: Vec<u8>) -> Option<MadeFile> {
+    let reader = image::ImageReader::new(Cursor::new(&bytes)).with_guessed_format().ok()?;
+    let extension = reader.format()?.extensions_str().first()?;
+    reader.into_dimensions().ok()?;
+    Some(MadeFile { name: format!("image.{extension}"), bytes })
+}

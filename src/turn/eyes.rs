@@ -1,0 +1,160 @@
+//! What the page shows, as `page/look.js` reports it.
+
+use super::Site;
+use crate::base::failure::{Code, Failure, Result};
+use crate::browser::{BrowserError, Page};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use std::time::Duration;
+use tokio::time::Instant;
+
+const BETWEEN_DOCUMENTS: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Look {
+    pub url: String,
+    pub status: u16,
+    pub editor: bool,
+    pub blocked: bool,
+    pub has_draft: bool,
+    pub attachments: usize,
+    pub can_send: bool,
+    pub stop: bool,
+    pub unnamed_stop: bool,
+    pub other_mode: bool,
+    pub signed_in: bool,
+    pub signed_out: bool,
+    pub human_check: bool,
+    pub dialog: Option<String>,
+    pub throttled: bool,
+    pub notices: Vec<String>,
+    pub banner: Option<String>,
+    pub asks_user: bool,
+    /// The start of our prompt, once the chat shows it.
+    pub prompt: Option<String>,
+    pub turn: Option<TurnLook>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnLook {
+    pub streaming: bool,
+    pub finished: bool,
+    pub settled: bool,
+    pub has_text: bool,
+    pub images: Vec<String>,
+    pub failure: Option<String>,
+    pub cut_off: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Glance {
+    seen: String,
+    changes: u64,
+}
+
+pub struct Eyes {
+    pub look: Look,
+    /// When any text or node last changed.
+    pub changed_at: Instant,
+    /// Since when `look` has been as it is.
+    pub steady_since: Instant,
+    pub saw_streaming: bool,
+    page: Page,
+    view: Value,
+    last: Glance,
+}
+
+impl Eyes {
+    pub fn new(site: &Site, page: Page) -> Self {
+        let profile = &site.profile;
+        Self {
+            view: json!({ "selectors": profile.selectors, "drop": profile.markup.drop, "modes": profile.modes, "earlier": null }),
+            look: Look::default(),
+            changed_at: Instant::now(),
+            steady_since: Instant::now(),
+            saw_streaming: false,
+            last: Glance { seen: String::new(), changes: 0 },
+            page,
+        }
+    }
+
+    /// Calls a page script with the view and `extra` as its argument.
+    pub async fn call<R: DeserializeOwned>(&self, function: &str, mut extra: Value) -> Result<R, BrowserError> {
+        for (key, value) in self.view.as_object().into_iter().flatten() {
+            extra[key] = value.clone();
+        }
+        self.page.call(function, extra).await
+    }
+
+    /// From here on, only what comes after the turns now on the page is ours.
+    pub async fn mark_earlier_turns(&mut self) -> Result<()> {
+        self.view["earlier"] = self.call("markEarlierTurns", json!({})).await?;
+        (self.look.prompt, self.look.turn, self.saw_streaming) = (None, None, false);
+        self.last.seen.clear();
+        Ok(())
+    }
+
+    /// Resolves when the page looks different, or after `most`. `None` while it is between documents.
+    pub fn glance(&self, most: Duration) -> BoxFuture<'static, Result<Option<Glance>>> {
+        let page = self.page.clone();
+        let request = json!({ "view": self.view, "known": self.last.seen, "mostMs": most.as_millis() as u64 });
+        async move {
+            match page.call("nextLook", request).await {
+                Err(BrowserError::Refused { .. }) => Ok(tokio::time::sleep(BETWEEN_DOCUMENTS).map(|()| None).await),
+                glance => Ok(Some(glance?)),
+            }
+        }
+        .boxed()
+    }
+
+    pub fn take(&mut self, glance: Option<Glance>) -> Result<()> {
+        let Some(glance) = glance else {
+            (self.look, self.last.seen) = Default::default();
+            return Ok(());
+        };
+        if glance.seen != self.last.seen {
+            self.look = serde_json::from_str(&glance.seen).map_err(|error| BrowserError::Script(error.to_string()))?;
+            self.saw_streaming |= self.look.turn.as_ref().is_some_and(|turn| turn.streaming);
+            self.steady_since = Instant::now();
+        }
+        if (&glance.seen, glance.changes) != (&self.last.seen, self.last.changes) {
+            self.changed_at = Instant::now();
+        }
+        self.last = glance;
+        Ok(())
+    }
+
+    pub async fn next(&mut self, most: Duration) -> Result<&Look> {
+        let glance = self.glance(most).await?;
+        self.take(glance)?;
+        Ok(&self.look)
+    }
+
+    /// Looks until `wanted` holds. False if it does not within `most`.
+    pub async fn wait_for(&mut self, most: Duration, wanted: impl Fn(&Look) -> bool) -> Result<bool> {
+        let end = Instant::now() + most;
+        let mut step = Duration::ZERO;
+        while !wanted(self.next(step).await?) {
+            if Instant::now() >= end {
+                return Ok(false);
+            }
+            step = (end - Instant::now()).min(Duration::from_secs(1));
+        }
+        Ok(true)
+    }
+}
+
+/// The failure for a control that the page does not have.
+pub fn missing(site: &Site, role: &str) -> Failure {
+    Code::SiteChanged.because(format!(
+        "Nothing on the page matched `{role}` ({}). {} may have changed: update gpt-tools, or mend `selectors.{role}` in sites/{}.json5 in its home folder.",
+        site.profile.selector(role).join(", "),
+        site.id.title(),
+        site.id,
+    ))
+}

@@ -1,0 +1,234 @@
+//! Getting a tab to a signed-in chat with a working editor, with the person's help where the site asks for it.
+
+use super::eyes::{Eyes, Look, missing};
+use super::wire::Wire;
+use super::{Question, Site, Turn};
+use crate::base::excerpt;
+use crate::base::failure::{Code, Failure, Result, Scope};
+use crate::sites::TurnIds;
+use crate::sites::profile::{Meaning, quoted};
+use serde::Deserialize;
+use serde_json::json;
+use std::time::Duration;
+use tokio::time::Instant;
+use url::Url;
+
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+/// The person may sign in in another tab, which changes nothing in this one.
+const ASK_SESSION_EVERY: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Session {
+    SignedIn,
+    SignedOut,
+    /// Not the same as signed out.
+    Unknown,
+    Unreachable,
+}
+
+pub(super) fn needs_person(failure: &Failure) -> bool {
+    matches!(failure.code, Code::SignedOut | Code::NeedsHuman)
+}
+
+pub(super) fn signed_out(site: &Site) -> Failure {
+    Code::SignedOut.because(format!(
+        "{} is signed out. Run `gpt-tools login {}`, then ask again.",
+        site.id.title(),
+        site.id
+    ))
+}
+
+pub(super) fn human_check(site: &Site) -> Failure {
+    let (title, id) = (site.id.title(), site.id);
+    Code::NeedsHuman.because(format!(
+        "{title} wants a person to pass a check. Run `gpt-tools login {id}`, pass it, then ask again."
+    ))
+}
+
+impl Turn<'_> {
+    /// Leaves the tab ready to take the prompt. True if that took the person.
+    pub(super) async fn open(&mut self, question: &Question) -> Result<bool> {
+        let address =
+            question.chat.as_ref().map_or_else(|| self.site.fresh_chat(question.temporary), |id| self.site.chat(id));
+        let person_came = self.open_address(&address, question.chat.is_some()).await?;
+        if let Some(chat) = &question.chat {
+            self.wait_for_history(chat).await?;
+        }
+        Ok(person_came)
+    }
+
+    pub(super) async fn reopen(&mut self, question: &Question, ids: &TurnIds) -> Result<()> {
+        self.open_address(&self.site.chat(ids.chat.as_deref().unwrap_or_default()), true).await?;
+        self.wire.expect(ids, question.chat.is_none());
+        self.wire.is_recovering = true;
+        Ok(())
+    }
+
+    async fn open_address(&mut self, address: &str, is_old_chat: bool) -> Result<bool> {
+        let mut person_came = false;
+        loop {
+            let unmet = match self.arrive(address, is_old_chat).await {
+                Err(unmet) if needs_person(&unmet) => unmet,
+                outcome => return outcome.map(|()| person_came),
+            };
+            self.wait_for_person(unmet).await?;
+            person_came = true;
+            if self.eyes.look.url == address && self.eyes.look.editor && self.obstacle().await?.is_none() {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Loads the page, unless the tab has it ready, and waits for its editor.
+    pub(super) async fn arrive(&mut self, address: &str, is_old_chat: bool) -> Result<()> {
+        self.step("opening the chat");
+        if self.tab.take_ready(self.site, address) {
+            self.tab.page().keep_rendering(true).await?;
+            // Whatever is wrong with a page from earlier may be its age.
+            if self.wait_for_editor(is_old_chat).await.is_ok() {
+                return Ok(());
+            }
+        }
+        self.tab.load(self.site, address).await?;
+        (self.eyes, self.wire) = (Eyes::new(self.site, self.tab.page().clone()), Wire::new(self.site));
+        match self.wait_for_editor(is_old_chat).await {
+            // With a fresh page that shows an account, the session's word is only one signal of two.
+            Err(failure)
+                if failure.code == Code::SignedOut && self.eyes.look.signed_in && !self.eyes.look.signed_out =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn wait_for_editor(&mut self, is_old_chat: bool) -> Result<()> {
+        loop {
+            self.eyes.next(LOOK_EVERY).await?;
+            if let Some(obstacle) = self.obstacle().await? {
+                return Err(obstacle);
+            }
+            let look = &self.eyes.look;
+            match look.status {
+                _ if look.editor => break,
+                404 | 410 if is_old_chat => return Ok(()),
+                429 => return Err(Failure::limit(Scope::Site, None, "The site answered HTTP 429 for its page.")),
+                status @ 500.. => {
+                    return Err(Code::SiteError.because(format!("The site answered HTTP {status} for its page.")));
+                }
+                _ if self.eyes.changed_at.elapsed() < self.patience.quiet => {}
+                // An answer can be collected without an editor.
+                _ if is_old_chat => return Ok(()),
+                _ if self.session().await == Session::SignedOut => return Err(signed_out(self.site)),
+                _ => return Err(missing(self.site, "editor")),
+            }
+        }
+        match self.session().await {
+            Session::SignedOut => Err(signed_out(self.site)),
+            Session::Unreachable if !self.tab.page().is_open() => Err(crate::browser::BrowserError::Closed.into()),
+            Session::Unreachable => {
+                Err(Code::NoNetwork.because("The site stopped responding. Check the network, then try again."))
+            }
+            Session::SignedIn | Session::Unknown => Ok(()),
+        }
+    }
+
+    pub(super) async fn session(&self) -> Session {
+        self.tab.page().call("sessionState", &self.site.profile.api).await.unwrap_or(Session::Unknown)
+    }
+
+    /// What stands between the page as last seen and a prompt.
+    async fn obstacle(&mut self) -> Result<Option<Failure>> {
+        self.drain_traffic();
+        if let Some(wanted) = wants_person(self.site, &self.eyes.look) {
+            return Ok(Some(wanted));
+        }
+        if self.eyes.look.url.ends_with("/restricted") {
+            return Ok(Some(Code::AccountWarning.because("The site says that this account is restricted.")));
+        }
+        let is_dismissed = self.dismiss_dialog().await?;
+        let blocking = self.eyes.look.dialog.as_ref().filter(|_| self.eyes.look.blocked && !is_dismissed);
+        Ok(blocking.map(|dialog| {
+            let (words, id) = (excerpt(dialog, 200), self.site.id);
+            Code::NeedsHuman
+                .because(format!("A dialog is in the way: \"{words}\". Run `gpt-tools login {id}` and answer it."))
+        }))
+    }
+
+    /// Reports a throttle notice and closes it. Other dialogs are closed only if they block the editor.
+    pub(super) async fn dismiss_dialog(&mut self) -> Result<bool> {
+        let look = &self.eyes.look;
+        let Some(words) = &look.dialog else { return Ok(false) };
+        let throttle = match self.site.profile.meaning(words) {
+            Meaning::Failure(failure) if matches!(failure.code, Code::RateLimited | Code::AccountWarning) => {
+                Some(failure)
+            }
+            _ if look.throttled || self.wire.saw_throttling => Some(quoted(Code::RateLimited, words)),
+            _ => None,
+        };
+        if throttle.is_none() && !look.blocked {
+            return Ok(false);
+        }
+        throttle.iter().for_each(|notice| self.supervisor.throttled(notice));
+        Ok(self.eyes.call("dismissDialog", json!({ "isThrottle": throttle.is_some() })).await.unwrap_or(false))
+    }
+
+    async fn wait_for_person(&mut self, unmet: Failure) -> Result<()> {
+        let is_sign_in = unmet.code == Code::SignedOut;
+        self.step(if is_sign_in {
+            "waiting for you to sign in in the browser window"
+        } else {
+            "waiting for you in the browser window"
+        });
+        self.waiting_for_person = Some(unmet);
+        let _shown = self.tab.show().await;
+        let (mut last_session, mut asked_at) = (self.session().await, Instant::now());
+        loop {
+            let look = self.eyes.next(LOOK_EVERY).await?.clone();
+            self.drain_traffic();
+            let looks_ready = look.editor && !look.blocked && wants_person(self.site, &look).is_none();
+            if looks_ready && last_session != Session::SignedOut {
+                break;
+            }
+            if asked_at.elapsed() > ASK_SESSION_EVERY && look.url.starts_with(self.site.base.as_str()) {
+                let before = std::mem::replace(&mut last_session, self.session().await);
+                asked_at = Instant::now();
+                if last_session == Session::SignedIn && before != Session::SignedIn {
+                    break;
+                }
+            }
+        }
+        self.waiting_for_person = None;
+        Ok(())
+    }
+
+    /// A prompt typed before the history is there would start a branch, or a new chat.
+    async fn wait_for_history(&mut self, chat: &str) -> Result<()> {
+        let gone =
+            || Code::ChatGone.because("The chat is no longer there. Ask without continuation_id to start a new one.");
+        let has_left = |look: &Look| !look.url.is_empty() && !look.url.contains(chat);
+        let is_decided = |look: &Look| has_left(look) || look.turn.is_some();
+        if !self.eyes.wait_for(Duration::from_secs(2), is_decided).await? {
+            match self.read_stored(chat).await {
+                (404 | 410, _) => return Err(gone()),
+                // Its markup may be one that we do not know. The held send must still name this chat.
+                _ => _ = self.eyes.wait_for(self.patience.quiet / 6, is_decided).await?,
+            }
+        }
+        if has_left(&self.eyes.look) || matches!(self.eyes.look.status, 404 | 410) {
+            return Err(gone());
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn wants_person(site: &Site, look: &Look) -> Option<Failure> {
+    let url = Url::parse(&look.url).ok().filter(|url| url.scheme().starts_with("http"))?;
+    let pages = &site.profile.pages;
+    if look.human_check || pages.human_check.has(url.path()) || (look.status == 403 && !look.editor) {
+        return Some(human_check(site));
+    }
+    // Signing in passes through other hosts.
+    (look.signed_out || pages.sign_in.has(url.path()) || url.origin() != site.base.origin()).then(|| signed_out(site))
+}

@@ -1,0 +1,187 @@
+// The editor and its buttons.
+/* global all, centre, first, isShown, label, until, within */
+/* exported findEditor, composerOf, editorText, findSend, unnamedStop, enterText, pressSend, pressStop, removeAttachment */
+
+/** Typing costs about 10 ms a line. */
+const MOST_LINES_TO_TYPE = 12;
+
+/** The usable buttons of the empty composer. Whatever else turns up there is Send or Stop. */
+let idleButtons = /** @type {Set<string> | null} */ (null);
+let enteredText = "";
+let sendName = "";
+let stopName = "";
+
+/** @param {Selectors} selectors */
+function findEditor(selectors) {
+  return first(selectors.editor).at(-1);
+}
+
+/** @param {HTMLElement} editor */
+function composerOf(editor) {
+  let box = editor.closest("form, fieldset") ?? editor;
+  while (!box.querySelector("button") && box.parentElement) box = box.parentElement;
+  return box;
+}
+
+/** @param {HTMLElement} button */
+function isUsable(button) {
+  return !button.matches(":disabled, [aria-disabled=true]") && !button.closest("[inert]");
+}
+
+/** @param {HTMLElement} button */
+function buttonName(button) {
+  return `${button.getAttribute("type")} ${label(button)}`;
+}
+
+/**
+ * The composer's usable buttons that it did not have while empty.
+ * @param {HTMLElement} editor
+ */
+function newButtons(editor) {
+  const isNew = (/** @type {HTMLElement} */ button) => idleButtons?.has(buttonName(button)) === false;
+  const isCandidate = (/** @type {HTMLElement} */ button) => isUsable(button) && !button.hasAttribute("aria-haspopup");
+  return all(["button"], [composerOf(editor)]).filter(isCandidate).filter(isNew);
+}
+
+/**
+ * Send, if it can be pressed.
+ * @param {Selectors} selectors
+ */
+function findSend(selectors) {
+  const editor = findEditor(selectors);
+  if (!editor) return undefined;
+  const named = first(selectors.send, [composerOf(editor)]);
+  const isNotStop = (/** @type {HTMLElement} */ button) => buttonName(button) !== stopName && !within(button, selectors.stop);
+  return (named.length ? named.filter(isUsable) : newButtons(editor).filter(isNotStop)).at(-1);
+}
+
+/**
+ * The first button to take Send's place, which is Stop in any language.
+ * @param {Selectors} selectors
+ */
+function unnamedStop(selectors) {
+  const editor = findEditor(selectors);
+  const button = editor && sendName && !editor.textContent?.trim() ? newButtons(editor).at(-1) : undefined;
+  if (!button || buttonName(button) === sendName) return undefined;
+  stopName ||= buttonName(button);
+  return buttonName(button) === stopName ? button : undefined;
+}
+
+/**
+ * What the editor holds. `innerText` would add and drop blank lines.
+ * @param {Node} node
+ * @returns {string}
+ */
+function editorText(node) {
+  if (!(node instanceof HTMLElement)) return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : "";
+  if (node.tagName === "BR") return node.nextSibling || node.parentElement?.tagName === "SPAN" ? "\n" : "";
+  if (node.contentEditable === "false") return "";
+  const isLine = (/** @type {Node} */ child) => /^(P|DIV|PRE)$/.test(child.nodeName);
+  return [...node.childNodes].map((child, at) => (at && isLine(child) ? "\n" : "") + editorText(child)).join("");
+}
+
+/** @param {HTMLElement} editor */
+function selectAll(editor) {
+  editor.focus();
+  getSelection()?.selectAllChildren(editor);
+}
+
+/** @type {Record<string, (editor: HTMLElement, text: string) => void>} */
+const WAYS_TO_ENTER = {
+  typing(_editor, text) {
+    if (text.split("\n", MOST_LINES_TO_TYPE + 1).length <= MOST_LINES_TO_TYPE) document.execCommand("insertText", false, text);
+  },
+  paragraphs(editor, text) {
+    const paragraphs = document.createDocumentFragment();
+    for (const line of text.split("\n")) {
+      paragraphs.appendChild(document.createElement("p")).append(line || document.createElement("br"));
+    }
+    editor.replaceChildren(paragraphs);
+  },
+  literal(_editor, text) {
+    const span = document.createElement("span");
+    span.setAttribute("data-prompt-literal-paste", "");
+    span.textContent = text;
+    document.execCommand("insertHTML", false, span.outerHTML.replaceAll("\n", "<br>"));
+  },
+};
+
+/** Lets the editor read what was done to its nodes. */
+function editorCaughtUp() {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
+/** @param {HTMLElement} editor */
+async function clear(editor) {
+  selectAll(editor);
+  if (editor.textContent || editor.childElementCount > 1 || editor.querySelector("[contenteditable=false]")) {
+    document.execCommand("delete");
+    await editorCaughtUp();
+    selectAll(editor);
+  }
+}
+
+/**
+ * Empties the editor, then tries each way in turn until it holds `text`.
+ * @param {{ selectors: Selectors, ways: string[], text: string }} request
+ * @returns {Promise<"exact" | "close" | "different">} "close" is a difference of white space alone.
+ */
+async function enterText({ selectors, ways, text }) {
+  const editor = findEditor(selectors);
+  if (!editor) return "different";
+  const hadDraft = Boolean(editor.textContent);
+  await clear(editor);
+  if (hadDraft) await until(() => !findSend(selectors), 300);
+  idleButtons ??= new Set(all(["button"], [composerOf(editor)]).filter(isUsable).map(buttonName));
+  sendName = "";
+  const enter = async (/** @type {string} */ way) => {
+    await clear(editor);
+    if (text) WAYS_TO_ENTER[way](editor, text);
+    await editorCaughtUp();
+    enteredText = editorText(editor);
+    return enteredText;
+  };
+  const bare = (/** @type {string} */ words) => words.replace(/\s+/g, "");
+  for (const way of ways) {
+    const held = await enter(way);
+    if (held === text) return "exact";
+    // The later ways are the worse ones, so they get no chance to mend white space at the ends.
+    if (held.trim() === text.trim()) return "close";
+  }
+  for (const way of ways) {
+    if (bare(await enter(way)) === bare(text)) return "close";
+  }
+  await clear(editor);
+  return "different";
+}
+
+/**
+ * Presses Send if the editor still holds what was entered. With `byMouse` it only says where to click.
+ * @param {{ selectors: Selectors, byMouse: boolean }} request
+ */
+function pressSend({ selectors, byMouse }) {
+  const editor = findEditor(selectors);
+  const send = findSend(selectors);
+  if (!editor || !send || editorText(editor) !== enteredText) return { found: false };
+  sendName = buttonName(send);
+  if (byMouse) return { found: true, point: centre(send) };
+  send.click();
+  return { found: true };
+}
+
+/** @param {{ selectors: Selectors }} request */
+async function pressStop({ selectors }) {
+  const stop = await until(() => all(selectors.stop).at(-1) ?? unnamedStop(selectors), 2000);
+  stop?.click();
+  return Boolean(stop && (await until(() => !stop.isConnected || !isShown(stop) || !all(selectors.stop).length, 2000)));
+}
+
+/** @param {{ selectors: Selectors }} request */
+function removeAttachment({ selectors }) {
+  const editor = findEditor(selectors);
+  const list = selectors.remove_attachment.find((selector) => editor && composerOf(editor).querySelector(selector));
+  // Such a button may show only under the pointer.
+  const button = /** @type {HTMLElement | undefined} */ (editor && list && [...composerOf(editor).querySelectorAll(list)].at(-1));
+  button?.click();
+  return Boolean(button);
+}

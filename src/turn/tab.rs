@@ -1,0 +1,148 @@
+//! A site's addresses, and a tab that knows which of them it has ready.
+
+use crate::base::failure::{Code, Result};
+use crate::browser::{Page, Shown, Tab, Traffic};
+use crate::sites::profile::{Paths, Profile};
+use crate::sites::{SiteId, encoded};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::timeout;
+use url::Url;
+
+pub const SCRIPTS: &str = concat!(
+    include_str!("page/dom.js"),
+    include_str!("page/composer.js"),
+    include_str!("page/look.js"),
+    include_str!("page/api.js"),
+);
+
+const TIME_TO_RESPOND: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub struct Site {
+    pub id: SiteId,
+    pub base: Url,
+    pub profile: Arc<Profile>,
+}
+
+pub struct ChatTab {
+    tab: Tab,
+    /// The page that is loaded and untouched.
+    ready: Option<Ready>,
+    pub loads: usize,
+}
+
+struct Ready {
+    address: String,
+    profile: Arc<Profile>,
+    /// By the wall clock, which runs on while the machine sleeps.
+    since: SystemTime,
+}
+
+impl Site {
+    pub fn address(&self, path: &str) -> String {
+        format!("{}{path}", self.base.as_str().trim_end_matches('/'))
+    }
+
+    pub fn fresh_chat(&self, temporary: bool) -> String {
+        self.address(if temporary { &self.profile.pages.temporary_chat } else { &self.profile.pages.new_chat })
+    }
+
+    pub fn chat(&self, id: &str) -> String {
+        self.address(&self.profile.pages.chat.replace("{chat}", &encoded(id)))
+    }
+
+    /// The chat that an address shows. A placeholder comes first, and only a bare UUID lasts.
+    pub fn chat_at(&self, address: &str) -> Option<String> {
+        let url = Url::parse(address).ok()?;
+        let id = url.path_segments()?.next_back()?;
+        (uuid::Uuid::parse_str(id).is_ok() && url.path().ends_with(&self.profile.pages.chat.replace("{chat}", id)))
+            .then(|| id.to_owned())
+    }
+}
+
+impl ChatTab {
+    /// After this a ready page is loaded again rather than used.
+    pub const FRESH_FOR: Duration = Duration::from_secs(300);
+
+    pub fn new(tab: Tab) -> Self {
+        Self { tab, ready: None, loads: 0 }
+    }
+
+    pub fn page(&self) -> &Page {
+        &self.tab.page
+    }
+
+    pub(super) fn traffic(&mut self) -> &mut UnboundedReceiver<Traffic> {
+        &mut self.tab.traffic
+    }
+
+    /// Starts loading a page for a later turn.
+    pub async fn preload(&mut self, site: &Site, address: &str) -> Result<()> {
+        self.load(site, address).await?;
+        self.ready =
+            Some(Ready { address: address.to_owned(), profile: site.profile.clone(), since: SystemTime::now() });
+        Ok(())
+    }
+
+    /// True, once, if the tab has this page fresh and untouched.
+    pub(super) fn take_ready(&mut self, site: &Site, address: &str) -> bool {
+        self.ready.take().is_some_and(|ready| {
+            let is_fresh = ready.since.elapsed().is_ok_and(|age| age < Self::FRESH_FOR);
+            is_fresh && ready.address == address && Arc::ptr_eq(&ready.profile, &site.profile)
+        })
+    }
+
+    pub(super) async fn load(&mut self, site: &Site, address: &str) -> Result<()> {
+        self.leave().await;
+        let (page, wire) = (&self.tab.page, &site.profile.wire);
+        let captured = Paths::union(&[&wire.send, &wire.streams, &wire.documents]);
+        let holdable = wire.send.patterns.iter().chain(&wire.guest_send.patterns);
+        tokio::try_join!(page.listen(captured, holdable), page.keep_rendering(true))?;
+        self.loads += 1;
+        let error = timeout(TIME_TO_RESPOND, page.navigate(address))
+            .await
+            .unwrap_or_else(|_| Ok(Some("no response".into())))?;
+        match error.as_deref() {
+            // The page went elsewhere by itself, or has an error status that it will show.
+            None | Some("net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => Ok(()),
+            Some(error) => Err(Code::NoNetwork.because(format!(
+                "{} could not be reached ({error}). Check the network and the site's address, then try again.",
+                site.base
+            ))),
+        }
+    }
+
+    /// Leaves the site, so that the tab costs nothing.
+    pub async fn park(&mut self) -> Result<()> {
+        self.leave().await;
+        self.tab.page.navigate("about:blank").await?;
+        Ok(self.tab.page.keep_rendering(false).await?)
+    }
+
+    /// Drops all that the last page left. A send that it makes from here on is never released.
+    async fn leave(&mut self) {
+        self.ready = None;
+        if self.loads > 0 {
+            let _ = timeout(Duration::from_secs(2), self.tab.page.call::<bool>("forgetTab", ())).await;
+        }
+        while let Ok(traffic) = self.tab.traffic.try_recv() {
+            if let Traffic::Held(held) = traffic {
+                let _ = held.block().await;
+            }
+        }
+    }
+
+    pub(super) async fn restore_window(&self) -> Option<Shown> {
+        self.tab.restore_window().await
+    }
+
+    pub(super) async fn show(&self) -> Option<Shown> {
+        self.tab.show().await
+    }
+
+    pub async fn close(self) {
+        self.tab.close().await;
+    }
+}

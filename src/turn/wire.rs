@@ -1,0 +1,244 @@
+//! Sorts a tab's traffic by the site's profile, and feeds the decoder what concerns our turn.
+
+use super::Site;
+use super::open::{human_check, signed_out};
+use crate::base::failure::{Code, Failure};
+use crate::browser::Traffic;
+use crate::sites::profile::Meaning;
+use crate::sites::{Decoder, Reading, TurnIds, seconds_from_now};
+use serde_json::Value;
+use std::collections::HashMap;
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// A request that we do not know counts as part of the turn if it starts this soon after the press.
+const STARTED_BY_PRESS: Duration = Duration::from_secs(10);
+const MOST_RECORDED_BYTES: usize = 16 << 20;
+
+pub struct Wire {
+    pub decoder: Box<dyn Decoder>,
+    pub is_recovering: bool,
+    pub entered_exactly: bool,
+    /// Some read was answered with HTTP 429.
+    pub saw_throttling: bool,
+    pub pressed_at: Option<Instant>,
+    /// Since the last press, the page made a request that could have carried the prompt.
+    pub may_have_sent: bool,
+    pub recognised_send: bool,
+    pub active_at: Instant,
+    /// The site's refusal of the send.
+    pub rejection: Option<Failure>,
+    /// The bodies of the turn's responses and socket frames, for the debug bundle.
+    pub recording: Vec<(String, Vec<u8>)>,
+    site: Site,
+    is_expecting: bool,
+    /// A stream of the turn that we cannot read was cut by the network.
+    unknown_stream_broke: bool,
+    exchanges: HashMap<String, Exchange>,
+    last_document: Value,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Send,
+    Stream,
+    Document,
+    /// Not known, and started by the press.
+    Unknown {
+        writes: bool,
+    },
+    Other,
+}
+
+struct Exchange {
+    role: Role,
+    path: String,
+    status: u16,
+    challenged: bool,
+    retry_after: Option<i64>,
+    /// What has not gone to the decoder.
+    body: Vec<u8>,
+}
+
+impl Wire {
+    pub fn new(site: &Site) -> Self {
+        Self {
+            decoder: site.id.decoder(),
+            site: site.clone(),
+            active_at: Instant::now(),
+            is_recovering: false,
+            entered_exactly: true,
+            saw_throttling: false,
+            pressed_at: None,
+            may_have_sent: false,
+            recognised_send: false,
+            rejection: None,
+            recording: Vec::new(),
+            is_expecting: false,
+            unknown_stream_broke: false,
+            exchanges: HashMap::new(),
+            last_document: Value::Null,
+        }
+    }
+
+    /// A stream that serves the whole chat goes on into the next turn.
+    pub fn forget_turn(&mut self) {
+        self.exchanges.retain(|_, exchange| exchange.role == Role::Stream);
+        *self = Self { exchanges: std::mem::take(&mut self.exchanges), ..Self::new(&self.site) };
+    }
+
+    pub fn expect(&mut self, ids: &TurnIds, is_last: bool) {
+        self.decoder.expect(ids, is_last);
+        self.is_expecting = true;
+    }
+
+    pub fn note_press(&mut self) {
+        (self.pressed_at, self.active_at, self.may_have_sent) = (Some(Instant::now()), Instant::now(), false);
+    }
+
+    pub fn note_send(&mut self, request: &str) {
+        self.recognised_send = true;
+        if let Some(exchange) = self.exchanges.get_mut(request) {
+            exchange.role = Role::Send;
+        }
+    }
+
+    pub fn has_open_unknown_request(&self) -> bool {
+        self.exchanges.values().any(|exchange| matches!(exchange.role, Role::Unknown { writes: true }))
+    }
+
+    pub fn reading(&self) -> Reading {
+        match (&self.rejection, self.decoder.reading()) {
+            (Some(rejection), _) => Reading::Failed(rejection.clone()),
+            (_, Reading::Failed(failure)) => Reading::Failed(self.refine(failure)),
+            (_, Reading::Silent) if self.unknown_stream_broke => Reading::Cut,
+            (_, reading) => reading,
+        }
+    }
+
+    pub fn take(&mut self, traffic: Traffic) {
+        match traffic {
+            Traffic::Request { id, path, writes } => {
+                let role = self.role(&path, writes);
+                self.may_have_sent |= role == Role::Unknown { writes: true };
+                self.exchanges.insert(
+                    id,
+                    Exchange { role, path, status: 0, challenged: false, retry_after: None, body: Vec::new() },
+                );
+            }
+            Traffic::Response { id, status, challenged, retry_after } => {
+                if let Some(exchange) = self.exchanges.get_mut(&id) {
+                    (exchange.status, exchange.challenged, exchange.retry_after) = (status, challenged, retry_after);
+                    self.saw_throttling |= status == 429;
+                }
+                self.data(&id, Vec::new());
+            }
+            Traffic::Data { id, bytes } => self.data(&id, bytes),
+            Traffic::Closed { id, error } => self.close(&id, error),
+            Traffic::FrameReceived(frame) if self.is_expecting => {
+                self.decoder.socket_frame(&frame);
+                // The socket serves the whole account, and other chats are not ours to keep.
+                if self.decoder.ids().chat.is_some_and(|chat| frame.contains(&chat)) || frame.contains("encoded_item") {
+                    self.active_at = Instant::now();
+                    self.record("socket", format!("{frame}\n").as_bytes());
+                }
+            }
+            Traffic::FrameSent => self.may_have_sent = true,
+            Traffic::FrameReceived(_) | Traffic::Held(_) => {}
+        }
+    }
+
+    pub fn document(&mut self, document: Value) {
+        if self.decoder.document(&document) || document != self.last_document {
+            self.active_at = Instant::now();
+        }
+        self.last_document = document;
+    }
+
+    pub fn last_document(&self) -> &Value {
+        &self.last_document
+    }
+
+    fn role(&self, path: &str, writes: bool) -> Role {
+        let wire = &self.site.profile.wire;
+        let follows_press = self.pressed_at.is_some_and(|pressed| pressed.elapsed() < STARTED_BY_PRESS);
+        match () {
+            _ if wire.streams.has(path) => Role::Stream,
+            _ if wire.documents.has(path) && !writes => Role::Document,
+            // A request on the send's path is held, and gets its role then.
+            _ if wire.chatter.has(path) || wire.send.has(path) || !follows_press => Role::Other,
+            _ => Role::Unknown { writes },
+        }
+    }
+
+    fn data(&mut self, id: &str, bytes: Vec<u8>) {
+        let Some(exchange) = self.exchanges.get_mut(id) else { return };
+        if matches!(exchange.role, Role::Send | Role::Unknown { writes: true }) {
+            self.active_at = Instant::now();
+        }
+        exchange.body.extend(bytes);
+        if matches!(exchange.role, Role::Send | Role::Stream) && (200..300).contains(&exchange.status) {
+            let bytes = std::mem::take(&mut exchange.body);
+            self.decoder.chunk(id, &bytes);
+            self.record(id, &bytes);
+        }
+    }
+
+    fn close(&mut self, id: &str, error: Option<String>) {
+        let Some(exchange) = self.exchanges.remove(id) else { return };
+        // The browser reports this for many responses that were read to their end.
+        let broke = error.is_some_and(|error| error != "net::ERR_ABORTED");
+        let is_our_chat = || self.decoder.ids().chat.is_some_and(|chat| exchange.path.contains(&chat));
+        match (exchange.role, exchange.status) {
+            (Role::Send, 400..) => {
+                self.record(id, &exchange.body);
+                self.rejection = Some(self.explain(&exchange));
+            }
+            (Role::Send | Role::Stream, _) => self.decoder.close(id),
+            (Role::Document, 200) if self.is_expecting && is_our_chat() => {
+                self.document(serde_json::from_slice(&exchange.body).unwrap_or_default());
+            }
+            _ => {}
+        }
+        self.unknown_stream_broke |=
+            broke && matches!(exchange.role, Role::Send | Role::Unknown { writes: true }) && exchange.status == 200;
+    }
+
+    fn explain(&self, refused: &Exchange) -> Failure {
+        if refused.challenged {
+            return human_check(&self.site);
+        }
+        let mut failure = self
+            .refine(self.decoder.rejection(refused.status, &serde_json::from_slice(&refused.body).unwrap_or_default()));
+        if failure.code == Code::RateLimited {
+            failure.retry_at = failure.retry_at.or_else(|| seconds_from_now(refused.retry_after?));
+        }
+        // A gateway that lost patience says nothing of what the site did with the prompt.
+        if matches!(refused.status, 502 | 504 | 520..=524) {
+            failure.code = Code::Unconfirmed;
+        }
+        failure
+    }
+
+    /// The site's own words can say more than its status does.
+    fn refine(&self, failure: Failure) -> Failure {
+        match (failure.code, self.site.profile.meaning(&failure.message)) {
+            (Code::SignedOut, _) => signed_out(&self.site),
+            (Code::SiteError, Meaning::Failure(meant))
+            | (_, Meaning::Failure(meant @ Failure { code: Code::AccountWarning, .. })) => {
+                Failure { message: failure.message, ..meant }
+            }
+            _ => failure,
+        }
+    }
+
+    fn record(&mut self, name: &str, bytes: &[u8]) {
+        if bytes.is_empty() || self.recording.iter().map(|(_, kept)| kept.len()).sum::<usize>() > MOST_RECORDED_BYTES {
+            return;
+        }
+        match self.recording.iter_mut().find(|(known, _)| known == name) {
+            Some((_, kept)) => kept.extend_from_slice(bytes),
+            None => self.recording.push((name.to_owned(), bytes.to_vec())),
+        }
+    }
+}
