@@ -1,0 +1,248 @@
+mod client;
+mod http;
+
+pub use client::{Answer, Client};
+pub use http::Server;
+pub use serde_json::{Value, json};
+pub use standin::*;
+
+use rustix::process::{Pid, Signal, kill_process};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+use tokio::process::Command;
+
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Nothing but loopback resolves, and the browser asks nothing of its maker.
+const BROWSER_ARGS: &str = "--disable-background-networking --disable-component-update --disable-sync --disable-gpu \
+    --password-store=basic --use-mock-keychain '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'";
+
+/// Declares one test for each front end named.
+macro_rules! on {
+    (all: $($rest:tt)*) => { on!([shell Shell, classic Classic, merged ClaudeMerged, claude_classic ClaudeClassic] $($rest)*); };
+    (chatgpt: $($rest:tt)*) => { on!([shell Shell, classic Classic] $($rest)*); };
+    (claude: $($rest:tt)*) => { on!([merged ClaudeMerged, claude_classic ClaudeClassic] $($rest)*); };
+    ([$($test:ident $front:ident),*] async fn $name:ident($argument:ident) $body:block) => {
+        async fn $name($argument: Front) $body
+        mod $name {
+            $(#[tokio::test] async fn $test() { super::$name(standin::Front::$front).await })*
+        }
+    };
+}
+
+/// A home, a working folder and both stand-ins. `site` is the one under test.
+pub struct App {
+    pub front: Front,
+    pub site: Site,
+    pub other: Site,
+    pub home: PathBuf,
+    pub work: PathBuf,
+    variables: Vec<(String, String)>,
+    _root: tempfile::TempDir,
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl App {
+    pub async fn on(front: Front) -> Self {
+        Self::with(front, Setup::default()).await
+    }
+
+    pub async fn with(front: Front, setup: Setup) -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let [home, work] = ["home", "work"].map(|name| root.path().canonicalize().unwrap().join(name));
+        [&home, &work].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
+        let other =
+            Site::start(if front.is_claude() { Front::Shell } else { Front::ClaudeMerged }, Setup::default()).await;
+        Self { site: Site::start(front, setup).await, variables: Vec::new(), front, other, home, work, _root: root }
+    }
+
+    pub fn set(mut self, name: &str, value: impl ToString) -> Self {
+        self.variables.push((name.into(), value.to_string()));
+        self
+    }
+
+    pub fn provider(&self) -> &'static str {
+        if self.front.is_claude() { "claude" } else { "chatgpt" }
+    }
+
+    pub fn command(&self) -> Command {
+        self.command_of(env!("CARGO_BIN_EXE_gpt-tools"))
+    }
+
+    pub fn command_of(&self, program: &str) -> Command {
+        let (chatgpt, claude) =
+            if self.front.is_claude() { (&self.other, &self.site) } else { (&self.site, &self.other) };
+        let mut command = Command::new(program);
+        command.current_dir(&self.work).kill_on_drop(true).stdin(Stdio::null());
+        command.env("GPT_TOOLS_HOME", &self.home).env("GPT_TOOLS_BROWSER_ARGS", BROWSER_ARGS);
+        command.env("GPT_TOOLS_CHATGPT_URL", chatgpt.url()).env("GPT_TOOLS_CLAUDE_URL", claude.url());
+        command.envs([
+            ("GPT_TOOLS_SEND_GAP_MS", "0"),
+            ("GPT_TOOLS_TIMEOUT_MS", "80000"),
+            ("GPT_TOOLS_IDLE_MS", "60000"),
+        ]);
+        command.env("GPT_TOOLS_HEADLESS", (!has_display()).to_string()).envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub async fn run(&self, words: &[&str]) -> Ran {
+        finished(self.command().args(words)).await
+    }
+
+    /// A script's connection.
+    pub async fn client(&self) -> Client {
+        self.client_named("test").await
+    }
+
+    pub async fn client_named(&self, name: &str) -> Client {
+        Client::start(self.command(), name).await
+    }
+
+    /// The whole text of one answer from the site under test, or its error.
+    pub async fn ask(&self, client: &Client, prompt: &str) -> Result<String, String> {
+        self.ask_with(client, prompt, json!({})).await.0
+    }
+
+    pub async fn ask_with(&self, client: &Client, prompt: &str, mut options: Value) -> (Result<String, String>, Value) {
+        let file = format!("answer-{}.txt", gpt_tools::base::sha1_hex(prompt));
+        options["requests"] = json!([{ "query": prompt, "output_file": file }]);
+        (options["provider"], options["verbatim"]) = (self.provider().into(), true.into());
+        let answer = client.call("provider_prompt_batch", options).await;
+        let result = &answer.json()["results"][0];
+        let text =
+            if result["ok"] == true { Ok(self.read(&file)) } else { Err(result["error"].as_str().unwrap().to_owned()) };
+        (text, answer.0["_meta"]["items"][0].clone())
+    }
+
+    /// Scripts a reply, and asks for it.
+    pub async fn get(&self, client: &Client, name: &str, reply: Reply) -> Result<String, String> {
+        self.site.script(name, reply);
+        self.ask(client, name).await
+    }
+
+    pub fn prompts(&self) -> Vec<String> {
+        self.site.received().sends.into_iter().map(|send| send.prompt).collect()
+    }
+
+    pub fn count(&self, prompt: &str) -> usize {
+        self.prompts().iter().filter(|sent| *sent == prompt).count()
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.work.join(name).display().to_string()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.work.join(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let path = self.work.join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+
+    pub fn configure(&self, text: &str) {
+        std::fs::write(self.home.join("config.json5"), text).unwrap();
+    }
+
+    pub fn owner(&self) -> Option<Pid> {
+        live_pid(&self.home.join("owner.lock"))
+    }
+
+    pub fn browser(&self) -> Option<Pid> {
+        live_pid(&self.home.join("browser.pid"))
+    }
+
+    pub async fn has_window_shown(&self) -> bool {
+        let pid = self.browser().unwrap().as_raw_pid().to_string();
+        let search = ["search", "--onlyvisible", "--pid", &pid];
+        !finished(Command::new("xdotool").args(search)).await.out.is_empty()
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!(
+                "{:#?}",
+                self.prompts().iter().map(|p| p.chars().take(80).collect::<String>()).collect::<Vec<_>>()
+            );
+            for log in files_under(&self.home.join("debug"))
+                .iter()
+                .filter(|file| file.ends_with("owner.log") || file.ends_with("steps.txt"))
+            {
+                eprintln!("{}", std::fs::read_to_string(log).unwrap_or_default());
+            }
+        }
+        [self.owner(), self.browser()].into_iter().flatten().for_each(kill);
+        let started = Instant::now();
+        while self.browser().is_some() && started.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+}
+
+pub fn has_display() -> bool {
+    cfg!(target_os = "macos") || std::env::var_os("DISPLAY").is_some()
+}
+
+/// Whether a test can ask X about the window.
+pub fn has_window_manager() -> bool {
+    std::env::var_os("GPT_TOOLS_TEST_WINDOWS").is_some()
+}
+
+pub async fn finished(command: &mut Command) -> Ran {
+    let output = tokio::time::timeout(PATIENCE, command.output()).await.expect("the command to end").unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { code: output.status.code().unwrap_or(-1), out: text(output.stdout), err: text(output.stderr) }
+}
+
+pub fn kill(pid: Pid) {
+    let _ = kill_process(pid, Signal::KILL);
+}
+
+pub fn is_alive(pid: Pid) -> bool {
+    let state =
+        std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.as_raw_pid().to_string()]).output().unwrap();
+    state.stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
+}
+
+fn live_pid(file: &Path) -> Option<Pid> {
+    Pid::from_raw(std::fs::read_to_string(file).ok()?.parse().ok()?).filter(|pid| is_alive(*pid))
+}
+
+pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    let started = Instant::now();
+    while !holds().await {
+        assert!(started.elapsed() < PATIENCE, "it never happened that {what}");
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+}
+
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+pub fn holds(file: &Path, text: &str) -> bool {
+    std::fs::read(file).is_ok_and(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
+}
+
+#[track_caller]
+pub fn assert_has(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "expected {part:?} in {:?}", text.as_ref());
+}
+
+#[track_caller]
+pub fn assert_fails(outcome: Result<String, String>, code: &str) -> String {
+    let error = outcome.expect_err(code);
+    assert!(error.starts_with(&format!("{code}: ")), "expected {code}, got {error}");
+    error
+}
