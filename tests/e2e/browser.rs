@@ -1,1 +1,74 @@
+//! Starting, losing and lending the browser.
 
+use crate::harness::*;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+use tokio::io::AsyncWriteExt;
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn no_display_is_a_named_error() {
+    for display in ["", ":4321"] {
+        let app = App::on(Front::Shell)
+            .await
+            .set("DISPLAY", display)
+            .set("WAYLAND_DISPLAY", "")
+            .set("GPT_TOOLS_HEADLESS", false);
+        assert_has(assert_fails(app.client().await.search("a").await.outcome(), "no_display"), "--headless");
+    }
+}
+
+#[tokio::test]
+async fn no_network_is_a_named_error() {
+    // Bound and not listening: the port is ours, and refuses connections.
+    let closed = tokio::net::TcpSocket::new_v4().unwrap();
+    closed.bind("127.0.0.1:0".parse().unwrap()).unwrap();
+    let app =
+        App::on(Front::Shell).await.set("GPT_TOOLS_CHATGPT_URL", format!("http://{}", closed.local_addr().unwrap()));
+    let mut command = app.command();
+    command.arg("--headless");
+    assert_has(
+        assert_fails(Client::start(command, "test").await.search("a").await.outcome(), "no_network"),
+        "could not be reached",
+    );
+}
+
+#[tokio::test]
+async fn the_browser_stays_out_of_sight_and_starts_again_when_closed() {
+    let app = App::on(Front::Shell).await;
+    let client = app.client().await;
+    client.search("one").await.ok();
+    assert!(!(has_window_manager() && app.has_window_shown().await));
+    assert_eq!(app.home.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert!(!app.home.join("profile/DevToolsActivePort").exists());
+    let first = app.browser().unwrap();
+    rustix::process::kill_process(first, rustix::process::Signal::INT).unwrap();
+    eventually("the browser quit", async || !is_alive(first)).await;
+    assert_eq!(client.search("two").await.ok(), "Echo: two");
+    assert_ne!(app.browser(), Some(first));
+}
+
+#[tokio::test]
+async fn login_borrows_the_profile_from_a_running_owner() {
+    if !has_display() {
+        return eprintln!("skipped: signing in needs a display");
+    }
+    let app = App::on(Front::ClaudeMerged).await;
+    app.site.script("slow", Reply::text("Kept.").gated("slow", GatePoint::Halfway));
+    let client = app.client().await;
+    let logging_in = async {
+        app.site.wait_for_gate("slow").await;
+        let driven = app.browser().unwrap();
+        let mut command = app.command_of(env!("CARGO_BIN_EXE_gpt-tools-login"));
+        let mut login = command.arg("claude").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        eventually("the driven browser closed", async || !is_alive(driven)).await;
+        let loads = app.site.received().page_loads;
+        app.site.wait_until(|received| received.page_loads > loads).await;
+        app.site.release("slow");
+        login.stdin.as_mut().unwrap().write_all(b"\n").await.unwrap();
+        login.wait_with_output().await.unwrap()
+    };
+    let (answer, login) = tokio::join!(app.ask(&client, "slow"), logging_in);
+    assert_has(String::from_utf8(login.stdout).unwrap(), "Signed in to Claude.");
+    assert_eq!((answer.unwrap().as_str(), app.count("slow")), ("Kept.", 1));
+}
