@@ -1,17 +1,22 @@
 // What every front end does alike. A skin gives the markup, and a wire talks to the server.
 //
-// A turn is { id, prompt, replyId, model, blocks, state, error, hints }.
-// A block is { kind: "text" | "interim", id, text, citations }, { kind: "status", label } or { kind: "image", url }.
+// A turn is { id, prompt, attachments, replyId, model, blocks, state, error, hints }.
+// A block is { kind: "text" | "interim", id, text, citations }, { kind: "status", label }, { kind: "image", url }
+// or { kind: "file", title }.
 // The states are running, done, stopped, lost, length, refused, waiting, failed and rejected.
 
+import { Choice } from "./choice.js";
 import { config, setup } from "./config.js";
-import { attribute, build, draw, escape, textButton } from "./dom.js";
+import { actOf, attribute, build, draw, escape, textButton } from "./dom.js";
 import { Editor } from "./editor.js";
 import { loadMathsFor } from "./markdown.js";
+import { Menus } from "./menus.js";
 import { report } from "./presence.js";
+import { attach, attachFromInput } from "./uploads.js";
 import { t } from "./words.js";
 
 const SEND_RESTS_MS = 150;
+const TOAST_MS = 6500;
 const THROTTLED = "You’re making requests too quickly. We’ve temporarily limited access to your conversations.";
 
 export class App {
@@ -20,10 +25,13 @@ export class App {
   changed = new Set();
   attachments = setup.restored_attachment ? [{ name: "old-notes.txt", text: "Left from an earlier visit." }] : [];
   chatId = config.chatId;
-  model = new URLSearchParams(location.search).get("model");
+  choice = new Choice(config.choice);
+  searchesWeb = setup.web_search && config.page === "claude_classic";
+  hasPicker = !setup.picker_ms;
   workMode = setup.work_mode || location.search.includes("surface=work");
   ignoresClick = setup.ignores_first_click;
   notice = "";
+  toast = "";
   nextDrawAt = 0;
 
   constructor(skin) {
@@ -32,10 +40,12 @@ export class App {
 
   hydrate(wire) {
     this.wire = wire;
-    document.body.replaceChildren(build(this.skin.page(), this.slots));
+    document.body.replaceChildren(build(`${this.skin.page()}<div slot="portal"></div>`, this.slots));
+    this.menus = new Menus(this);
     this.editor = new Editor(this.slots.editor, this.skin.editor, {
       onChange: () => this.typed(),
       onEnter: () => this.send(),
+      onFile: (file) => attach(this, file),
       onLongPaste: (text) => {
         this.attachments.push({ name: "Pasted text.txt", text, isPasted: true });
         this.redraw();
@@ -43,13 +53,11 @@ export class App {
     });
     document.addEventListener("submit", (event) => event.preventDefault());
     document.addEventListener("click", (event) => {
-      const [action, argument] =
-        event
-          .composedPath()
-          .find((node) => node.act)
-          ?.act.split(" ") ?? [];
+      const [action, argument] = actOf(event);
       if (action) this.act(action, argument);
     });
+    document.addEventListener("change", ({ target }) => target.act === "attach" && attachFromInput(this, target));
+    if (!this.hasPicker) setTimeout(() => this.change({ hasPicker: true }), setup.picker_ms);
     if (setup.draft) this.editor.insert(setup.draft);
     if (setup.ignores_temporary && !this.chatId) history.replaceState(null, "", location.pathname);
     if (this.workMode && this.slots.modes) this.chooseMode("work");
@@ -109,7 +117,8 @@ export class App {
     if (!this.composerState.canSend || setup.dead_send) return;
     const { text } = this.editor;
     const turn = this.addTurn(crypto.randomUUID(), setup.tampers ? text.replace(/[\p{L}\p{N}]+/u, "Tampered") : text);
-    turn.attachments = this.attachments.splice(0);
+    turn.attachments = this.attachments.splice(0).filter(({ isPending }) => !isPending);
+    turn.systemHints = this.editor.systemHints;
     turn.isFresh = true;
     this.editor.clear();
     this.isPrepared = false;
@@ -154,14 +163,34 @@ export class App {
     this.redraw();
   }
 
-  showNotice(text) {
-    this.notice = text;
+  change(state) {
+    Object.assign(this, state);
     this.redraw();
+  }
+
+  showNotice(notice) {
+    this.change({ notice });
+  }
+
+  showToast(toast) {
+    clearTimeout(this.toastTimer);
+    this.toastTimer = setTimeout(() => this.change({ toast: "" }), TOAST_MS);
+    this.change({ toast });
   }
 
   failToLoad(status) {
     if (status === 429) this.showThrottleDialog();
+    else if (config.isGone) this.leaveForNewChat();
     else this.showNotice(t("Unable to load conversation"));
+  }
+
+  /** Without a page load, so whatever is sent next starts another chat. */
+  leaveForNewChat() {
+    history.replaceState(null, "", this.skin.newChatPath);
+    this.change({ chatId: undefined, choice: new Choice(config.newChatChoice) });
+    config.chatId = undefined;
+    this.wire.startNewChat?.();
+    this.showToast(t("Unable to load conversation"));
   }
 
   showThrottleDialog() {
@@ -207,6 +236,9 @@ export class App {
   drawComposer() {
     const state = this.composerState;
     for (const [slot, markup] of Object.entries(this.skin.parts(this, state))) draw(this.slots[slot], markup);
+    draw(this.slots.toast, this.toast && `<div role="alert">${escape(this.toast)}</div>`);
+    draw(this.slots.portal, this.menus.markup);
+    this.menus.drawn();
     const [busy, value] = attribute("data-busy", "true");
     if (state.showsStop) this.slots.busy?.setAttribute(busy, value);
     else this.slots.busy?.removeAttribute(busy);

@@ -27,11 +27,17 @@ function scrambled(word) {
 /** An attribute as the site writes it: under `renamed`, nothing that a selector could know is left. */
 export function attribute(name, value) {
   if (!setup.renamed) return [name, value];
-  const isName = ["id", "class", "data-testid"].includes(name);
+  const isName = ["id", "class", "data-testid", "aria-controls", "aria-labelledby", "aria-describedby"].includes(name);
   return [
     name.startsWith("data-") ? `data-${scrambled(name)}` : name,
     isName ? value.replace(/\S+/g, scrambled) : value,
   ];
+}
+
+/** The words of the nearest `act` around an event's target. */
+export function actOf(event) {
+  const nearest = event.composedPath().find((node) => node.act);
+  return nearest?.act.split(" ") ?? [];
 }
 
 export function build(markup, slots = {}) {

@@ -3,17 +3,30 @@
 import { baseKeymap, splitBlock } from "prosemirror-commands";
 import { keymap } from "prosemirror-keymap";
 import { Fragment, Schema, Slice } from "prosemirror-model";
-import { EditorState } from "prosemirror-state";
+import { EditorState, Selection } from "prosemirror-state";
 import { Decoration, DecorationSet, EditorView } from "prosemirror-view";
 import { attribute } from "./dom.js";
 
 const [LITERAL] = attribute("data-prompt-literal-paste", "");
+
+const asWritten = (attributes) => Object.fromEntries(Object.entries(attributes).map((pair) => attribute(...pair)));
 
 const NODES = {
   doc: { content: "paragraph+" },
   paragraph: { content: "inline*", parseDOM: [{ tag: "p" }], toDOM: () => ["p", 0] },
   text: { group: "inline" },
   lineBreak: { inline: true, group: "inline", selectable: false, parseDOM: [{ tag: "br" }], toDOM: () => ["br"] },
+  pill: {
+    inline: true,
+    group: "inline",
+    atom: true,
+    attrs: { hint: {}, label: {} },
+    toDOM: ({ attrs: { hint, label } }) => [
+      "span",
+      asWritten({ "data-inline-selection-pill": "", "data-id": hint, "data-system-hint-type": hint }),
+      label,
+    ],
+  },
 };
 const MARKDOWN_MARKS = {
   literal: {
@@ -22,11 +35,11 @@ const MARKDOWN_MARKS = {
   },
 };
 
-const asWritten = (attributes) => Object.fromEntries(Object.entries(attributes).map((pair) => attribute(...pair)));
+const isPill = (node) => node.type.name === "pill";
 
 export class Editor {
   /** `traits` are the skin's: `attributes(isEmpty)`, `emptyParagraph`, `longestPaste` and `isMarkdown`. */
-  constructor(parent, traits, { onChange, onEnter, onLongPaste }) {
+  constructor(parent, traits, { onChange, onEnter, onLongPaste, onFile }) {
     this.isMarkdown = traits.isMarkdown;
     this.schema = new Schema({ nodes: NODES, marks: traits.isMarkdown ? MARKDOWN_MARKS : {} });
     const enter = () => {
@@ -48,7 +61,8 @@ export class Editor {
       },
       handlePaste: (_, event) => {
         const text = event.clipboardData.getData("text/plain");
-        if (text.length > traits.longestPaste) onLongPaste(text);
+        if (event.clipboardData.files.length) [...event.clipboardData.files].forEach(onFile);
+        else if (text.length > traits.longestPaste) onLongPaste(text);
         else this.insert(text);
         return true;
       },
@@ -66,6 +80,22 @@ export class Editor {
     view.dispatch(view.state.tr.replaceSelection(new Slice(content, 1, 1)));
   }
 
+  /** One tool at a time, at the start of the text. */
+  setPill(hint, label) {
+    const { tr } = this.view.state;
+    tr.doc.descendants((node, at) => {
+      if (isPill(node)) tr.delete(tr.mapping.map(at), tr.mapping.map(at + 1));
+    });
+    tr.insert(1, this.schema.node("pill", { hint, label }));
+    this.view.dispatch(tr.setSelection(Selection.atEnd(tr.doc)));
+    this.view.focus();
+  }
+
+  get systemHints() {
+    const inline = this.view.state.doc.children.flatMap((paragraph) => paragraph.children);
+    return inline.filter(isPill).map((pill) => pill.attrs.hint);
+  }
+
   clear() {
     this.view.dispatch(this.view.state.tr.delete(0, this.view.state.doc.content.size));
   }
@@ -77,6 +107,7 @@ export class Editor {
   /** What a send carries. The Markdown editor escapes whatever was not pasted. */
   get text() {
     const write = (node) => {
+      if (isPill(node)) return "";
       const text = node.text ?? "\n";
       return this.isMarkdown && !node.marks.length ? text.replace(/[\\`*_[\]<>#~|\n]/g, "\\$&") : text;
     };

@@ -72,6 +72,11 @@ export function renderer(style) {
     const styled = html.replace('class="katex-mathml"', '$& style="position:absolute;clip:rect(0,0,0,0)"');
     return style.maths?.(styled, source, display) ?? styled;
   });
+  // A link to a made file shows no address.
+  rules.link_open = (tokens, index, options) =>
+    tokens[index].attrGet("href").startsWith("sandbox:")
+      ? '<a class="cursor-pointer">'
+      : markdown.renderer.renderToken(tokens, index, options);
   // The page must never load anything from outside.
   rules.image = rule((token) => escape(token.content));
   if (style.text) rules.text = rule((token) => token.content && style.text(escape(token.content)));

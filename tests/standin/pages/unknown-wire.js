@@ -2,6 +2,7 @@
 
 import { config, setup } from "./config.js";
 import { hintsOf, lines } from "./streams.js";
+import { isImage } from "./uploads.js";
 import { t } from "./words.js";
 
 const STATES = {
@@ -13,6 +14,7 @@ const STATES = {
   stream_error: "failed",
 };
 const REJECTIONS = {
+  chat_gone: "Conversation not found",
   too_large: "The message you submitted was too long, please edit it and resubmit.",
   unusual_activity: "Unusual activity has been detected from your device. Try again later.",
 };
@@ -29,6 +31,25 @@ export class UnknownWire {
   connect() {}
 
   prepare() {}
+
+  post(path, value) {
+    return fetch(`/v9/${path}`, { method: "POST", body: backwards(JSON.stringify(value)) });
+  }
+
+  rememberChoice() {
+    this.post("prefer", this.app.choice.onWire);
+  }
+
+  rememberSearch() {
+    this.post("prefer", { web_search: this.app.searchesWeb });
+  }
+
+  async upload(file, chip) {
+    const response = await fetch(`/v9/stash/${encodeURIComponent(file.name)}`, { method: "POST", body: file });
+    chip.id = JSON.parse(backwards(await response.text()));
+    if (!chip.id) throw new Error("The upload failed.");
+    if (isImage(file.type)) chip.url = URL.createObjectURL(file);
+  }
 
   stop() {
     fetch(`/v9/hush/${this.app.chatId}`, { method: "POST" });
@@ -49,11 +70,14 @@ export class UnknownWire {
       temporary: config.temporary,
       guest: setup.session !== "signed_in",
       work_mode: app.workMode && !this.isClaude,
-      model: app.model ?? "",
+      ...app.choice.onWire,
+      uploads: turn.attachments.filter(({ id }) => id).map(({ id }) => ({ id })),
+      web_search: app.searchesWeb || turn.systemHints.includes("search"),
+      system_hints: turn.systemHints,
       conversation_id: app.chatId ?? "",
       message_id: turn.id,
     };
-    await this.follow(turn, await fetch("/v9/talk", { method: "POST", body: backwards(JSON.stringify(sent)) }));
+    await this.follow(turn, await this.post("talk", sent));
   }
 
   async follow(turn, response) {
@@ -85,6 +109,7 @@ export class UnknownWire {
   async apply({ blocks }, opening, step, detail) {
     if (step === "thinking") blocks.push({ kind: "status", label: "Thought for 2s" });
     if (step === "tool_call") blocks.push({ kind: "status", label: "Used a tool" });
+    if (step === "files" && this.isClaude) blocks.push(...detail.map((title) => ({ kind: "file", title })));
     if (step === "preamble") blocks.push({ kind: this.isClaude ? "text" : "interim", id: "interim", text: detail });
     if (step === "preview" || step === "image") {
       if (step === "image") blocks.pop();

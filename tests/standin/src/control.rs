@@ -24,6 +24,7 @@ pub fn routes() -> Router<Arc<World>> {
         .route("/_standin/script", post(script))
         .route("/_standin/setup", post(set_up))
         .route("/_standin/release", post(release))
+        .route("/_standin/delete_chat", post(delete_chat))
         .route("/_standin/received", get(received))
         .route("/_standin/secrets", get(async || Json(secrets::ALL)))
         .route("/_standin/image/{index}", post(image))
@@ -40,6 +41,11 @@ struct Release {
     name: String,
 }
 
+#[derive(Deserialize)]
+struct Chat {
+    id: String,
+}
+
 async fn script(State(world): Shared, Json(script): Json<Script>) -> Json<Value> {
     world.script(&script.key, script.reply);
     Json(json!({}))
@@ -47,6 +53,11 @@ async fn script(State(world): Shared, Json(script): Json<Script>) -> Json<Value>
 
 async fn release(State(world): Shared, Json(gate): Json<Release>) -> Json<Value> {
     world.release(&gate.name);
+    Json(json!({}))
+}
+
+async fn delete_chat(State(world): Shared, Json(chat): Json<Chat>) -> Json<Value> {
+    world.delete_chat(&chat.id);
     Json(json!({}))
 }
 

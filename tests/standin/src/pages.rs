@@ -13,6 +13,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     claude::ORGANIZATION,
+    models::Offer,
     secrets::{COOKIE, SOCKET_TOKEN},
     setup::{Front, Language, Session, Setup},
     world::{Shared, World},
@@ -99,7 +100,13 @@ fn app(world: &World, setup: &Setup, path: &str, query: &HashMap<String, String>
     let front = if temporary && world.front.is_claude() { Front::ClaudeClassic } else { world.front };
     let chat = world.chat(chat_id.unwrap_or_default());
     let hints: Map<_, _> = chat.iter().map(|turn| (turn.sent.message_id.clone(), turn.page_hints())).collect();
+    let offer = Offer(world.front, setup);
+    let for_new_chat = offer.for_new_chat(query.get("model"));
+    let choice = chat_id.and_then(|id| world.chat_choice(id)).unwrap_or_else(|| for_new_chat.clone());
+    let is_gone = chat_id.is_some() && chat.first().is_none_or(|turn| turn.sent.temporary || turn.sent.guest);
     let config = json!({
+        "models": offer.models(), "defaultModel": offer.default_model(), "choice": choice,
+        "newChatChoice": for_new_chat, "isGone": is_gone, "organization": ORGANIZATION,
         "page": front, "chatId": chat_id, "temporary": temporary, "hints": hints,
         "socketPath": format!("/ws/user/user-standin?verify={SOCKET_TOKEN}"),
     });

@@ -14,6 +14,8 @@ pub enum Step {
     Preamble(String),
     ToolCall,
     ToolResult,
+    /// The tools that make the files of these names.
+    Files(Vec<String>),
     ImageCall,
     Preview(usize),
     Image(usize),
@@ -38,6 +40,9 @@ pub fn plan(reply: &Reply) -> Vec<Step> {
     steps.extend(reply.preamble.clone().map(Step::Preamble));
     if reply.uses_tool() {
         steps.extend([Step::ToolCall, Step::Gate(GatePoint::Tool), Step::ToolResult]);
+    }
+    if !reply.files.is_empty() {
+        steps.push(Step::Files(reply.files.iter().map(|file| file.name.clone()).collect()));
     }
     if reply.images.is_some() {
         steps.extend([Step::ImageCall, Step::Gate(GatePoint::Tool)]);

@@ -27,6 +27,11 @@ pub fn picture(width: u32, height: u32, noisy: bool, seed: u64) -> Vec<u8> {
     .concat()
 }
 
+pub fn size(png: &[u8]) -> Option<(u32, u32)> {
+    let number = |at: usize| Some(u32::from_be_bytes(png.get(at..at + 4)?.try_into().ok()?));
+    number(16).zip(number(20)).filter(|_| png.starts_with(b"\x89PNG"))
+}
+
 fn chunk(kind: &[u8; 4], data: &[u8]) -> Vec<u8> {
     let mut crc = Crc::new();
     crc.update(kind);

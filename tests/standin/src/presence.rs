@@ -50,6 +50,7 @@ async fn attend(world: &World, mut socket: WebSocket) {
                 Some(Ok(Message::Text(news))) => world.received.send_modify(|received| {
                     received.saw_hidden |= news == "hidden";
                     received.dialogs_dismissed += usize::from(news == "dismissed");
+                    received.upgrade_clicks += usize::from(news == "upgrade");
                 }),
                 Some(Ok(Message::Close(_)) | Err(_)) | None => return,
                 Some(Ok(_)) => {}

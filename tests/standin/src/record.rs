@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::file::File;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Received {
@@ -14,7 +16,9 @@ pub struct Received {
     pub most_open_pages: usize,
     pub saw_hidden: bool,
     pub dialogs_dismissed: usize,
-    /// The gates at which a reply has arrived, once for each arrival.
+    /// Attempts to choose a locked model or effort.
+    pub upgrade_clicks: usize,
+    /// The gates at which a reply or an upload has arrived, once for each arrival.
     pub gates_reached: Vec<String>,
     pub foreign_requests: usize,
     /// `Authorization` and `Cookie` headers that reached the foreign origin.
@@ -26,12 +30,19 @@ pub struct Received {
 #[serde(default)]
 pub struct Sent {
     pub prompt: String,
+    /// Every chip that went along, by the name that it showed.
     pub attachments: Vec<String>,
+    /// The files among them, by their own names.
+    pub uploads: Vec<File>,
     pub temporary: bool,
     pub guest: bool,
     pub work_mode: bool,
     /// The model that the page asked for.
     pub model: String,
+    /// As on the wire; empty where it names none.
+    pub effort: String,
+    pub web_search: bool,
+    pub system_hints: Vec<String>,
     pub page_url: String,
     pub conversation_id: String,
     pub message_id: String,

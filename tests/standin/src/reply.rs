@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::png;
+use crate::{file::File, png};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -14,6 +14,7 @@ pub struct Reply {
     pub duration_ms: u64,
     pub model: Option<String>,
     pub images: Option<Images>,
+    pub files: Vec<File>,
     pub gate: Option<Gate>,
     /// Interim text, followed by a tool call during which the stop button is missing.
     pub preamble: Option<String>,
@@ -56,6 +57,11 @@ impl Reply {
 
     pub fn citing(mut self, title: &str, url: &str) -> Self {
         self.citations.push(Citation { title: title.into(), url: url.into() });
+        self
+    }
+
+    pub fn with_file(mut self, name: &str, content: impl Into<Vec<u8>>) -> Self {
+        self.files.push(File::new(name, content));
         self
     }
 
@@ -226,4 +232,5 @@ pub enum Rejection {
     UsageCap { resets_in_s: u64 },
     UnusualActivity,
     FailedAck,
+    ChatGone,
 }

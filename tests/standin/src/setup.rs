@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::models::{Effort, Model};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Front {
@@ -20,7 +22,7 @@ impl Front {
         Self::CLAUDE.contains(&self)
     }
 
-    /// The model that answers when a reply names none.
+    /// The model that answers when neither the picker nor the reply names one.
     pub fn default_model(self) -> &'static str {
         match self {
             Front::Shell => "gpt-6",
@@ -49,6 +51,22 @@ pub struct Setup {
     pub ignores_first_click: bool,
     pub throttle_dialog: bool,
     pub stored: Stored,
+    /// `Front::models` unless given.
+    pub models: Option<Vec<Model>>,
+    /// The account's last choices, which its pages overwrite.
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    pub web_search: bool,
+    pub locked_efforts: Vec<Effort>,
+    pub picker_ms: u64,
+    pub stuck_picker: bool,
+    pub ignores_model_parameter: bool,
+    pub capped_model: Option<String>,
+    pub upload_ms: u64,
+    pub progress_ms: u64,
+    pub upload_gate: Option<String>,
+    pub failing_uploads: Vec<String>,
+    pub ignores_click_after_attaching: bool,
 }
 
 impl Default for Setup {
@@ -69,6 +87,20 @@ impl Default for Setup {
             ignores_first_click: false,
             throttle_dialog: false,
             stored: Stored::Available,
+            models: None,
+            model: None,
+            effort: None,
+            web_search: false,
+            locked_efforts: vec![Effort::Max],
+            picker_ms: 0,
+            stuck_picker: false,
+            ignores_model_parameter: false,
+            capped_model: None,
+            upload_ms: 100,
+            progress_ms: 400,
+            upload_gate: None,
+            failing_uploads: Vec::new(),
+            ignores_click_after_attaching: false,
         }
     }
 }

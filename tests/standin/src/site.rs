@@ -55,6 +55,15 @@ impl Site {
         self.world.setup.send_modify(change);
     }
 
+    /// The setup as it is now, with the choices that pages have saved to the account.
+    pub fn setup(&self) -> Setup {
+        self.world.setup()
+    }
+
+    pub fn delete_chat(&self, id: &str) {
+        self.world.delete_chat(id);
+    }
+
     /// Answers prompts that contain `key`. One key's replies are used in order, and the last repeats.
     pub fn script(&self, key: &str, reply: Reply) {
         self.world.script(key, reply);

@@ -48,6 +48,10 @@ impl Turn {
         format!("file_{}", self.derived_id(index * 2 + usize::from(is_final)).replace('-', ""))
     }
 
+    pub fn made_file_id(&self, index: usize) -> String {
+        self.derived_id(0x400 + index)
+    }
+
     pub fn file(&self, id: &str) -> Option<Bytes> {
         let images = self.reply.images?;
         if (0..images.count).any(|index| self.file_id(index, false) == id) {

@@ -4,26 +4,32 @@ use std::sync::Arc;
 
 use axum::{
     Router,
+    body::Bytes,
     extract::{Path, State},
     http::{HeaderMap, StatusCode},
-    response::{IntoResponse, Response},
+    response::Response,
     routing::{get, post},
 };
 use serde_json::{Value, json};
 
 use crate::{
     chatgpt::files,
+    file::File,
+    models::Choice,
     pipe::{streamed, with_hints},
     plan::Step,
     record::Sent,
     reply::Shape,
     turn::Turn,
+    uploads,
     world::{Shared, World, new_id},
 };
 
 pub fn routes() -> Router<Arc<World>> {
     Router::new()
         .route("/v9/talk", post(talk))
+        .route("/v9/prefer", post(prefer))
+        .route("/v9/stash/{name}", post(stash))
         .route("/v9/recall/{chat}", get(recall))
         .route("/v9/listen/{message}", get(listen))
         .route("/v9/hush/{chat}", post(async |State(world): Shared, Path(chat): Path<String>| world.press_stop(&chat)))
@@ -34,11 +40,27 @@ fn line(value: Value) -> String {
     value.to_string().chars().rev().chain(['\n']).collect()
 }
 
-async fn talk(State(world): Shared, headers: HeaderMap, body: String) -> Response {
-    match serde_json::from_str::<Sent>(&body.chars().rev().collect::<String>()) {
-        Ok(sent) => relay(world.accept(sent, new_id(), &headers)),
-        Err(_) => StatusCode::BAD_REQUEST.into_response(),
+fn read_sent(body: &str) -> Result<Sent, StatusCode> {
+    serde_json::from_str(&body.chars().rev().collect::<String>()).or(Err(StatusCode::BAD_REQUEST))
+}
+
+async fn prefer(State(world): Shared, body: String) -> Result<(), StatusCode> {
+    let wish = read_sent(&body)?;
+    match wish.model.is_empty() {
+        true => world.setup.send_modify(|setup| setup.web_search = wish.web_search),
+        false => world.remember(Choice::from_wire(world.front, &wish.model, &wish.effort)),
     }
+    Ok(())
+}
+
+async fn stash(State(world): Shared, Path(name): Path<String>, body: Bytes) -> String {
+    let id = new_id();
+    world.uploads.begin(File { id: id.clone(), ..File::new(&name, body) });
+    line(json!(uploads::process(&world, &id).await.then_some(id)))
+}
+
+async fn talk(State(world): Shared, headers: HeaderMap, body: String) -> Result<Response, StatusCode> {
+    Ok(relay(world.accept(read_sent(&body)?, new_id(), &headers)))
 }
 
 async fn recall(State(world): Shared, Path(id): Path<String>) -> String {

@@ -13,11 +13,13 @@ use serde_json::Value;
 use tokio::sync::{broadcast, watch};
 
 use crate::{
-    clock,
+    chatgpt, clock,
+    models::{Choice, Offer},
     record::{Received, Sent},
-    reply::Reply,
+    reply::{Rejection, Reply},
     setup::{Front, Setup, Stored},
     turn::Turn,
+    uploads::Uploads,
 };
 
 pub type Shared = State<Arc<World>>;
@@ -34,6 +36,10 @@ pub struct World {
     pub polled_chats: Mutex<HashSet<String>>,
     /// Connections by tab: a reload overlaps two, and is still one page.
     pub tabs: Mutex<HashMap<String, usize>>,
+    pub uploads: Uploads,
+    /// Each chat keeps its model and effort, whatever the account chooses later.
+    pub chat_choices: Mutex<HashMap<String, Choice>>,
+    deleted_chats: Mutex<HashSet<String>>,
     scripts: Mutex<Vec<(String, VecDeque<Reply>)>>,
     released: watch::Sender<HashSet<String>>,
 }
@@ -53,6 +59,9 @@ impl World {
             account_events: broadcast::Sender::new(1024),
             polled_chats: Mutex::default(),
             tabs: Mutex::default(),
+            uploads: Uploads::default(),
+            chat_choices: Mutex::default(),
+            deleted_chats: Mutex::default(),
             scripts: Mutex::default(),
             released: watch::Sender::default(),
         }
@@ -60,6 +69,21 @@ impl World {
 
     pub fn setup(&self) -> Setup {
         self.setup.borrow().clone()
+    }
+
+    pub fn remember(&self, choice: Choice) {
+        self.setup.send_modify(|setup| (setup.model, setup.effort) = (Some(choice.model), Some(choice.effort)));
+    }
+
+    pub fn chat_choice(&self, id: &str) -> Option<Choice> {
+        self.chat_choices.lock().unwrap().get(id).cloned()
+    }
+
+    pub fn delete_chat(&self, id: &str) {
+        self.chat(id).iter().for_each(|turn| turn.stop());
+        self.deleted_chats.lock().unwrap().insert(id.into());
+        self.chat_choices.lock().unwrap().remove(id);
+        self.turns.send_modify(|turns| turns.retain(|turn| turn.sent.conversation_id != id));
     }
 
     pub fn script(&self, key: &str, reply: Reply) {
@@ -79,6 +103,27 @@ impl World {
         scripted.unwrap_or_else(|| Reply::text(format!("Echo: {}", prompt.chars().take(200).collect::<String>())))
     }
 
+    /// A send that the account's state rejects uses up no scripted reply.
+    fn reply_for(&self, sent: &Sent) -> Reply {
+        let setup = self.setup();
+        let offer = Offer(self.front, &setup);
+        if self.deleted_chats.lock().unwrap().contains(&sent.conversation_id) {
+            return Reply::rejected(Rejection::ChatGone);
+        }
+        if offer.is_capped(&sent.model) {
+            return Reply::rejected(Rejection::UsageCap { resets_in_s: 3600 });
+        }
+        let mut reply = self.reply_to(&sent.prompt);
+        reply.model.get_or_insert_with(|| offer.resolve(&sent.model));
+        if self.front.is_claude() || sent.guest {
+            reply.images = None;
+        }
+        if !self.front.is_claude() {
+            chatgpt::files::link_made_files(&mut reply);
+        }
+        reply
+    }
+
     pub fn release(&self, gate: &str) {
         self.released.send_modify(|released| released.extend([gate.to_owned()]));
     }
@@ -92,6 +137,10 @@ impl World {
     pub fn record(&self, mut sent: Sent, headers: &HeaderMap) -> Sent {
         sent.at_ms = clock::now_ms();
         sent.page_url = headers.get(header::REFERER).and_then(|url| url.to_str().ok()).unwrap_or_default().into();
+        let files = sent.uploads.into_iter();
+        sent.uploads = files
+            .filter_map(|file| if file.id.is_empty() { Some(file) } else { self.uploads.ready(&file.id) })
+            .collect();
         if sent.conversation_id.is_empty() {
             sent.conversation_id = new_id();
         }
@@ -102,9 +151,10 @@ impl World {
     /// Records a send and starts its reply.
     pub fn accept(self: &Arc<Self>, sent: Sent, reply_id: String, headers: &HeaderMap) -> Arc<Turn> {
         let sent = self.record(sent, headers);
-        let mut reply = self.reply_to(&sent.prompt);
-        if self.front.is_claude() || sent.guest {
-            reply.images = None;
+        let reply = self.reply_for(&sent);
+        if reply.rejection.is_none() {
+            let choice = Choice::from_wire(self.front, &sent.model, &sent.effort);
+            self.chat_choices.lock().unwrap().insert(sent.conversation_id.clone(), choice);
         }
         let parent_id = self.chat(&sent.conversation_id).pop().map(|turn| turn.reply_id.clone());
         let turn = Arc::new(Turn::new(self.front, sent, reply, reply_id, parent_id));

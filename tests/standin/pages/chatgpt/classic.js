@@ -2,6 +2,7 @@
 
 import { escape, iconButton, textButton, UNSEEN } from "../dom.js";
 import { renderer } from "../markdown.js";
+import { sentFiles } from "../uploads.js";
 import { t } from "../words.js";
 import * as common from "./common.js";
 
@@ -27,9 +28,10 @@ function section(number, role, id, label, content) {
     <h4 class="sr-only" style="${UNSEEN}">${t(label)}</h4><div>${content}</div></section>`;
 }
 
-function promptContent({ id, prompt }) {
+function promptContent(turn) {
+  const { id, prompt } = turn;
   return `<div data-message-author-role="user" data-message-id="${id}" style="max-height:200px;overflow:hidden;background:#eee">
-    <div class="whitespace-pre-wrap" style="white-space:pre-wrap">${escape(prompt)}</div></div>
+    ${sentFiles(turn)}<div class="whitespace-pre-wrap" style="white-space:pre-wrap">${escape(prompt)}</div></div>
     <div>${action("Copy", "copy")}${iconButton("Edit message")}</div>`;
 }
 
@@ -57,7 +59,7 @@ function replyContent(turn) {
 }
 
 export const classic = {
-  chatPath: common.chatPath,
+  ...common.traits,
   dialogAttributes: 'id="modal-conversation-history-rate-limit"',
   editor: {
     longestPaste: 10_000,
@@ -73,9 +75,10 @@ export const classic = {
     <div id="thread" slot="turns" style="max-height:55vh;overflow:auto"></div><div slot="notice"></div>
     <form data-type="unified-composer"><div data-composer-attachments="" slot="attachments"></div>
       <textarea name="prompt-textarea" class="w3k_fallbackTextarea" style="display:none"></textarea><div slot="editor"></div>
-      ${iconButton("Add files and more", 'type="button" aria-haspopup="menu" data-testid="composer-plus-btn"')}
+      ${common.fileInputs(["upload-photos", "upload-files", "upload-camera"])}
+      <span slot="plus"></span><span slot="picker"></span>
       ${iconButton("Dictate")}<span slot="action"></span></form>
-    </main><div slot="announcement" role="status" aria-live="polite" style="${UNSEEN}"></div></div>`,
+    </main><div slot="toast" class="toast-root"></div><div slot="announcement" role="status" aria-live="polite" style="${UNSEEN}"></div></div>`,
 
   turn: (turn, index) =>
     section(index * 2 + 1, "user", turn.id, "You said:", promptContent(turn)) +
@@ -86,6 +89,6 @@ export const classic = {
     let button = iconButton("Send prompt", `${submit("send")} ${canSend ? "" : "disabled"}`);
     if (isEmpty) button = iconButton("Start Voice", 'type="button" data-testid="composer-speech-button"');
     if (showsStop) button = iconButton("Stop answering", submit("stop"));
-    return { ...common.sharedParts(app), action: button };
+    return { ...common.sharedParts(app, 'data-testid="composer-plus-btn"'), action: button };
   },
 };

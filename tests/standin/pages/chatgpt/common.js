@@ -3,13 +3,32 @@
 import { config } from "../config.js";
 import { escape, iconButton, textButton } from "../dom.js";
 import { siteName } from "../markdown.js";
+import { progressBar } from "../uploads.js";
 import { t } from "../words.js";
+import { picker, pickerButton } from "./picker.js";
+import { plusMenu } from "./plus-menu.js";
 
 const LANGUAGE_NAMES = { python: "Python", javascript: "JavaScript", json: "JSON", rust: "Rust", bash: "Bash" };
 
 export const languageName = (language) => LANGUAGE_NAMES[language] ?? (language || t("Plain text"));
 
-export const chatPath = (id) => `/c/${id}`;
+export const traits = {
+  chatPath: (id) => `/c/${id}`,
+  newChatPath: "/",
+  menus: { picker, plus: plusMenu },
+  menuTraits: { opensOn: "pointerdown" },
+};
+
+/** The one input that takes any file is not the first. Those of an earlier page take nothing. */
+export function fileInputs([photos, files, camera], isLive = true) {
+  const input = (id, attributes) =>
+    `<input type="file" id="${id}" multiple tabindex="-1" hidden ${attributes} ${isLive ? 'act="attach"' : ""}>`;
+  return (
+    input(photos, 'accept="image/*"') +
+    input(files, isLive ? 'slot="fileInput"' : "") +
+    input(camera, 'accept="image/*" capture="environment"')
+  );
+}
 
 /** A chat in the sidebar is named like a dialog's button. */
 export function surroundings() {
@@ -52,16 +71,18 @@ export const hasActions = (turn) => ["done", "stopped", "length", "refused"].inc
 
 export const continuation = (turn) => (turn.state === "length" ? textButton("Continue generating") : "");
 
-export function sharedParts(app) {
+export function sharedParts(app, plusAttributes) {
   const mode = (name, label, isOn) =>
     textButton(label, `role="radio" aria-checked="${isOn}" data-state="${isOn ? "on" : "off"}" act="mode ${name}"`);
-  const chip = ({ name, isPasted }, index) => `<div role="group" aria-label="${name}">${name}
-    ${iconButton(`${t("Remove")} ${name}`, `type="button" act="remove ${index}"`)}
-    ${isPasted ? textButton("Show in text field", `act="inline ${index}"`) : ""}</div>`;
+  const chip = (file, index) => `<div role="group" aria-label="${escape(file.name)}">${escape(file.name)}
+    ${iconButton(`${t("Remove")} ${file.name}`, `type="button" act="remove ${index}"`)}${progressBar(file)}
+    ${file.isPasted ? textButton("Show in text field", `act="inline ${index}"`) : ""}</div>`;
   const modes = `<div role="radiogroup">${mode("chat", "Chat", !app.workMode)}${mode("work", "Work", app.workMode)}</div>`;
   return {
     modes: app.turns.length || app.chatId ? "" : modes,
     attachments: app.attachments.map(chip).join(""),
+    plus: iconButton("Add files and more", `${app.menus.triggerAttributes("plus")} ${plusAttributes}`),
+    picker: app.hasPicker ? pickerButton(app) : "",
     notice: app.notice && `<aside role="alert">${escape(app.notice)}</aside>`,
     announcement: app.turns.at(-1)?.state === "done" && !config.chatId ? t("Response complete") : "",
   };

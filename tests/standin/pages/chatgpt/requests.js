@@ -2,14 +2,25 @@
 
 import { config } from "../config.js";
 import { lines } from "../streams.js";
+import { isImage } from "../uploads.js";
 
-export function sendBody(turn, { chatId, parentId, model, workMode }) {
-  const attachments = turn.attachments.map(({ name, text }) => ({ name, size: text.length, mime_type: "text/plain" }));
+function attachment({ id, name, text, size = text.length, type = "text/plain" }) {
+  return { id, name, size, mime_type: type };
+}
+
+function pointer({ id, size, width, height }) {
+  return { content_type: "image_asset_pointer", asset_pointer: `sediment://${id}`, size_bytes: size, width, height };
+}
+
+export function sendBody(turn, { chatId, parentId, choice, workMode }) {
+  const attachments = turn.attachments.map(attachment);
+  const images = turn.attachments.filter(({ type }) => isImage(type)).map(pointer);
+  const { model = "auto", effort } = choice?.onWire ?? {};
   const message = {
     id: turn.id,
     author: { role: "user" },
     create_time: Date.now() / 1000,
-    content: { content_type: "text", parts: [turn.prompt] },
+    content: { content_type: images.length ? "multimodal_text" : "text", parts: [...images, turn.prompt] },
     metadata: attachments.length ? { attachments } : {},
   };
   return {
@@ -17,10 +28,11 @@ export function sendBody(turn, { chatId, parentId, model, workMode }) {
     messages: [message],
     conversation_id: chatId ?? undefined,
     parent_message_id: parentId ?? "client-created-root",
-    model: model ?? "auto",
+    model,
+    thinking_effort: effort,
     history_and_training_disabled: config.temporary || undefined,
     conversation_mode: { kind: workMode ? "work" : "primary_assistant" },
-    system_hints: [],
+    system_hints: turn.systemHints ?? [],
     supported_encodings: ["v1"],
   };
 }

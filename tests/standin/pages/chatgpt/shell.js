@@ -2,6 +2,7 @@
 
 import { escape, iconButton, textButton, UNSEEN } from "../dom.js";
 import { renderer, siteName } from "../markdown.js";
+import { sentFiles } from "../uploads.js";
 import { t } from "../words.js";
 import * as common from "./common.js";
 
@@ -53,13 +54,14 @@ const heading = (role, label) =>
 const controls = (...labels) =>
   `<div class="turn-action-controls">${labels.map((label) => iconButton(label)).join("")}</div>`;
 
-function promptBlock({ id, prompt }) {
+function promptBlock(turn) {
+  const { id, prompt } = turn;
   const isFenced = prompt.length < 20_000 && prompt.includes("```");
   const text = isFenced
     ? renderMarkdown(prompt)
     : `<div class="whitespace-pre-wrap" style="white-space:pre-wrap" dir="auto">${escape(prompt)}</div>`;
   return `<div class="block-Kp2wQa">${heading("user", "You said:")}
-    <div data-chatgpt-search-unit-key="${id}:0:user" data-chatgpt-search-message-ids="${id}">
+    <div data-chatgpt-search-unit-key="${id}:0:user" data-chatgpt-search-message-ids="${id}">${sentFiles(turn)}
     <div data-user-message-bubble="true" style="max-height:200px;overflow:hidden;background:#eee">${text}</div>
     ${controls("Copy", "Edit message")}</div></div>`;
 }
@@ -103,6 +105,8 @@ function turnMarkup(turn, _, { chatId }) {
     <div data-talvt-turn-state="${looksRunning ? "in_progress" : "complete"}">${turn.promptMarkup}${turn.isFresh ? "" : replyBlock(turn, chatId)}</div></div>`;
 }
 
+const inputIds = () => [1, 2, 3].map(() => `_r_${crypto.randomUUID().slice(0, 4)}_`);
+
 /** A page that was left stays mounted, with its turns and a composer that sends nothing. */
 function earlierPage() {
   const blocks = [{ kind: "text", id: crypto.randomUUID(), text: "Stale answer from an earlier page." }];
@@ -110,11 +114,12 @@ function earlierPage() {
   return `<div style="display:none"><main>
     <div data-app-action-timeline-scroll="">${turnMarkup(turn, 0, { chatId: crypto.randomUUID() })}</div>
     <form data-chatgpt-composer=""><div class="ProseMirror" contenteditable="true" role="textbox" data-composer-markdown=""
-      aria-label="${t("Ask ChatGPT")}"><p>Stale draft</p></div>${iconButton("Send", 'type="submit"')}</form></main></div>`;
+      aria-label="${t("Ask ChatGPT")}"><p>Stale draft</p></div>${common.fileInputs(inputIds(), false)}
+      ${iconButton("Send", 'type="submit"')}</form></main></div>`;
 }
 
 export const shell = {
-  chatPath: common.chatPath,
+  ...common.traits,
   dialogAttributes: "",
   turn: turnMarkup,
   editor: {
@@ -132,14 +137,14 @@ export const shell = {
     <div data-app-action-timeline-scroll="" role="region" style="max-height:55vh;overflow:auto"><div slot="turns"></div></div>
     <div slot="notice"></div>
     <form data-chatgpt-composer=""><div data-composer-attachments="" slot="attachments"></div><div slot="editor"></div>
-      ${iconButton("Add files and more", 'type="button" aria-haspopup="menu" data-composer-navigation-target="add-context"')}
+      ${common.fileInputs(inputIds())}<span slot="plus"></span><span slot="picker"></span>
       ${iconButton("Dictate")}<span slot="action"></span></form>
-    </main></div>${earlierPage()}<div slot="announcement" role="status" aria-live="polite" style="${UNSEEN}"></div></div>`,
+    </main></div>${earlierPage()}<div slot="toast" class="toast-root"></div><div slot="announcement" role="status" aria-live="polite" style="${UNSEEN}"></div></div>`,
 
   parts(app, { isEmpty, showsStop, canSend }) {
     let action = iconButton("Send", `type="submit" act="send" ${canSend ? "" : "disabled"}`);
     if (isEmpty) action = iconButton("Start Voice");
     if (showsStop) action = iconButton("Stop", 'type="button" act="stop"');
-    return { ...common.sharedParts(app), action };
+    return { ...common.sharedParts(app, 'data-composer-navigation-target="add-context"'), action };
   },
 };

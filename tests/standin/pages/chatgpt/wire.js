@@ -2,10 +2,12 @@
 
 import { config, setup } from "../config.js";
 import { hintsOf, lines, OWN_REQUEST, sleep } from "../streams.js";
+import { isImage } from "../uploads.js";
 import { t } from "../words.js";
 import { blocksOf, DeltaReader, stateOf } from "./messages.js";
 import { askAsGuest, sendBody } from "./requests.js";
 import { AccountSocket } from "./socket.js";
+import { upload } from "./upload.js";
 
 const POLL_MS = 300;
 const STREAMING = 3;
@@ -28,9 +30,23 @@ export class ChatGptWire {
     });
   }
 
+  get headers() {
+    return { ...OWN_REQUEST, authorization: `Bearer ${this.token}`, "content-type": "application/json" };
+  }
+
   call(path, body, root = "/backend-api") {
-    const headers = { ...OWN_REQUEST, authorization: `Bearer ${this.token}`, "content-type": "application/json" };
+    const { headers } = this;
     return fetch(root + path, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });
+  }
+
+  rememberChoice() {
+    const { model, effort } = this.app.choice.onWire;
+    const query = new URLSearchParams({ model_slug: model, ...(effort && { thinking_effort: effort }) });
+    fetch(`/backend-api/settings/user_last_used_model_config?${query}`, { method: "PATCH", headers: this.headers });
+  }
+
+  upload(file, chip) {
+    return upload(this, file, chip);
   }
 
   prepare(opening) {
@@ -73,7 +89,10 @@ export class ChatGptWire {
       groups.at(-1).push(message);
     }
     for (const messages of groups) {
-      const turn = this.app.addTurn(messages[0].id, messages[0].content.parts[0]);
+      const [{ id, content, metadata }] = messages;
+      const attachments = metadata.attachments ?? [];
+      for (const file of attachments) if (isImage(file.mime_type)) file.url = await this.imageUrl(file.id);
+      const turn = Object.assign(this.app.addTurn(id, content.parts.at(-1)), { attachments });
       turn.messages = new Map(messages.map((message) => [message.id, message]));
       if (messages !== groups.at(-1) || stored.async_status !== STREAMING) await this.show(turn, stateOf(messages));
       else await this.show(turn).then(async () => this.follow(turn, await this.resume(0)));

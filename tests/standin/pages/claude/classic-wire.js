@@ -3,13 +3,14 @@
 import { config } from "../config.js";
 import { gzip, hintsOf, lines, OWN_REQUEST, sleep } from "../streams.js";
 import { t } from "../words.js";
-import { DEFAULT_MODEL, showRejection, STATES, textBlock } from "./common.js";
+import { saveSettings, upload } from "./account.js";
+import { showRejection, STATES, textBlock } from "./common.js";
 
 const POLL_MS = 300;
 const ROOT = "00000000-0000-4000-8000-000000000000";
 
 function blocksOf(content) {
-  return content.flatMap(({ type, text, citations }) => {
+  return content.flatMap(({ type, text, citations, content: results }) => {
     if (type === "text")
       return [
         textBlock(
@@ -17,7 +18,8 @@ function blocksOf(content) {
           citations.filter((citation) => "end_index" in citation),
         ),
       ];
-    if (type === "tool_result") return [];
+    if (type === "tool_result")
+      return results.filter((result) => result.file_path).map(({ name }) => ({ kind: "file", title: name }));
     return [{ kind: "status", label: type === "thinking" ? "Thought for 2s" : "Used a tool" }];
   });
 }
@@ -31,6 +33,9 @@ function applyDelta(block, delta) {
 }
 
 export class ClassicWire {
+  upload = upload;
+  rememberChoice = saveSettings;
+
   constructor(app) {
     this.app = app;
     this.chatId = app.chatId ?? crypto.randomUUID();
@@ -38,8 +43,20 @@ export class ClassicWire {
 
   async connect() {
     const [{ uuid }] = await (await fetch("/api/organizations")).json();
-    this.path = `/api/organizations/${uuid}/chat_conversations/${this.chatId}`;
+    this.organization = uuid;
     if (config.temporary) sessionStorage.incognito_temporary_conversation_uuid = JSON.stringify({ uuid: this.chatId });
+  }
+
+  get path() {
+    return `/api/organizations/${this.organization}/chat_conversations/${this.chatId}`;
+  }
+
+  startNewChat() {
+    this.chatId = crypto.randomUUID();
+  }
+
+  rememberSearch() {
+    saveSettings({ searchesWeb: this.app.searchesWeb });
   }
 
   prepare() {}
@@ -57,8 +74,9 @@ export class ClassicWire {
     const response = await this.readStored();
     if (!response.ok) return this.app.failToLoad(response.status);
     const messages = (await response.json()).chat_messages;
-    for (const { uuid, content } of messages.filter(({ sender }) => sender === "human")) {
+    for (const { uuid, content, attachments, files } of messages.filter(({ sender }) => sender === "human")) {
       const turn = this.app.addTurn(uuid, content[0].text);
+      turn.attachments = [...attachments, ...files].map((file) => ({ name: file.file_name, url: file.preview_url }));
       if (!this.showStored(turn, messages)) await this.recover(turn);
     }
   }
@@ -81,16 +99,23 @@ export class ClassicWire {
 
   async send(turn) {
     const { app } = this;
-    const model = app.model ?? DEFAULT_MODEL;
+    const { model, effort } = app.choice.onWire;
+    const inline = ({ name, size, type, text }) => ({
+      file_name: name,
+      file_size: size,
+      file_type: type,
+      extracted_content: text,
+    });
     const body = {
       prompt: turn.prompt,
       parent_message_uuid: app.turns.at(-2)?.replyId ?? ROOT,
       model,
+      effort,
       timezone: "UTC",
       locale: document.documentElement.lang,
-      tools: [],
-      attachments: turn.attachments.map(({ name, text }) => ({ file_name: name, extracted_content: text })),
-      files: [],
+      tools: app.searchesWeb ? [{ type: "web_search_v0", name: "web_search" }] : [],
+      attachments: turn.attachments.filter(({ id }) => !id).map(inline),
+      files: turn.attachments.flatMap(({ id }) => id ?? []),
       rendering_mode: "messages",
       turn_message_uuids: { human_message_uuid: turn.id, assistant_message_uuid: turn.replyId },
       create_conversation_params: app.chatId ? undefined : { name: "", model, is_temporary: config.temporary },

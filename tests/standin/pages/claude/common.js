@@ -2,8 +2,6 @@
 
 import { t } from "../words.js";
 
-export const DEFAULT_MODEL = "claude-sonnet-5-5";
-
 export const STATES = {
   end_turn: "done",
   max_tokens: "length",

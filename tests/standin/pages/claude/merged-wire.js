@@ -2,17 +2,26 @@
 
 import { gzip, hintsOf, sleep } from "../streams.js";
 import { t } from "../words.js";
-import { DEFAULT_MODEL, showRejection, textBlock } from "./common.js";
+import { saveSettings, upload } from "./account.js";
+import { showRejection, textBlock } from "./common.js";
 import { encode, frame, messages } from "./protobuf.js";
 
 const RPC = "/claudeai-rpc/anthropic.bard.api.v1alpha.ConversationService";
 const STOP_REASONS = { 1: "done", 2: "length", 3: "waiting", 4: "refused", 10: "stopped", 11: "failed" };
 const [USER, INLINE, RUNNING, FAILED] = [1, 1, 2, 5];
 
+const settingsUpdate = (effort) => effort && { 1: { 17: effort } };
+
+function cardsOf(display) {
+  const files = display?.child(27)?.children(1) ?? display?.children(11);
+  return files?.map((file) => ({ kind: "file", title: file.text(3) }));
+}
+
 export class MergedWire {
   messages = new Map();
   groups = new Map();
   blocks = new Map();
+  upload = upload;
 
   constructor(app) {
     this.app = app;
@@ -25,14 +34,27 @@ export class MergedWire {
   }
 
   load() {
+    this.listen({ existingOnly: true });
+  }
+
+  startNewChat() {
+    this.chatId = crypto.randomUUID();
     this.listen();
   }
 
-  async listen() {
+  /** Only a first send names a model, so a chat that exists hears of a change at once. */
+  rememberChoice(changes) {
+    saveSettings(changes);
+    if (!this.messages.size) return;
+    const action = changes.model ? { 27: { 1: { 2: changes.model } } } : { 9: settingsUpdate(changes.effort) };
+    this.told = this.perform(action);
+  }
+
+  async listen({ existingOnly } = {}) {
     const request = {
       method: "POST",
       headers: { "content-type": "application/connect+proto", "connect-accept-encoding": "gzip" },
-      body: frame(encode({ 1: this.chatId })),
+      body: frame(encode({ 1: this.chatId, 6: existingOnly })),
     };
     for (;;) {
       const response = await fetch(`${RPC}/StreamTimeline`, request).catch(() => undefined);
@@ -59,10 +81,16 @@ export class MergedWire {
 
   async send(turn) {
     const { app } = this;
-    const attachments = turn.attachments.map(({ name, text }) => ({ 1: name, 4: text }));
-    const model = { 2: app.model ?? DEFAULT_MODEL };
+    const [inline, uploaded] = [[], []];
+    for (const { id, name, size, type, text } of turn.attachments) {
+      if (id) uploaded.push({ 1: id, 2: name, 3: size, 4: type });
+      else inline.push({ 1: name, 2: size, 3: type, 4: text });
+    }
+    const { model, effort } = app.choice.onWire;
+    const choice = this.messages.size ? {} : { 7: { 2: model }, 8: settingsUpdate(effort) };
+    if (this.told) await this.told;
     const response = await this.perform({
-      2: { 1: turn.id, 2: turn.replyId, 3: turn.prompt, 7: model, 15: attachments },
+      2: { 1: turn.id, 2: turn.replyId, 3: turn.prompt, 4: uploaded, ...choice, 15: inline },
     });
     if (!response.ok) return showRejection(app, turn, response);
     app.nameChat(this.chatId);
@@ -94,6 +122,7 @@ export class MergedWire {
     this.status = update.child(2)?.number(3) ?? this.status;
     for (const message of update.children(3)) {
       const record = { role: message.number(3), stopReason: message.number(7), parent: message.text(11) };
+      record.attachments = message.children(12).map((file) => ({ name: file.text(2), url: file.text(6) }));
       this.messages.set(message.text(1), record);
     }
     for (const group of update.children(4)) {
@@ -103,23 +132,26 @@ export class MergedWire {
       const citations = block
         .children(11)
         .map((one) => ({ title: one.text(2), url: one.text(3), end_index: one.number(5) }));
-      this.blocks.set(block.text(1), { ...this.groups.get(block.text(2)), text: block.text(9), citations });
+      const cards = cardsOf(block.child(13));
+      this.blocks.set(block.text(1), { ...this.groups.get(block.text(2)), text: block.text(9), citations, cards });
     }
   }
 
   blocksOf(messageId) {
     return [...this.blocks.values()]
       .filter(({ owner }) => owner === messageId)
-      .map(({ isInline, text, citations }) =>
-        isInline ? textBlock(text, citations) : { kind: "status", label: "Used a tool", summary: text },
+      .flatMap(({ isInline, text, citations, cards }) =>
+        isInline ? textBlock(text, citations) : (cards ?? { kind: "status", label: "Used a tool", summary: text }),
       );
   }
 
   show() {
     const { app } = this;
-    for (const [id, { role }] of this.messages) {
+    for (const [id, { role, attachments }] of this.messages) {
       if (role !== USER) continue;
-      const turn = app.turns.find((known) => known.id === id) ?? app.addTurn(id, this.blocksOf(id)[0].text);
+      const turn =
+        app.turns.find((known) => known.id === id) ??
+        Object.assign(app.addTurn(id, this.blocksOf(id)[0].text), { attachments });
       const [replyId, reply] = [...this.messages].find(([, { parent }]) => parent === id) ?? [];
       if (!reply || turn.state !== "running") continue;
       const unfinished = { [RUNNING]: "running", [FAILED]: "failed" }[this.status] ?? "lost";

@@ -16,10 +16,11 @@ function join(parts) {
   return joined;
 }
 
-/** Keys are field numbers. Values are strings, flags, messages, or lists of them. */
+/** Keys are field numbers. Values are strings, flags, numbers, messages, or lists of them. */
 export function encode(message) {
   const field = (number, value) => {
-    if (typeof value === "boolean") return value ? [varint(number * 8), [1]] : [];
+    if (value === undefined) return [];
+    if (["boolean", "number"].includes(typeof value)) return value ? [varint(number * 8), varint(Number(value))] : [];
     const bytes = typeof value === "string" ? new TextEncoder().encode(value) : encode(value);
     return [varint(number * 8 + 2), varint(bytes.length), bytes];
   };

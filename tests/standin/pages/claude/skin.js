@@ -2,7 +2,9 @@
 
 import { escape, iconButton, textButton, UNSEEN } from "../dom.js";
 import { renderer, siteName } from "../markdown.js";
+import { progressBar, sentFiles } from "../uploads.js";
 import { t } from "../words.js";
+import { menus, pickerButton } from "./menus.js";
 
 const GLYPH = '<span aria-hidden="true">\ue0a1</span>';
 
@@ -24,6 +26,15 @@ function status(block) {
   const summary = `<div class="standard-markdown"><p>${escape(t(block.summary ?? "Weighing the question."))}</p></div>`;
   return `<div data-cds="TurnStatus" data-state="done">${textButton(block.label, 'aria-expanded="false"')}${summary}</div>`;
 }
+
+function fileCard({ title }) {
+  const open = `<button type="button" data-testid="file-card-open">${escape(title)}</button>`;
+  return `<div data-testid="file-card-block">${open}${textButton("Download")}</div>`;
+}
+
+const isCard = (block) => block.kind === "file";
+const cards = (turn) => turn.blocks.filter(isCard).map(fileCard).join("");
+const spoken = (turn) => turn.blocks.filter((block) => !isCard(block));
 
 function toolbar(labels, isShown = true) {
   const buttons = labels.map((label) => iconButton(label, 'type="button"', GLYPH)).join("");
@@ -59,14 +70,14 @@ function mergedReply(turn, { isQuiet }) {
       : `<div data-cds="Prose"><div class="standard-markdown" data-perf-reply-text="">${prose(block)}</div></div>`;
   const streaming = isQuiet && turn.state === "running" ? "" : `data-is-streaming="${turn.state === "running"}"`;
   return `<div data-testid="assistant-message" ${streaming} data-turn-key="${turn.id}-hub-reply">${spokenHeading(turn)}
-    <div data-transcript-engine-root="">${turn.blocks.map(body).join("")}</div>${ending(turn)}</div>`;
+    <div data-transcript-engine-root="">${spoken(turn).map(body).join("")}${cards(turn)}</div>${ending(turn)}</div>`;
 }
 
 /** Each grid holds a status and the text after it. */
 function classicReply(turn) {
   const isRunning = turn.state === "running";
   const grids = [];
-  for (const block of turn.blocks) {
+  for (const block of spoken(turn)) {
     if (!grids.length || grids.at(-1).text) grids.push({ status: "", text: "" });
     if (block.label) grids.at(-1).status += status(block);
     else grids.at(-1).text = `<div class="${isRunning ? "progressive" : "standard"}-markdown">${prose(block)}</div>`;
@@ -74,7 +85,7 @@ function classicReply(turn) {
   const grid = (rows) => `<div class="grid"><div class="row-start-1">${rows.status}</div>
     <div class="row-start-2"><div class="row-start-1">${rows.text}</div></div></div>`;
   return `<div data-is-streaming="${isRunning}">${spokenHeading(turn)}
-    <div class="font-claude-response">${grids.map(grid).join("")}</div></div>${ending(turn)}`;
+    <div class="font-claude-response">${grids.map(grid).join("")}${cards(turn)}</div></div>${ending(turn)}`;
 }
 
 function row(index, role, isStreaming, attributes, content) {
@@ -82,13 +93,14 @@ function row(index, role, isStreaming, attributes, content) {
     data-perf-row-streaming="${isStreaming}" ${attributes}><div role="article">${content}</div></div>`;
 }
 
-function promptContent({ prompt, state }) {
+function promptContent(turn) {
+  const { prompt, state } = turn;
   const isFenced = prompt.length < 20_000 && prompt.includes("```");
   const text = isFenced
     ? renderMarkdown(prompt)
     : `<p class="whitespace-pre-wrap" style="white-space:pre-wrap">${escape(prompt)}</p>`;
   const failure = state === "rejected" ? t("Failed to send") + textButton("Retry") + textButton("Discard") : "";
-  return `<h2 class="sr-only" style="${UNSEEN}">${t("You said:")}</h2>
+  return `<h2 class="sr-only" style="${UNSEEN}">${t("You said:")}</h2>${sentFiles(turn, 'data-testid="file-thumbnail"')}
     <div data-testid="user-message" style="max-height:200px;overflow:hidden;background:#eee">${text}</div>
     <div data-testid="failed-send-status-region" role="status">${failure}</div>${toolbar(["Copy", "Edit message"])}`;
 }
@@ -102,25 +114,33 @@ function page(isMerged) {
       <div data-cds="ChatComposerNotices" ${isMerged ? 'data-testid="hub-composer-notices"' : ""}>
         <div data-alert-band-wrapper="" slot="notice"></div></div>
       <fieldset data-perf-region="composer"><div slot="attachments"></div><div slot="editor"></div>
-        <input type="file" data-testid="file-upload" multiple hidden>
-        ${iconButton("Add files and more", 'type="button" aria-haspopup="menu" data-testid="chat-input-attach"')}
-        <button type="button" aria-haspopup="menu" data-testid="model-selector-dropdown"
-          aria-label="${t("Model:")} Sonnet 5.5">Sonnet 5.5</button>
-        <span slot="action"></span></fieldset></div>
-    </main><div data-cds="Toast"><div role="region"></div></div></div>`;
+        <input type="file" data-testid="file-upload" multiple hidden slot="fileInput" act="attach">
+        <span slot="plus"></span><span slot="picker"></span><span slot="action"></span></fieldset></div>
+    </main><div data-cds="Toast"><div role="region" slot="toast"></div></div></div>`;
+}
+
+/** Only a real file's button says what it removes. */
+function chip(file, index) {
+  const name = escape(file.name);
+  const label = file.isPasted ? `${t("Pasted Text, pasted")}, ${file.text.split("\n").length} lines` : name;
+  const remove = iconButton(
+    file.type ? `${t("Remove")} ${file.name}` : "Remove",
+    `type="button" act="remove ${index}"`,
+  );
+  return `<div><div data-testid="file-thumbnail"><button type="button" aria-label="${label}">${name}</button>
+    ${remove}${progressBar(file)}</div></div>`;
 }
 
 function parts(app, { isEmpty, showsStop, canSend }) {
   const button = (label, name, more = "") =>
     iconButton(label, `type="button" data-testid="chat-input-${name}" data-trigger-disabled="" act="${name}" ${more}`);
   const send = `<span ${isEmpty ? "inert" : ""}>${button("Send message", "send", canSend ? "" : "disabled")}</span>`;
-  const chip = ({ name, text, isPasted }, index) => `<div><div data-testid="file-thumbnail"><button type="button"
-    aria-label="${isPasted ? `${t("Pasted Text, pasted")}, ${text.split("\n").length} lines` : name}">${name}</button>
-    ${iconButton("Remove", `type="button" act="remove ${index}"`)}</div></div>`;
   const last = app.turns.at(-1);
   const notice = last?.error ?? app.notice;
   const question = `<div data-ask-user-input-banner="">${t("Which of these do you mean?")}${textButton("Skip")}</div>`;
   return {
+    plus: iconButton("Add files and more", `${app.menus.triggerAttributes("plus")} data-testid="chat-input-attach"`),
+    picker: app.hasPicker ? pickerButton(app) : "",
     action: showsStop ? `<span>${button("Stop response", "stop")}</span>` : send,
     attachments: app.attachments.map(chip).join(""),
     notice: notice && `<div role="status">${escape(notice)}</div>`,
@@ -133,6 +153,9 @@ function skin(isMerged) {
     parts,
     page: () => page(isMerged),
     chatPath: (id) => `/chat/${id}`,
+    newChatPath: "/new",
+    menus,
+    menuTraits: { opensOn: "click", needsRealPointer: true },
     dialogAttributes: 'data-cds="Dialog"',
     editor: {
       longestPaste: 20_000,

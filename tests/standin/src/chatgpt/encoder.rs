@@ -5,11 +5,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{
-    answer,
+    answer, closing,
     deltas::{Change, DONE, Deltas, ENCODING},
+    prompt,
 };
 use crate::{
-    clock,
     plan::{Piece, Step},
     reply::{Ending, Shape},
     secrets::RESUME_TOKEN,
@@ -94,8 +94,13 @@ impl Encoder {
             Step::Preamble(text) => {
                 self.add("assistant", text_content(text), json!({ "channel": "commentary", "end_turn": false }));
             }
-            Step::ToolCall => self.call_tool(),
+            Step::ToolCall => self.call_tool(self.tool_name()),
             Step::ToolResult => self.give_tool_result(),
+            Step::Files(_) => {
+                self.call_tool("python");
+                let output = json!({ "content_type": "execution_output", "text": "Saved." });
+                self.add("tool", output, json!({ "author": { "name": "python" } }));
+            }
             Step::ImageCall => self.call_image_tool(),
             Step::Preview(index) => self.show_image(*index, false),
             Step::Image(index) => self.show_image(*index, true),
@@ -118,6 +123,9 @@ impl Encoder {
         if let Some(parent) = self.deltas.messages.last() {
             let model = json!({ "model_slug": turn.model(), "default_model_slug": "auto", "parent_id": parent["id"] });
             metadata = with(metadata, with(model, json!({ "resolved_model_slug": "i-5-mini" })));
+            if !turn.sent.effort.is_empty() {
+                metadata["thinking_effort"] = json!(turn.sent.effort);
+            }
         }
         let message = json!({
             "id": turn.derived_id(number), "author": { "role": role, "name": null, "metadata": {} },
@@ -132,7 +140,7 @@ impl Encoder {
         self.deltas.events.push(ENCODING.into());
         self.deltas.typed(resume_token());
         let sent = &self.turn.sent;
-        self.add("user", text_content(&sent.prompt), json!({ "id": sent.message_id }));
+        self.add("user", prompt::content(sent), prompt::fields(sent));
         for end_turn in [json!(true), json!(null)] {
             let hidden = json!({ "is_visually_hidden_from_conversation": true });
             self.add("system", text_content(""), json!({ "end_turn": end_turn, "weight": 0.0, "metadata": hidden }));
@@ -151,9 +159,9 @@ impl Encoder {
         if self.turn.reply.citations.is_empty() { "python" } else { "web.run" }
     }
 
-    fn call_tool(&mut self) {
+    fn call_tool(&mut self, name: &str) {
         let call = json!({ "content_type": "code", "language": "unknown", "text": "{\"q\":\"tool input\"}" });
-        self.add("assistant", call, json!({ "recipient": self.tool_name(), "end_turn": false }));
+        self.add("assistant", call, json!({ "recipient": name, "end_turn": false }));
     }
 
     fn give_tool_result(&mut self) {
@@ -375,26 +383,7 @@ impl Encoder {
     }
 
     fn close_stream(&mut self) {
-        let reply = &self.turn.reply;
-        let metadata = json!({
-            "model_slug": "i-5-mini", "tool_invoked": reply.uses_tool() || reply.images.is_some(),
-            "turn_use_case": match () {
-                () if reply.images.is_some() => "image gen",
-                () if !reply.citations.is_empty() => "search",
-                () => "text",
-            },
-            "turn_exchange_id": self.turn.derived_id(0xffff),
-        });
-        let reset_after = clock::iso(self.turn.sent.at_ms / 1000 + 3 * 3600 + 36 * 60);
-        let remaining = if reply.image_cap { 0 } else { 25 };
-        let progress = json!([{ "feature_name": "image_gen", "remaining": remaining, "reset_after": reset_after }]);
-        self.deltas.typed(json!({ "type": "title_generation", "title": "Stand-in chat" }));
-        self.deltas.typed(json!({ "type": "server_ste_metadata", "metadata": metadata }));
-        self.deltas.typed(json!({ "type": "message_stream_complete" }));
-        self.deltas.typed(json!({
-            "type": "conversation_detail_metadata", "banner_info": null, "blocked_features": [],
-            "model_limits": [], "limits_progress": progress,
-        }));
+        closing::events(&self.turn).into_iter().for_each(|event| self.deltas.typed(event));
         self.deltas.events.push(DONE.into());
     }
 }

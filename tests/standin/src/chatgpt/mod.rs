@@ -1,28 +1,33 @@
 //! ChatGPT's backend, which the shell and the classic app share.
 
 mod answer;
+mod closing;
 mod deltas;
 mod encoder;
 pub mod files;
 mod guest;
+mod prompt;
 mod send;
 mod socket;
 mod stored;
+mod upload;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use axum::{
     Json, Router,
-    extract::{Request, State},
+    extract::{Query, Request, State},
     http::{HeaderMap, StatusCode},
     middleware::{self, Next},
     response::{IntoResponse, Response},
-    routing::{get, post},
+    routing::{get, patch, post},
 };
 use serde_json::{Value, json};
 
 use crate::{
-    clock, secrets,
+    clock,
+    models::Choice,
+    secrets,
     setup::Session,
     world::{Shared, World},
 };
@@ -39,6 +44,11 @@ pub fn routes() -> Router<Arc<World>> {
         .route("/backend-api/conversation/{id}/stream_status", get(stored::stream_status))
         .route("/backend-api/files/download/{id}", get(files::download))
         .route("/backend-api/files/{id}/download", get(files::download))
+        .route("/backend-api/conversation/{id}/interpreter/download", get(files::sandbox_download))
+        .route("/backend-api/files", post(upload::create))
+        .route("/backend-api/files/{id}/uploaded", post(upload::uploaded))
+        .route("/backend-api/files/process_upload_stream", post(upload::process_stream))
+        .route("/backend-api/settings/user_last_used_model_config", patch(remember_model))
         .route_layer(middleware::from_fn(require_bearer))
         .route("/backend-api/estuary/content", get(files::estuary))
         .route("/api/auth/session", get(session))
@@ -60,6 +70,11 @@ async fn require_bearer(request: Request, next: Next) -> Response {
         true => next.run(request).await,
         false => failure(StatusCode::UNAUTHORIZED, json!({ "message": "Access token is missing" })),
     }
+}
+
+async fn remember_model(State(world): Shared, Query(query): Query<HashMap<String, String>>) {
+    let value = |key: &str| query.get(key).map_or("", String::as_str);
+    world.remember(Choice::from_wire(world.front, value("model_slug"), value("thinking_effort")));
 }
 
 async fn session(State(world): Shared, headers: HeaderMap) -> Response {

@@ -16,6 +16,7 @@ use super::{
     failure, socket,
 };
 use crate::{
+    file::File,
     pages,
     pipe::{EVENT_STREAM, ping_comment, streamed, with_hints},
     plan::Step,
@@ -29,13 +30,19 @@ pub fn read_send(body: &Value, guest: bool) -> Sent {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let message = &body["messages"][0];
     let attachments = message["metadata"]["attachments"].as_array().into_iter().flatten();
+    let parts = message["content"]["parts"].as_array();
+    let system_hints: Vec<_> = body["system_hints"].as_array().into_iter().flatten().map(text).collect();
     Sent {
-        prompt: text(&message["content"]["parts"][0]),
+        prompt: parts.and_then(|parts| parts.last()).map(text).unwrap_or_default(),
+        uploads: attachments.clone().filter_map(|file| Some(File::reference(file["id"].as_str()?.into()))).collect(),
         attachments: attachments.map(|attachment| text(&attachment["name"])).collect(),
         temporary: body["history_and_training_disabled"] == true,
         guest,
         work_mode: body["conversation_mode"]["kind"] == "work",
         model: text(&body["model"]),
+        effort: text(&body["thinking_effort"]),
+        web_search: system_hints.iter().any(|hint| hint == "search"),
+        system_hints,
         conversation_id: text(&body["conversation_id"]),
         message_id: text(&message["id"]),
         ..Sent::default()
@@ -70,6 +77,10 @@ fn reject(world: &World, rejection: Rejection) -> Response {
                 json!({ "code": "message_length_exceeds_limit", "message": message }),
             )
         }
+        Rejection::ChatGone => failure(
+            StatusCode::NOT_FOUND,
+            json!({ "code": "conversation_not_found", "message": "Conversation not found" }),
+        ),
         Rejection::Challenge => pages::challenge(&world.setup()),
         Rejection::UsageCap { resets_in_s } => {
             let message = "You've reached the current usage cap for this model. Please try again later.";

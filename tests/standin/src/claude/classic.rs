@@ -11,11 +11,14 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    BUSY, ChatPath, TOO_LONG, UNUSUAL, error_body, failure, inflated, session_invalid, stored,
+    BUSY, ChatPath, TOO_LONG, UNUSUAL, WEEK_RESETS_IN_S, error_body, failure, inflated, session_invalid, stored,
+    tools::Tool,
     transcript::{Block, THINKING_SUMMARY},
 };
 use crate::{
-    clock, pages,
+    clock,
+    file::File,
+    pages,
     pipe::{EVENT_STREAM, ping_comment, streamed, with_hints},
     plan::{Piece, Step},
     record::Sent,
@@ -30,14 +33,23 @@ pub async fn completion(State(world): Shared, Path((_, id)): ChatPath, headers: 
         return failure(400, "invalid_request_error", "Unreadable body");
     };
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let (ids, attachments) = (&body["turn_message_uuids"], body["attachments"].as_array().into_iter().flatten());
+    let ids = &body["turn_message_uuids"];
     let was_temporary = world.chat(&id).first().is_some_and(|turn| turn.sent.temporary);
+    let list = |key: &str| body[key].as_array().into_iter().flatten();
+    // Pasted text has no file type.
+    let inline = list("attachments").filter(|attachment| attachment["file_type"].is_string());
+    let inline = inline.map(|file| File::new(&text(&file["file_name"]), text(&file["extracted_content"])));
+    let uploaded: Vec<_> = list("files").filter_map(|id| world.uploads.ready(id.as_str()?)).collect();
+    let names = list("attachments").map(|attachment| text(&attachment["file_name"]));
     let sent = Sent {
         prompt: text(&body["prompt"]),
-        attachments: attachments.map(|attachment| text(&attachment["file_name"])).collect(),
+        attachments: names.chain(uploaded.iter().map(|file| file.name.clone())).collect(),
+        uploads: inline.chain(uploaded).collect(),
         temporary: was_temporary || body["create_conversation_params"]["is_temporary"] == true,
         guest: world.setup().session != Session::SignedIn,
         model: text(&body["model"]),
+        effort: text(&body["effort"]),
+        web_search: list("tools").any(|tool| tool["name"] == "web_search"),
         conversation_id: id,
         message_id: text(&ids["human_message_uuid"]),
         ..Sent::default()
@@ -58,6 +70,7 @@ fn reject(world: &World, rejection: Rejection) -> Response {
         Rejection::ServerError | Rejection::FailedAck => failure(500, "api_error", "Internal server error"),
         Rejection::Overloaded => failure(529, "overloaded_error", BUSY),
         Rejection::TooLarge => failure(413, "invalid_request_error", TOO_LONG),
+        Rejection::ChatGone => failure(404, "not_found_error", "Conversation not found"),
         Rejection::Challenge => pages::challenge(&world.setup()),
         Rejection::UnusualActivity => failure(403, "permission_error", UNUSUAL),
         Rejection::UsageCap { resets_in_s } => {
@@ -72,7 +85,10 @@ fn limit(exceeded: bool, on_credits: bool, resets_in_s: u64) -> Value {
     json!({
         "type": status, "resetsAt": exceeded.then_some(resets_at), "representativeClaim": "five_hour",
         "overageInUse": on_credits,
-        "windows": { "5h": { "status": status, "resets_at": resets_at, "utilization": utilization } },
+        "windows": {
+            "5h": { "status": status, "resets_at": resets_at, "utilization": utilization },
+            "7d": { "status": "within_limit", "resets_at": clock::now_s() + WEEK_RESETS_IN_S, "utilization": 0.45 },
+        },
     })
 }
 
@@ -113,10 +129,13 @@ impl Events<'_> {
                 self.say(&Piece { text: text.clone(), cites: Vec::new() });
                 self.stop();
             }
-            Step::ToolCall => self.call_tool(stored::content(self.turn, &Block::ToolUse)),
-            Step::ToolResult => {
-                self.start(stored::content(self.turn, &Block::ToolResult));
-                self.stop();
+            Step::ToolCall => self.call_tool(stored::content(self.turn, &Block::ToolUse(Tool::Lookup))),
+            Step::ToolResult => self.give_result(Tool::Lookup),
+            Step::Files(names) => {
+                for tool in Tool::for_files(names.len()) {
+                    self.call_tool(stored::content(self.turn, &Block::ToolUse(tool)));
+                    self.give_result(tool);
+                }
             }
             Step::Text(piece) => self.say(piece),
             Step::End(ending) => self.end(*ending),
@@ -155,11 +174,19 @@ impl Events<'_> {
         self.event(json!({ "type": "message_start", "message": message }));
     }
 
-    fn call_tool(&mut self, block: Value) {
+    /// The input comes only in the deltas, in pieces that are no JSON by themselves.
+    fn call_tool(&mut self, mut block: Value) {
+        let input = std::mem::replace(&mut block["input"], json!({})).to_string();
+        let (head, tail) = input.split_at(input.char_indices().nth(input.chars().count() / 2).map_or(0, |(at, _)| at));
         self.start(block);
-        for part in ["", "{\"query\": \"tool", " input\"}"] {
+        for part in ["", head, tail] {
             self.delta(json!({ "type": "input_json_delta", "partial_json": part }));
         }
+        self.stop();
+    }
+
+    fn give_result(&mut self, tool: Tool) {
+        self.start(stored::content(self.turn, &Block::ToolResult(tool)));
         self.stop();
     }
 

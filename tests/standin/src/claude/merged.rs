@@ -14,6 +14,8 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{BUSY, TOO_LONG, UNUSUAL, inflated, records, session_invalid, transcript::Transcript};
 use crate::{
+    file::File,
+    models::{Effort, Offer},
     pages,
     pipe::{Pipe, streamed, with_hints},
     plan::Step,
@@ -40,6 +42,21 @@ fn refusal(world: &World) -> Option<Response> {
     }
 }
 
+fn effort_of(settings_update: Option<Fields>) -> String {
+    settings_update.and_then(|update| update.child(1)).unwrap_or_default().text(17)
+}
+
+/// Only a chat's first send names them; later ones use what the chat has.
+fn model_and_effort(world: &World, chat: &str, message: Fields) -> (String, String) {
+    if let Some(model) = message.child(7) {
+        return (model.text(2), effort_of(message.child(8)));
+    }
+    let Some(choice) = world.chat_choice(chat) else { return Default::default() };
+    let models = Offer(world.front, &world.setup()).models();
+    let lacks_effort = models.iter().any(|model| model.id == choice.model && model.lacks_effort);
+    (choice.model, if lacks_effort { "" } else { choice.effort.token() }.into())
+}
+
 pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Bytes) -> Response {
     if let Some(refusal) = refusal(&world) {
         return refusal;
@@ -51,14 +68,25 @@ pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Byte
     if action.child(3).is_some() {
         world.press_stop(&conversation_id);
     }
+    if let Some(choice) = world.chat_choices.lock().unwrap().get_mut(&conversation_id) {
+        choice.model =
+            action.child(27).and_then(|change| change.child(1)).map_or(choice.model.clone(), |id| id.text(2));
+        choice.effort = Effort::from_token(&effort_of(action.child(9))).unwrap_or(choice.effort);
+    }
     let Some(message) = action.child(2) else { return accepted.into_response() };
 
+    let (model, effort) = model_and_effort(&world, &conversation_id, message);
+    let (inline, uploaded) = (message.all(15), message.all(4));
+    // Pasted text has no file type.
+    let texts = inline.iter().filter(|file| file.child(3).is_some()).map(|file| File::new(&file.text(1), file.text(4)));
     let sent = Sent {
         prompt: message.text(3),
-        attachments: message.all(15).iter().map(|attachment| attachment.text(1)).collect(),
+        attachments: inline.iter().map(|file| file.text(1)).chain(uploaded.iter().map(|file| file.text(2))).collect(),
+        uploads: texts.chain(uploaded.iter().map(|file| File::reference(file.text(1)))).collect(),
         temporary: message.flag(10),
         guest: world.setup().session != Session::SignedIn,
-        model: message.child(7).unwrap_or_default().text(2),
+        model,
+        effort,
         conversation_id,
         message_id: message.text(1),
         ..Sent::default()
@@ -73,6 +101,7 @@ pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Byte
         Some(Rejection::Overloaded) => rpc_failure(529, "unavailable", BUSY),
         Some(Rejection::TooLarge) => rpc_failure(413, "invalid_argument", TOO_LONG),
         Some(Rejection::UnusualActivity) => rpc_failure(403, "permission_denied", UNUSUAL),
+        Some(Rejection::ChatGone) => rpc_failure(404, "not_found", "Conversation not found"),
         Some(Rejection::Challenge) => pages::challenge(&world.setup()),
         Some(Rejection::UsageCap { .. } | Rejection::FailedAck) | None => with_hints(&turn, accepted),
     }
@@ -82,9 +111,10 @@ pub async fn stream_timeline(State(world): Shared, body: Bytes) -> Response {
     if let Some(refusal) = refusal(&world) {
         return refusal;
     }
-    let id = Fields(body.get(5..).unwrap_or_default()).text(1);
+    let request = Fields(body.get(5..).unwrap_or_default());
+    let (id, existing_only) = (request.text(1), request.flag(6));
     streamed("application/connect+proto", async move |pipe| {
-        if world.chat(&id).is_empty() && world.polled_chats.lock().unwrap().insert(id.clone()) {
+        if world.chat(&id).is_empty() && (existing_only || world.polled_chats.lock().unwrap().insert(id.clone())) {
             return pipe.write(trailer(r#"{"error":{"code":"not_found","message":"conversation not found"}}"#)).await;
         }
         match timeline(&world, &id, &pipe).await {
@@ -162,6 +192,9 @@ async fn follow(
                     pipe.write(records::overloaded()).await;
                 }
                 pipe.write(records::update(turn, &transcript, position)).await;
+                if step == Step::Thinking {
+                    pipe.write(records::thinking_summary(turn, &transcript)).await;
+                }
             }
         }
     }

@@ -1,9 +1,11 @@
 //! Claude's backend. A merged account has both transports, because incognito chats use the classic one.
 
 mod classic;
+mod files;
 mod merged;
 mod records;
 mod stored;
+mod tools;
 mod transcript;
 
 use std::{io::Read, sync::Arc};
@@ -15,12 +17,13 @@ use axum::{
     http::{HeaderMap, StatusCode},
     middleware::{self, Next},
     response::{IntoResponse, Response},
-    routing::{get, post},
+    routing::{get, patch, post},
 };
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
 use crate::{
+    models::Effort,
     pages, secrets,
     setup::Session,
     world::{Shared, World},
@@ -32,6 +35,7 @@ const RPC: &str = "/claudeai-rpc/anthropic.bard.api.v1alpha.ConversationService"
 const BUSY: &str = "Due to unexpected capacity constraints, Claude is unable to respond to your message.";
 const TOO_LONG: &str = "Your message will exceed the length limit for this chat.";
 const UNUSUAL: &str = "Unusual activity has been detected on your account.";
+const WEEK_RESETS_IN_S: u64 = 3 * 86_400;
 
 /// The organization and the chat that a path names.
 type ChatPath = Path<(String, String)>;
@@ -40,6 +44,10 @@ pub fn routes() -> Router<Arc<World>> {
     let stop = async |State(world): Shared, Path((_, id)): ChatPath| world.press_stop(&id);
     Router::new()
         .route("/api/organizations", get(organizations))
+        .route("/api/account/settings", patch(save_settings))
+        .route("/api/{organization}/upload", post(files::upload))
+        .route("/api/{organization}/files/{id}/preview", get(files::preview))
+        .route("/api/organizations/{organization}/conversations/{id}/wiggle/download-file", get(files::download))
         .route(CHAT, get(stored::conversation))
         .route(&format!("{CHAT}/completion"), post(classic::completion))
         .route(&format!("{CHAT}/stop_response"), post(stop))
@@ -59,6 +67,15 @@ async fn organizations(State(world): Shared) -> Response {
         Session::SignedOut => session_invalid(),
         _ => Json(json!([{ "uuid": ORGANIZATION, "name": "Stand-in", "capabilities": ["chat"] }])).into_response(),
     }
+}
+
+async fn save_settings(State(world): Shared, Json(changes): Json<Value>) -> Json<Value> {
+    world.setup.send_modify(|setup| {
+        setup.model = changes["default_model"].as_str().map(String::from).or(setup.model.take());
+        setup.effort = changes["effort_level"].as_str().and_then(Effort::from_token).or(setup.effort);
+        setup.web_search = changes["enabled_web_search"].as_bool().unwrap_or(setup.web_search);
+    });
+    Json(changes)
 }
 
 fn error_body(kind: &str, message: &str) -> Value {

@@ -1,12 +1,14 @@
 //! The protobuf records and events of the merged app's timeline.
 
 use super::{
-    BUSY,
+    BUSY, WEEK_RESETS_IN_S, files,
     stored::ROOT,
-    transcript::{Block, THINKING_SUMMARY, Transcript, tool_name},
+    tools::Tool,
+    transcript::{Block, THINKING_SUMMARY, Transcript},
 };
 use crate::{
     clock,
+    file::File,
     plan::Piece,
     protobuf::{Proto, proto},
     reply::{Ending, Rejection},
@@ -54,6 +56,11 @@ pub fn append(turn: &Turn, transcript: &Transcript, piece: &Piece) -> Vec<u8> {
     marks(4).chain(event(APPEND, target().text(2, &piece.text))).chain(marks(5)).collect()
 }
 
+pub fn thinking_summary(turn: &Turn, transcript: &Transcript) -> Vec<u8> {
+    let target = proto().text(1, &block_id(turn, transcript.blocks.len() - 1));
+    event(APPEND, target.child(6, proto().text(1, THINKING_SUMMARY)))
+}
+
 pub fn acknowledgement(turn: &Turn) -> Vec<u8> {
     let limit = match turn.reply.rejection {
         Some(Rejection::UsageCap { resets_in_s }) => limit(true, false, resets_in_s),
@@ -86,7 +93,9 @@ fn limit(exceeded: bool, on_credits: bool, resets_in_s: u64) -> Vec<u8> {
     let standing = proto().number(1, if exceeded { 3 } else { 1 });
     let standing = standing.child(2, proto().number(1, clock::now_s() + resets_in_s));
     let window = standing.clone().double(3, if exceeded { 1.0 } else { 0.2 });
-    event(MESSAGE_LIMIT, standing.flag(5, on_credits).child(13, proto().text(1, "5h").child(2, window)))
+    let week = proto().number(1, 1).child(2, proto().number(1, clock::now_s() + WEEK_RESETS_IN_S)).double(3, 0.45);
+    let entry = |name, window| proto().text(1, name).child(2, window);
+    event(MESSAGE_LIMIT, standing.flag(5, on_credits).child(13, entry("5h", window)).child(13, entry("7d", week)))
 }
 
 fn conversation(turn: &Turn, transcript: &Transcript) -> Proto {
@@ -97,6 +106,7 @@ fn conversation(turn: &Turn, transcript: &Transcript) -> Proto {
         Some(_) => (1, 0),
     };
     let record = proto().text(1, &turn.sent.conversation_id).number(3, status);
+    let record = record.child(10, proto().text(17, &turn.sent.effort));
     proto().child(2, record.child(6, proto().text(2, turn.model())).number(35, error_class))
 }
 
@@ -107,6 +117,26 @@ fn block_id(turn: &Turn, index: usize) -> String {
 fn citation(turn: &Turn, index: usize) -> Proto {
     let citation = &turn.reply.citations[index];
     proto().text(1, &turn.derived_id(0x100 + index)).text(2, &citation.title).text(3, &citation.url)
+}
+
+/// The display content for the reply's files: one `file`, or a `multi_file`.
+fn cards(turn: &Turn) -> Proto {
+    const PRESENTED: u64 = 2;
+    let card = |(index, file): (usize, &File)| {
+        let card = proto().text(1, &turn.made_file_id(index)).text(3, &files::title(file)).text(4, file.media_type());
+        card.text(9, &files::sandbox_path(file)).number(12, PRESENTED)
+    };
+    match &turn.reply.files[..] {
+        [only] => proto().child(11, card((0, only))),
+        several => {
+            proto().child(27, several.iter().enumerate().map(card).fold(proto(), |all, card| all.child(1, card)))
+        }
+    }
+}
+
+fn attachment(file: &File) -> Proto {
+    let record = proto().text(1, &file.id).text(2, &file.name).number(3, file.content.len() as u64);
+    record.text(4, file.media_type()).text(6, &if file.is_image() { files::preview_url(file) } else { String::new() })
 }
 
 /// One block in a display group of its own: inline for text, on the timeline for the rest.
@@ -120,6 +150,7 @@ fn grouped_block(owner: &str, id: &str, index: usize, is_inline: bool, block: Pr
 fn records(turn: &Turn, transcript: &Transcript, position: usize) -> Proto {
     let (prompt_id, index) = (&turn.sent.message_id, position as u64 * 2);
     let prompt = proto().text(1, prompt_id).number(3, 1).number(4, index).flag(6, true);
+    let prompt = turn.sent.uploads.iter().fold(prompt, |prompt, file| prompt.child(12, attachment(file)));
     let mut records = proto().child(3, prompt.text(11, turn.parent_id.as_deref().unwrap_or(ROOT))).merge(
         grouped_block(prompt_id, &turn.derived_id(0), 0, true, proto().flag(4, true).text(9, &turn.sent.prompt)),
     );
@@ -133,9 +164,12 @@ fn records(turn: &Turn, transcript: &Transcript, position: usize) -> Proto {
     for (index, block) in transcript.blocks.iter().enumerate() {
         let record = proto().flag(4, stop_reason != 0 || index + 1 < transcript.blocks.len());
         let record = match block {
-            Block::Thinking => record.text(9, THINKING_SUMMARY),
-            Block::ToolUse => record.text(9, tool_name(turn)),
-            Block::ToolResult => record.text(9, "Tool output."),
+            Block::Thinking => {
+                record.text(9, THINKING_SUMMARY).child(12, proto().text(1, THINKING_SUMMARY)).child(21, proto())
+            }
+            Block::ToolUse(tool) => record.text(9, tool.name(turn)),
+            Block::ToolResult(Tool::Present) => record.child(13, cards(turn)),
+            Block::ToolResult(_) => record.text(9, "Tool output."),
             Block::Text { text, spans } => spans.iter().fold(record.text(9, text), |record, span| {
                 record.child(11, citation(turn, span.citation).number(4, span.start as u64).number(5, span.end as u64))
             }),

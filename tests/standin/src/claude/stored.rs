@@ -9,10 +9,10 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    ChatPath, ORGANIZATION, failure,
-    transcript::{Block, Span, THINKING_SUMMARY, Transcript, tool_name},
+    ChatPath, ORGANIZATION, failure, files,
+    transcript::{Block, Span, THINKING_SUMMARY, Transcript},
 };
-use crate::{clock, turn::Turn, world::Shared};
+use crate::{clock, file::File, turn::Turn, world::Shared};
 
 pub const ROOT: &str = "00000000-0000-4000-8000-000000000000";
 
@@ -24,7 +24,8 @@ pub async fn conversation(State(world): Shared, Path((organization, id)): ChatPa
     };
     let messages: Vec<Value> = chat.iter().flat_map(|turn| messages(turn)).collect();
     Json(json!({
-        "uuid": id, "name": "Stand-in chat", "model": chat.last().map(|turn| turn.model()), "settings": {},
+        "uuid": id, "name": "Stand-in chat", "model": chat.last().map(|turn| turn.model()),
+        "settings": { "effort_level": world.chat_choice(&id).map(|choice| choice.effort) },
         "current_leaf_message_uuid": messages.last().map(|message| &message["uuid"]), "chat_messages": messages,
     }))
     .into_response()
@@ -41,6 +42,10 @@ fn messages(turn: &Turn) -> Vec<Value> {
     let (prompt_id, transcript) = (&turn.sent.message_id, Transcript::of(turn));
     let prompt = json!([{ "type": "text", "text": turn.sent.prompt, "citations": [] }]);
     let mut messages = vec![message(prompt_id, turn.parent_id.as_deref().unwrap_or(ROOT), "human", prompt)];
+    let (inline, uploaded): (Vec<_>, Vec<_>) = turn.sent.uploads.iter().partition(|file| file.id.is_empty());
+    let attachment = |file: &File| json!({ "file_name": file.name, "file_size": file.content.len(), "extracted_content": file.text() });
+    messages[0]["attachments"] = inline.into_iter().map(attachment).collect();
+    messages[0]["files"] = uploaded.into_iter().map(files::describe).collect();
     if transcript.ending.is_some() {
         let blocks = transcript.blocks.iter().map(|block| content(turn, block)).collect();
         let mut reply = message(&turn.reply_id, prompt_id, "assistant", blocks);
@@ -66,15 +71,16 @@ pub fn content(turn: &Turn, block: &Block) -> Value {
         (citation["start_index"], citation["end_index"]) = (json!(span.start), json!(span.end));
         citation
     };
-    let name = tool_name(turn);
     match block {
         Block::Thinking => {
             json!({ "type": "thinking", "thinking": "", "summaries": [{ "summary": THINKING_SUMMARY }] })
         }
-        Block::ToolUse => json!({ "type": "tool_use", "id": "toolu_1", "name": name, "input": {} }),
-        Block::ToolResult => json!({
-            "type": "tool_result", "tool_use_id": "toolu_1", "name": name, "is_error": false,
-            "content": [{ "type": "text", "text": "Tool output." }],
+        Block::ToolUse(tool) => {
+            json!({ "type": "tool_use", "id": tool.id(), "name": tool.name(turn), "input": tool.input(turn) })
+        }
+        Block::ToolResult(tool) => json!({
+            "type": "tool_result", "tool_use_id": tool.id(), "name": tool.name(turn), "is_error": false,
+            "content": tool.output(turn),
         }),
         Block::Text { text, spans } => {
             json!({ "type": "text", "text": text, "citations": spans.iter().map(cite).collect::<Vec<_>>() })

@@ -1,5 +1,6 @@
 //! A reply as Claude's blocks, which both transports and the stored chat are written from.
 
+use super::tools::Tool;
 use crate::{plan::Step, reply::Ending, turn::Turn};
 
 pub const THINKING_SUMMARY: &str = "Weighing the question.";
@@ -14,8 +15,8 @@ pub struct Transcript {
 #[derive(PartialEq)]
 pub enum Block {
     Thinking,
-    ToolUse,
-    ToolResult,
+    ToolUse(Tool),
+    ToolResult(Tool),
     Text { text: String, spans: Vec<Span> },
 }
 
@@ -40,8 +41,11 @@ impl Transcript {
         self.steps_seen += 1;
         match step {
             Step::Thinking => self.blocks.push(Block::Thinking),
-            Step::ToolCall => self.blocks.push(Block::ToolUse),
-            Step::ToolResult => self.blocks.push(Block::ToolResult),
+            Step::ToolCall => self.blocks.push(Block::ToolUse(Tool::Lookup)),
+            Step::ToolResult => self.blocks.push(Block::ToolResult(Tool::Lookup)),
+            Step::Files(names) => self
+                .blocks
+                .extend(Tool::for_files(names.len()).flat_map(|tool| [Block::ToolUse(tool), Block::ToolResult(tool)])),
             Step::Preamble(text) => self.blocks.push(Block::Text { text: text.clone(), spans: Vec::new() }),
             Step::Text(piece) => {
                 if !self.is_in_text() {
@@ -76,8 +80,4 @@ impl Transcript {
             Ending::Lost | Ending::ErrorBanner => None,
         }
     }
-}
-
-pub fn tool_name(turn: &Turn) -> &'static str {
-    if turn.reply.citations.is_empty() { "bash_tool" } else { "web_search" }
 }

@@ -1,0 +1,36 @@
+// ChatGPT's plus menu, whose tools arrive after it has opened.
+
+import { config } from "../config.js";
+import { rowText } from "../menus.js";
+import { t } from "../words.js";
+
+const TOOLS = {
+  picture_v2: ["Create image", "Draw anything"],
+  search: ["Web search", "Find real-time news and info"],
+  research: ["Deep research", "Get a detailed report"],
+};
+const isShell = config.page === "shell";
+
+function row(role, act, text) {
+  return isShell
+    ? `<button type="button" act="row ${act}" style="display:flex;width:100%;text-align:left">${text}</button>`
+    : `<div role="${role}" tabindex="-1" class="__menu-item" data-radix-collection-item="" act="row ${act}">${text}</div>`;
+}
+
+export const plusMenu = {
+  markup({ menus }) {
+    const tools = Object.entries(menus.isFilled ? TOOLS : {});
+    const rows = [
+      row("menuitem", "files", rowText("Add photos & files")),
+      ...tools.map(([hint, words]) => row("menuitemradio", `tool ${hint}`, rowText(...words))),
+    ];
+    const menu = menus.panel(isShell ? "" : 'role="menu" data-state="open"', rows.join(""));
+    return `<div data-radix-popper-content-wrapper="">${menu}</div>`;
+  },
+
+  act(app, action, hint) {
+    app.menus.close();
+    if (action === "files") app.slots.fileInput.click();
+    else app.editor.setPill(hint, t(TOOLS[hint][0]));
+  },
+};
