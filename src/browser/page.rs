@@ -23,11 +23,12 @@ pub struct Page {
     scripts: &'static str,
     /// Our scripts live in a world of their own, which the page cannot see. It ends with each document.
     world: Arc<Mutex<Option<ExecutionContextId>>>,
+    is_recorded: Arc<Mutex<bool>>,
 }
 
 impl Page {
     pub(super) fn new(session: Session, rules: Arc<Mutex<Rules>>, frame: &str, scripts: &'static str) -> Self {
-        Self { session, rules, frame: frame.to_owned(), scripts, world: Arc::default() }
+        Self { session, rules, frame: frame.to_owned(), scripts, world: Arc::default(), is_recorded: Arc::default() }
     }
 
     pub(super) async fn prepare(&self) -> Result<()> {
@@ -47,7 +48,8 @@ impl Page {
 
     /// A background tab draws one frame a second unless it is being recorded. Nobody reads this recording.
     pub async fn keep_rendering(&self, wanted: bool) -> Result<()> {
-        if !wanted {
+        if std::mem::replace(&mut *lock(&self.is_recorded), wanted) == wanted { return Ok(()); }
+ if !wanted {
             return self.session.run(page::StopScreencastParams::default()).await;
         }
         let tiny = page::StartScreencastParams::builder().format(page::StartScreencastFormat::Jpeg);

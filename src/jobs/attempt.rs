@@ -84,7 +84,8 @@ impl<'a> Attempts<'a> {
                 }
                 _ => return Err(failure),
             }
-            tracing::info!("job {} goes on after {}", job.id, failure.code);
+            let cause = if failure.code == Code::BrowserLost { failure.message.as_str() } else { "" };
+            tracing::info!("job {} goes on after {}. {cause}", job.id, failure.code);
         }
     }
 

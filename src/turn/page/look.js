@@ -1,5 +1,5 @@
 // What the page shows of the app and of our turn. It reports; the verdict is not made here.
-/* global all, composerOf, findEditor, findSend, first, label, outermost, unnamedStop, until, within, words */
+/* global all, composerOf, findEditor, findSend, first, isShown, label, outermost, unnamedStop, until, within, words */
 /* exported markEarlierTurns, nextLook, turnHtml, leaveOtherMode, dismissDialog, forgetTab */
 
 /**
@@ -41,17 +41,38 @@ function ourTurn({ selectors, earlier }) {
 }
 
 /**
+ * The panels of two answers on offer: each has an answer and then the same button, in any language.
  * @param {View} view
  * @param {HTMLElement[]} nodes
  */
-function describeTurn({ selectors, drop }, nodes) {
+function choicePanels({ selectors }, nodes) {
+  const bodies = selectors.choice.length ? outermost(first(selectors.body, nodes)) : [];
+  if (bodies.length !== 2) return [];
+  const panels = bodies.map((body, at) => {
+    let panel = body;
+    while (panel.parentElement && !panel.parentElement.contains(bodies[1 - at])) panel = panel.parentElement;
+    return panel;
+  });
+  const offers = panels.map((panel, at) => {
+    const last = all(["button"], [panel]).at(-1);
+    return last && bodies[at].compareDocumentPosition(last) === Node.DOCUMENT_POSITION_FOLLOWING ? words(last) : "";
+  });
+  return offers[0] && offers[0] === offers[1] ? panels : [];
+}
+
+/**
+ * @param {View} view
+ * @param {HTMLElement[]} nodes
+ */
+function describeTurn(view, nodes) {
+  const { selectors, drop } = view;
   const has = (/** @type {string} */ role) => all(selectors[role], nodes).length > 0;
   const notAnswer = [...selectors.prompt, ...drop];
   const bodies = first(selectors.body, nodes).filter((body) => !within(body, notAnswer));
   const isAside = (/** @type {Element} */ element) => !within(element, [...selectors.body, ...notAnswer]);
   const failure = all(selectors.turn_failure, nodes).find((element) => !bodies.some((body) => body.contains(element)));
   const images = /** @type {HTMLImageElement[]} */ (first(selectors.image, nodes).filter((img) => !within(img, notAnswer)));
-  const finished = has("finished");
+  const finished = has("finished") || choicePanels(view, nodes).length > 0;
   // Buttons with words where the action bar should be.
   const lacksActions = finished && selectors.actions.length > 0 && !has("actions");
   const offers = lacksActions ? all(["button"], nodes).filter(isAside).filter(words) : [];
@@ -156,12 +177,16 @@ async function nextLook({ view, known, mostMs }) {
 
 /** @param {View} view */
 function turnHtml(view) {
+  const { nodes } = ourTurn(view);
   const list = view.selectors.body.join(",");
-  const shown = new Set(all([list]));
-  const copies = ourTurn(view).nodes.map((node) => {
+  const panels = choicePanels(view, nodes);
+  const copies = nodes.map((node) => {
     const copy = /** @type {Element} */ (node.cloneNode(true));
     const copiedBodies = copy.querySelectorAll(list);
-    node.querySelectorAll(list).forEach((body, at) => shown.has(/** @type {HTMLElement} */ (body)) || copiedBodies[at].remove());
+    node.querySelectorAll(list).forEach((body, at) => {
+      if (!isShown(body)) copiedBodies[at].remove();
+      if (panels.some((panel) => panel.contains(body))) copiedBodies[at].setAttribute("data-choice", "");
+    });
     return copy.outerHTML;
   });
   return copies.join("").toWellFormed();
