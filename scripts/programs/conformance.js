@@ -3,8 +3,8 @@
 import { spawnSync } from "node:child_process";
 import { withRig } from "../rig/rig.js";
 
-/** The rest need the suite's fixture tools, or capabilities that the server does not declare. */
-const SCENARIOS = ["server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"];
+/** The rest need sessions, the suite's fixture tools, or capabilities that the server does not declare. */
+const SCENARIOS = ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SCENARIOS;
 
