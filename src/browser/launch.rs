@@ -12,7 +12,7 @@ use std::process::Stdio;
 use tokio::process::Command;
 
 /// What a browser needs to reach the desktop and its keyring.
-const DESKTOP_VARIABLES: [&str; 8] = [
+pub const DESKTOP_VARIABLES: [&str; 8] = [
     "DISPLAY",
     "WAYLAND_DISPLAY",
     "XAUTHORITY",

@@ -7,7 +7,7 @@ mod process;
 mod profile_lock;
 mod tap;
 
-pub use launch::Launch;
+pub use launch::{DESKTOP_VARIABLES, Launch};
 pub use page::Page;
 pub use process::{Browser, Shown, Tab};
 pub use tap::{Held, Traffic};

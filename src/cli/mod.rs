@@ -2,6 +2,8 @@
 
 mod doctor;
 mod login;
+mod service;
+mod setup;
 
 use crate::base::failure::{Code, Result, internal};
 use crate::base::{files, settings};
@@ -49,6 +51,10 @@ enum Transport {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Sign in, register with your MCP clients, and check that everything works
+    Setup(setup::Options),
+    /// Keep the HTTP server running, with launchd or systemd
+    Service(service::Options),
     /// Sign in to a site, in a plain browser window
     Login {
         #[arg(value_enum, default_value_t)]
@@ -116,6 +122,8 @@ async fn run(arguments: Arguments) -> Result<()> {
         };
     };
     match command {
+        Command::Setup(options) => setup::run(&front, options).await,
+        Command::Service(options) => service::run(&front, options),
         Command::Login { site } => login::run(&front, site).await,
         Command::Doctor { site, live } => doctor::run(&front, site, live).await,
         Command::Stop => print(if Link::stop_owner(&front.home).await? { "Stopped." } else { "Nothing was running." }),

@@ -13,5 +13,6 @@ mod json;
 mod limits;
 mod recovery;
 mod sending;
+mod setup;
 mod site_changes;
 mod tools;

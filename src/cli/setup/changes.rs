@@ -1,0 +1,129 @@
+//! Each change that setup makes to a file, and the record that lets it be undone.
+
+use super::document::{self, Document};
+use super::places::cannot_write;
+use crate::base::failure::{Result, bad_input, internal};
+use crate::base::files;
+use crate::base::home::Home;
+use crate::cli::print;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+
+#[derive(Serialize, Deserialize)]
+pub struct Change {
+    file: PathBuf,
+    keys: Vec<String>,
+    before: Option<Value>,
+    after: Value,
+    /// How many of the keys were there already, or none if the file was not.
+    keys_found: Option<usize>,
+}
+
+/// The changes made so far, oldest first.
+pub struct Record {
+    file: PathBuf,
+    changes: Vec<Change>,
+}
+
+impl Change {
+    /// Tries the change in memory. `None` if the file already says so.
+    pub fn plan(file: &Path, keys: &[&str], after: Value) -> Result<Option<Self>> {
+        let mut document = Document::open(file)?;
+        let before = document.get(keys).cloned();
+        if before.as_ref() == Some(&after) {
+            return Ok(None);
+        }
+        let found = (1..=keys.len()).take_while(|depth| document.get(&keys[..*depth]).is_some()).count();
+        document.check_writable()?;
+        document.set(keys, Some(&after))?;
+        let keys = keys.iter().map(|key| key.to_string()).collect();
+        Ok(Some(Self { file: file.into(), keys, before, after, keys_found: file.exists().then_some(found) }))
+    }
+
+    pub fn describe(&self) -> String {
+        let edits = document::edits(&self.keys(), self.before.as_ref(), Some(&self.after));
+        let lines = edits.into_iter().map(|(keys, value)| match value {
+            Some(value) => format!("\n  {} = {value}", keys.join(".")),
+            None => format!("\n  remove {}", keys.join(".")),
+        });
+        format!("{}:{}", self.file.display(), String::from_iter(lines))
+    }
+
+    fn keys(&self) -> Vec<&str> {
+        self.keys.iter().map(String::as_str).collect()
+    }
+
+    fn undo(&self, only_print: bool) -> Result<String> {
+        let (mut document, keys) = (Document::open(&self.file)?, self.keys());
+        let place = format!("{} in {}", keys.join("."), self.file.display());
+        let action = if self.before.is_some() { "restore" } else { "remove" };
+        if only_print {
+            return Ok(format!("Would {action} {place}, unless it has changed since."));
+        }
+        // An entry that has only been tuned since is still ours.
+        let essence = |value: &Value| value.get("command").unwrap_or(value).clone();
+        if document.get(&keys).map(essence) != Some(essence(&self.after)) {
+            return Ok(format!("Left {place}: it has changed since."));
+        }
+        document.set(&keys, self.before.as_ref())?;
+        for depth in (self.keys_found.unwrap_or(0) + 1..keys.len()).rev() {
+            if document.get(&keys[..depth]) == Some(&json!({})) {
+                document.set(&keys[..depth], None)?;
+            }
+        }
+        if self.keys_found.is_none() && document.is_blank() { document.delete() } else { document.save() }?;
+        Ok(format!("{} {place}.", if self.before.is_some() { "Restored" } else { "Removed" }))
+    }
+}
+
+impl Record {
+    pub fn open(home: &Home) -> Result<Self> {
+        let file = home.path().join("setup.json");
+        let bytes = if file.exists() { files::read(&file, 16 << 20)? } else { b"[]".into() };
+        let changes = serde_json::from_slice(&bytes).map_err(|error| {
+            bad_input(format!("{} is damaged: {error}. Delete it; what it held cannot be undone.", file.display()))
+        })?;
+        Ok(Self { file, changes })
+    }
+
+    pub fn has_written(&self, keys: &[&str], value: &Value) -> bool {
+        self.changes.iter().any(|change| change.keys == keys && change.after == *value)
+    }
+
+    pub fn make(&mut self, change: Change) -> Result<()> {
+        // Read afresh, since a running client may have saved its settings during the questions.
+        let mut document = Document::open(&change.file)?;
+        document.set(&change.keys(), Some(&change.after))?;
+        // Recorded first, so that a crash cannot lose a replaced entry.
+        self.changes.push(change);
+        self.save()?;
+        document.save()
+    }
+
+    /// A change that cannot be undone stays in the record, for the next try.
+    pub fn undo(mut self, only_print: bool) -> Result<()> {
+        if self.changes.is_empty() {
+            return print("There is nothing to undo.");
+        }
+        let mut outcome = Ok(());
+        for at in (0..self.changes.len()).rev() {
+            match self.changes[at].undo(only_print) {
+                Ok(report) => {
+                    self.changes.remove(at);
+                    print(&report)?;
+                }
+                Err(failure) => outcome = outcome.and(Err(failure)),
+            }
+        }
+        if !only_print {
+            self.save()?;
+        }
+        outcome
+    }
+
+    fn save(&self) -> Result<()> {
+        let bytes = serde_json::to_vec_pretty(&self.changes).map_err(internal)?;
+        files::write(&self.file, &bytes).map_err(cannot_write(&self.file))
+    }
+}

@@ -1,0 +1,114 @@
+//! Turns flags and answers into changes, without making any.
+
+use super::Options;
+use super::changes::{Change, Record};
+use super::clients::Client;
+use super::document::Document;
+use super::places::{in_user_folder, own_program};
+use super::questions::Questions;
+use crate::base::failure::{Code, Failure, Result};
+use crate::base::files;
+use crate::cli::print;
+use crate::cli::service::Manager;
+use crate::server::Front;
+use serde_json::{Value, json};
+use std::path::PathBuf;
+
+const TEMPORARY_CHATS: &str = "A temporary chat stays out of your history and the site's memory. \
+    But its answer cannot be recovered after a crash, and it takes no follow-ups.";
+
+pub struct Plan<'a> {
+    pub front: &'a Front,
+    pub options: &'a Options,
+    pub questions: &'a Questions,
+    pub record: &'a Record,
+    pub changes: Vec<Change>,
+}
+
+impl Plan<'_> {
+    /// Gives what kept any client from being registered. The others go ahead.
+    pub fn register(&mut self, clients: &[Client]) -> Result<Vec<Failure>> {
+        let mut refusals = Vec::new();
+        for client in clients {
+            match self.register_one(*client) {
+                Err(failure) if failure.code != Code::Cancelled => {
+                    print(&format!("FAIL  {}: {failure}", client.title()))?;
+                    refusals.push(failure);
+                }
+                planned => planned?,
+            }
+        }
+        Ok(refusals)
+    }
+
+    fn register_one(&mut self, client: Client) -> Result<()> {
+        let (file, keys, title) = (client.file(), client.entry_keys(), client.title());
+        let old = Document::open(&file)?.get(&keys).cloned();
+        let home = self.front.home.path();
+        let is_default_home = home == files::resolve("/".as_ref(), in_user_folder(".gpt-tools"));
+        let entry = client.entry(old.as_ref(), &own_program()?, (!is_default_home).then_some(home));
+        let Some(change) = Change::plan(&file, &keys, entry.clone())? else {
+            print(&format!("{title} is registered already."))?;
+            return self.take_wait(client, &entry);
+        };
+        let uses_service = old.as_ref().is_some_and(|old| old["url"].is_string()) && Manager::NATIVE.file().exists();
+        let question = match &old {
+            Some(old) => {
+                let target = old["url"].as_str().or(old["command"].as_str()).unwrap_or("nothing");
+                format!("{title} has a gpt-tools entry that uses {target}. Replace it?")
+            }
+            None => format!("Register with {title}?"),
+        };
+        if self.options.clients.contains(&client) || self.questions.ask(&question, !uses_service)? {
+            self.take_wait(client, &entry)?;
+            self.changes.push(change);
+        } else if let Some(old) = old.filter(|_| uses_service) {
+            print(&format!("{title} keeps its HTTP entry."))?;
+            self.take_wait(client, &old)?;
+        }
+        Ok(())
+    }
+
+    fn take_wait(&mut self, client: Client, entry: &Value) -> Result<()> {
+        let Some((name, wait)) = client.wait(entry) else { return Ok(()) };
+        let clients = self.spelling("clients")?;
+        let keys = [&clients, name, "wait_seconds"];
+        let set = self.front.settings.clients.get(name).and_then(|limits| limits.wait_seconds);
+        let is_shorter_by_choice =
+            set.is_some_and(|set| (1..wait).contains(&set) && !self.record.has_written(&keys, &set.into()));
+        if is_shorter_by_choice { Ok(()) } else { self.configure(&keys, wait.into()) }
+    }
+
+    pub fn choose_temporary_chats(&mut self) -> Result<()> {
+        let now = self.front.settings.temporary_chat;
+        let question = format!("{TEMPORARY_CHATS}\nMake chats temporary by default?");
+        let chosen = self.options.temporary_chat.map_or_else(|| self.questions.ask(&question, now), Ok)?;
+        if chosen || now { self.configure(&[&self.spelling("temporary_chat")?], chosen.into()) } else { Ok(()) }
+    }
+
+    /// A client that strips the environment would start another browser, which could not read the sign-in.
+    pub fn keep_browser(&mut self, program: Option<PathBuf>) -> Result<()> {
+        let values = [
+            ("browser", program.map(|program| json!(program.to_string_lossy()))),
+            ("browser_args", Some(json!(self.front.settings.browser_args))),
+        ];
+        for (key, value) in values {
+            let is_from_shell = std::env::var(format!("GPT_TOOLS_{key}").to_uppercase()).is_ok_and(|v| !v.is_empty());
+            if let Some(value) = value.filter(|_| is_from_shell) {
+                self.configure(&[&self.spelling(key)?], value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn configure(&mut self, keys: &[&str], value: Value) -> Result<()> {
+        self.changes.extend(Change::plan(&self.front.home.config(), keys, value)?);
+        Ok(())
+    }
+
+    /// config.json5 also takes a key as its variable is spelt.
+    fn spelling(&self, key: &str) -> Result<String> {
+        let written = crate::base::settings::read_json5(&self.front.home.config())?;
+        Ok(written.keys().rfind(|written| written.to_lowercase().ends_with(key)).map_or(key, String::as_str).into())
+    }
+}
