@@ -97,7 +97,7 @@ impl Home {
 
     /// Refuses a resolved path that leads to the sign-in, the token, the settings or the journal.
     pub fn guard(&self, path: &Path) -> Result<()> {
-        let journal_parts = ["journal.db-wal", "journal.db-shm", "owner.sock"].map(|name| self.0.join(name));
+        let others = ["journal.db-wal", "journal.db-shm", "owner.sock", "setup.json"].map(|name| self.0.join(name));
         let private = [
             self.profile(),
             self.config(),
@@ -117,7 +117,7 @@ impl Home {
             lower_case.starts_with(private.to_string_lossy().to_lowercase())
                 || identity(private).is_some_and(|id| on_the_way.contains(&id))
         };
-        if private.iter().chain(&journal_parts).any(leads_there) {
+        if private.iter().chain(&others).any(leads_there) {
             return Err(bad_input(format!("{} is private to gpt-tools. Choose another path.", path.display())));
         }
         Ok(())

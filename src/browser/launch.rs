@@ -51,8 +51,10 @@ impl Launch {
             desktop: DESKTOP_VARIABLES.into_iter().filter_map(variable).collect(),
         };
         let remembered = std::fs::read(home.display()).unwrap_or_default();
-        if !launch.has_display() {
-            launch.desktop.extend(serde_json::from_slice::<BTreeMap<_, _>>(&remembered).unwrap_or_default());
+        let last: BTreeMap<String, String> = serde_json::from_slice(&remembered).unwrap_or_default();
+        // A client that passes on only some of the variables would otherwise get another keyring, and look signed out.
+        if !launch.has_display() || launch.desktop.iter().all(|(name, value)| last.get(name) == Some(value)) {
+            launch.desktop.extend(last);
         } else if let Ok(current) = serde_json::to_vec(&launch.desktop)
             && current != remembered
         {

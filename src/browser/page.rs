@@ -48,8 +48,10 @@ impl Page {
 
     /// A background tab draws one frame a second unless it is being recorded. Nobody reads this recording.
     pub async fn keep_rendering(&self, wanted: bool) -> Result<()> {
-        if std::mem::replace(&mut *lock(&self.is_recorded), wanted) == wanted { return Ok(()); }
- if !wanted {
+        if std::mem::replace(&mut *lock(&self.is_recorded), wanted) == wanted {
+            return Ok(());
+        }
+        if !wanted {
             return self.session.run(page::StopScreencastParams::default()).await;
         }
         let tiny = page::StartScreencastParams::builder().format(page::StartScreencastFormat::Jpeg);

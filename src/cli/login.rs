@@ -8,9 +8,11 @@ use crate::server::protocol::Request;
 use crate::sites::SiteId;
 use crate::turn::Finding;
 use rustix::process::{Pid, Signal, kill_process};
+use std::sync::LazyLock;
 use std::time::Duration;
-use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::io::{AsyncBufReadExt, BufReader, Stdin, stdin};
 use tokio::process::Child;
+use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 const TIME_TO_QUIT: Duration = Duration::from_secs(15);
@@ -44,7 +46,9 @@ pub async fn run(front: &Front, site: SiteId) -> Result<()> {
 
 /// Never resolves if there is no input to read.
 async fn enter_pressed() {
-    if !matches!(BufReader::new(tokio::io::stdin()).lines().next_line().await, Ok(Some(_))) {
+    // One reader for every sign-in, because a read that was given up still takes the next line.
+    static INPUT: LazyLock<Mutex<BufReader<Stdin>>> = LazyLock::new(|| BufReader::new(stdin()).into());
+    if !matches!(INPUT.lock().await.read_line(&mut String::new()).await, Ok(1..)) {
         std::future::pending().await
     }
 }

@@ -52,8 +52,12 @@ impl<'a> Attempts<'a> {
         let mut browser_losses = 0;
         loop {
             self.was_held_by_limits.store(false, Relaxed);
+            let was_unsent = job.progress().sent == Sent::No;
             let mut failure = match self.attempt().await {
-                Ok(done) => return Ok(limits.note_ending(self.spec.site, None)).map(|()| done),
+                Ok(done) => {
+                    limits.note_ending(self.spec.site, None);
+                    return Ok(done);
+                }
                 Err(failure) => failure,
             };
             let progress = job.progress();
@@ -64,12 +68,14 @@ impl<'a> Attempts<'a> {
             let start_afresh = |was_retried| {
                 job.set_progress(Progress { messages: progress.messages, was_retried, ..Progress::default() })
             };
+            // An error met while reopening a chat says nothing of what became of its prompt.
+            let may_retry = was_unsent && !progress.was_retried && !self.is_correcting.load(Relaxed);
             match failure.code {
                 Code::BrowserLost if browser_losses < MOST_BROWSER_LOSSES => browser_losses += 1,
-                Code::SiteError if !progress.was_retried && progress.correction == Sent::No => start_afresh(true)?,
+                Code::SiteError if may_retry => start_afresh(true)?,
                 // The next try begins by waiting for the reset.
                 Code::RateLimited if self.spec.wait_for_reset && progress.sent == Sent::No => {}
-                Code::RateLimited if self.spec.wait_for_reset && !progress.was_retried => start_afresh(true)?,
+                Code::RateLimited if self.spec.wait_for_reset && may_retry => start_afresh(true)?,
                 Code::SiteChanged
                 | Code::SignedOut
                 | Code::NoBrowser

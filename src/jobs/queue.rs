@@ -40,8 +40,11 @@ pub struct Queue {
     /// Jobs end without a record, and the next owner takes them up.
     pub(super) closing: CancellationToken,
     busy: watch::Sender<bool>,
-    profiles: Mutex<HashMap<SiteId, (Option<SystemTime>, Arc<Profile>)>>,
+    profiles: Mutex<HashMap<SiteId, LoadedProfile>>,
 }
+
+/// With the time of the override file that it was loaded from.
+type LoadedProfile = (Option<SystemTime>, Arc<Profile>);
 
 #[derive(Default)]
 pub(super) struct State {
@@ -142,7 +145,8 @@ impl Queue {
 
     fn start(self: &Arc<Self>, state: &mut State, call: &str, plan: &Plan, position: usize) -> Result<()> {
         if let Some(job) = state.running.get(call).and_then(|running| running.jobs.get(&position)) {
-            return Ok(job.order(Order::Run));
+            job.order(Order::Run);
+            return Ok(());
         }
         let id = plan.job_id(call, position);
         let progress = self.journal.progress(&id)?;

@@ -94,6 +94,7 @@ impl ServerHandler for McpServer {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        crate::tools::find(&request.name).map_err(|unknown| ErrorData::invalid_params(unknown.message, None))?;
         let http = context.extensions.get::<Parts>();
         let user_agent = http.and_then(|parts| parts.headers.get(USER_AGENT)?.to_str().ok()).unwrap_or_default();
         let name = context.client_info().map(|client| client.name).unwrap_or_default();

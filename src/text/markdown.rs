@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::urls::without_tracking;
+use super::urls::without_stamp;
 
 /// Parses with the extensions that the models use.
 pub(super) fn events(markdown: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
@@ -56,7 +56,7 @@ pub fn headings(markdown: &str) -> Vec<(usize, String)> {
     headings
 }
 
-/// Removes tracking parameters from links, link definitions and bare URLs outside code.
+/// Removes a site's tracking from links, link definitions and bare URLs outside code.
 pub fn links_without_tracking(markdown: &str) -> String {
     // A URL holds only paired brackets, and the punctuation after it belongs to the sentence.
     static URL: LazyLock<Regex> = LazyLock::new(|| {
@@ -68,7 +68,7 @@ pub fn links_without_tracking(markdown: &str) -> String {
     let mut cleaned = String::with_capacity(markdown.len());
     let mut done = 0;
     for code in code.map(|(_, range)| range).chain(std::iter::once(markdown.len()..markdown.len())) {
-        cleaned += &URL.replace_all(&markdown[done..code.start], |url: &regex::Captures| without_tracking(&url[0]));
+        cleaned += &URL.replace_all(&markdown[done..code.start], |url: &regex::Captures| without_stamp(&url[0]));
         done = code.end;
         cleaned += &markdown[code];
     }
@@ -106,7 +106,9 @@ mod tests {
         let text =
             "[a](https://a.test/x_(y)@ \"t\"), <https://a.test/@>, **https://a.test/@**.\n\n[1]: https://a.test/@";
         assert_eq!(links_without_tracking(&text.replace('@', "?utm_source=s.test")), text.replace('@', ""));
-        let code = "`https://a.test/?utm_id=1`\n```\nhttps://a.test/?utm_id=1\n```";
+        let code = "`https://a.test/?utm_source=s.test`\n```\nhttps://a.test/?utm_source=s.test\n```";
         assert_eq!(links_without_tracking(code), code);
+        let asked_for = "https://a.test/?utm_source=newsletter&utm_medium=email";
+        assert_eq!(links_without_tracking(asked_for), asked_for);
     }
 }

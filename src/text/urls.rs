@@ -25,6 +25,13 @@ pub fn without_tracking(url: &str) -> String {
     if kept.is_empty() { format!("{path}{fragment}") } else { format!("{path}?{}{fragment}", kept.join("&")) }
 }
 
+/// For a link that the model wrote. Its parameters may be the very thing that was asked for, so they go only if a site
+/// has stamped the link with its own host as `utm_source`.
+pub fn without_stamp(url: &str) -> String {
+    let mut sources = url.split(['?', '&', '#']).filter_map(|parameter| parameter.strip_prefix("utm_source="));
+    if sources.any(|source| source.contains('.')) { without_tracking(url) } else { url.to_owned() }
+}
+
 fn is_tracking(parameter: &str) -> bool {
     let name = parameter.split('=').next().unwrap_or_default().to_ascii_lowercase();
     name.starts_with("utm_") || CLICK_IDS.contains(&name.as_str())

@@ -18,12 +18,15 @@ pub use check::Finding;
 pub use tab::{ChatTab, SCRIPTS, Site};
 
 use crate::base::failure::{Code, Failure, Result};
+use crate::browser::Traffic;
 use crate::sites::{Allowance, Answer, TurnIds};
 use eyes::Eyes;
 use futures::future::BoxFuture;
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use wire::Wire;
+
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default)]
 pub struct Question {
@@ -80,7 +83,7 @@ pub struct Turn<'a> {
     wire: Wire,
     sent: Sent,
     /// What the turn ends as if the deadline passes now.
-    waiting_for_person: Option<Failure>,
+    unmet: Option<Failure>,
     steps: Vec<(Instant, String)>,
     warnings: Vec<String>,
 }
@@ -92,7 +95,7 @@ impl<'a> Turn<'a> {
             wire: Wire::new(site),
             deadline: Instant::now() + patience.timeout,
             sent: Sent::No,
-            waiting_for_person: None,
+            unmet: None,
             steps: Vec::new(),
             warnings: Vec::new(),
             site,
@@ -156,8 +159,24 @@ impl<'a> Turn<'a> {
     }
 
     /// Presses Stop on the answer that is being written.
-    pub async fn stop(&self) -> bool {
-        self.eyes.call("pressStop", serde_json::json!({})).await.unwrap_or(false)
+    pub async fn stop(&mut self) -> bool {
+        self.tab.page().hold_requests(false);
+        self.drain_traffic();
+        let pressed = self.eyes.call("pressStop", serde_json::json!({})).await.unwrap_or(false);
+        // Leaving the page would abort its request to stop.
+        let traffic = self.tab.traffic();
+        let answered = async {
+            let mut asked = None;
+            while let Some(traffic) = traffic.recv().await {
+                match traffic {
+                    Traffic::Request { id, writes: true, .. } => _ = asked.get_or_insert(id),
+                    Traffic::Response { id, .. } if asked.as_ref() == Some(&id) => break,
+                    _ => {}
+                }
+            }
+        };
+        let _ = timeout_at(Instant::now() + TIME_TO_STOP, answered).await;
+        pressed
     }
 
     pub fn allowances(&self) -> Vec<Allowance> {
@@ -181,7 +200,7 @@ impl<'a> Turn<'a> {
 
     fn overdue(&mut self) -> Failure {
         let seconds = self.patience.timeout.as_secs_f32();
-        if let Some(unmet) = self.waiting_for_person.take() {
+        if let Some(unmet) = self.unmet.take() {
             return unmet;
         }
         if self.sent != Sent::No && self.wire.reading() == crate::sites::Reading::Cut {

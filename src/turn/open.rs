@@ -59,7 +59,21 @@ impl Turn<'_> {
     }
 
     pub(super) async fn reopen(&mut self, question: &Question, ids: &TurnIds) -> Result<()> {
-        self.open_address(&self.site.chat(ids.chat.as_deref().unwrap_or_default()), true).await?;
+        let address = self.site.chat(ids.chat.as_deref().unwrap_or_default());
+        // A machine that has just woken has no network yet.
+        while let Err(failure) = self.open_address(&address, true).await {
+            if !matches!(failure.code, Code::NoNetwork | Code::SiteError | Code::RateLimited) {
+                return Err(failure);
+            }
+            self.step("waiting for the site, to reopen the chat");
+            self.unmet =
+                Some(Code::Unconfirmed.because(format!(
+                    "The turn was interrupted, and its chat could not be reopened. {}",
+                    failure.message
+                )));
+            tokio::time::sleep(self.patience.quiet / 3).await;
+        }
+        self.unmet = None;
         self.wire.expect(ids, question.chat.is_none());
         self.wire.is_recovering = true;
         Ok(())
@@ -104,6 +118,7 @@ impl Turn<'_> {
     }
 
     async fn wait_for_editor(&mut self, is_old_chat: bool) -> Result<()> {
+        let mut asked_at = Instant::now();
         loop {
             self.eyes.next(LOOK_EVERY).await?;
             if let Some(obstacle) = self.obstacle().await? {
@@ -117,10 +132,16 @@ impl Turn<'_> {
                 status @ 500.. => {
                     return Err(Code::SiteError.because(format!("The site answered HTTP {status} for its page.")));
                 }
+                // A signed-out app may show nothing at all.
+                _ if asked_at.elapsed() > ASK_SESSION_EVERY => {
+                    asked_at = Instant::now();
+                    if self.session().await == Session::SignedOut {
+                        return Err(signed_out(self.site));
+                    }
+                }
                 _ if self.eyes.changed_at.elapsed() < self.patience.quiet => {}
                 // An answer can be collected without an editor.
                 _ if is_old_chat => return Ok(()),
-                _ if self.session().await == Session::SignedOut => return Err(signed_out(self.site)),
                 _ => return Err(missing(self.site, "editor")),
             }
         }
@@ -181,7 +202,7 @@ impl Turn<'_> {
         } else {
             "waiting for you in the browser window"
         });
-        self.waiting_for_person = Some(unmet);
+        self.unmet = Some(unmet);
         let _shown = self.tab.show().await;
         let (mut last_session, mut asked_at) = (self.session().await, Instant::now());
         loop {
@@ -199,7 +220,7 @@ impl Turn<'_> {
                 }
             }
         }
-        self.waiting_for_person = None;
+        self.unmet = None;
         Ok(())
     }
 

@@ -67,15 +67,21 @@ impl Turn<'_> {
         }
     }
 
-    /// Catches up with the traffic while nothing is being held.
+    /// Catches up with the traffic while no send is expected. One that is still held from earlier is dropped.
     pub(super) fn drain_traffic(&mut self) {
         while let Ok(traffic) = self.tab.traffic().try_recv() {
-            self.wire.take(traffic);
+            match traffic {
+                Traffic::Held(late) => drop(tokio::spawn(late.block())),
+                other => self.wire.take(other),
+            }
         }
     }
 
     async fn take(&mut self, question: &Question, traffic: Traffic) -> Result<()> {
-        let Traffic::Held(request) = traffic else { return Ok(self.wire.take(traffic)) };
+        let Traffic::Held(request) = traffic else {
+            self.wire.take(traffic);
+            return Ok(());
+        };
         match self.judge_held(question, &request) {
             Ok(true) => Ok(request.release().await.or_else(ignore_refusal)?),
             Ok(false) => Ok(request.block().await.or_else(ignore_refusal)?),
@@ -207,7 +213,11 @@ impl Turn<'_> {
         match wants_person(self.site, look).filter(|_| !look.editor) {
             Some(wanted) => Shows::Failure(wanted),
             None if is_another_turn => Shows::Nothing,
-            None => verdict::shows(&self.site.profile, look, self.eyes.saw_streaming),
+            None => match verdict::shows(&self.site.profile, look, self.eyes.saw_streaming) {
+                // A reopened page's error may be about the reopening.
+                Shows::Failure(_) if self.wire.is_recovering && look.turn.is_none() => Shows::Nothing,
+                shows => shows,
+            },
         }
     }
 

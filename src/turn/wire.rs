@@ -177,6 +177,11 @@ impl Wire {
             self.active_at = Instant::now();
         }
         exchange.body.extend(bytes);
+        // A page that does not read an error's body leaves its request open.
+        let is_whole = || exchange.challenged || serde_json::from_slice::<Value>(&exchange.body).is_ok();
+        if exchange.role == Role::Send && exchange.status >= 400 && is_whole() {
+            return self.close(id, None);
+        }
         if matches!(exchange.role, Role::Send | Role::Stream) && (200..300).contains(&exchange.status) {
             let bytes = std::mem::take(&mut exchange.body);
             self.decoder.chunk(id, &bytes);

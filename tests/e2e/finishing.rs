@@ -76,7 +76,9 @@ on!(all: async fn an_unfinished_reply_is_an_error_that_leaves_the_output_alone(f
     assert!(answer.is_error());
     for (index, (ending, code)) in endings.into_iter().enumerate() {
         let (name, error) = (format!("{ending:?}"), &answer.meta("items")[index]["error"]);
-        assert_eq!((error["code"].as_str().unwrap(), app.count(&name)), (code, 1), "{name}: {error}");
+        // On this wire the banner comes with a definite error.
+        let expected = if (front, ending) == (Front::ClaudeMerged, Ending::ErrorBanner) { ("site_error", 2) } else { (code, 1) };
+        assert_eq!((error["code"].as_str().unwrap(), app.count(&name)), expected, "{name}: {error}");
         assert_eq!(app.read(&name), "what was there");
         let bundle = std::path::Path::new(error["bundle"].as_str().unwrap());
         assert!(holds(&bundle.join("fragment.md"), "The first half") || ending == Ending::Refused, "{name}");

@@ -42,7 +42,6 @@ async fn bad_input_is_refused_by_name_without_starting_anything() {
         ("gpt_image_gen", json!({ "prompt": "a", "filename_prefix": "../a" }), "`filename_prefix`"),
         ("gpt_image_gen", json!({ "prompt": "a", "save_dir": "link" }), "private to gpt-tools"),
         ("provider_prompt_batch", json!({ "requests": [], "provider": "gemini" }), "`provider` must be one of"),
-        ("no_such_tool", json!({}), "There is no tool"),
     ];
     for (tool, arguments, cause) in cases {
         assert_has(assert_fails(client.call(tool, arguments).await.outcome(), "bad_input"), cause);

@@ -133,7 +133,8 @@ async fn fault_run() {
     let written: Vec<_> = (0..prompts)
         .filter_map(|n| Some((n, std::fs::read_to_string(app.work.join(format!("{n}.txt"))).ok()?)))
         .collect();
-    let wrong = written.iter().filter(|(n, text)| *text != answer_to(*n)).count();
+    let wrong =
+        written.iter().filter(|(n, text)| *text != answer_to(*n)).inspect(|wrong| println!("{wrong:?}")).count();
     let errors: Vec<_> = results.iter().filter_map(|result| result["error"].as_str()).collect();
     println!(
         "seed {seed}: {prompts} prompts; browser, owner and client kills {kills:?}; {} answered; {sent_twice} sent twice; {wrong} wrong; errors {errors:#?}",

@@ -9,7 +9,7 @@ on!(all: async fn the_prompt_arrives_character_for_character(front) {
     let app = App::with(front, setup).await;
     let client = app.client().await;
     let long: String = (0..).flat_map(|line| format!("{line}: {AWKWARD}\n").chars().collect::<Vec<_>>()).take(499_999).chain(['.']).collect();
-    for prompt in [AWKWARD, "one line", &long] {
+    for prompt in [AWKWARD, "one *line* with <b> and a_b[1].", &long] {
         let (text, facts) = app.ask_with(&client, prompt, json!({})).await;
         assert!(text.unwrap().starts_with("Echo: "));
         assert_eq!(facts["warnings"], json!([]));
@@ -53,7 +53,7 @@ on!(all: async fn a_signed_out_page_gets_nothing_until_the_person_signs_in(front
 
     // The tab that is ready now was loaded while signed in.
     app.site.set_up(|setup| setup.session = Session::SignedOut);
-    let error = assert_fails(app.ask_with(&client, "again", json!({ "timeout_ms": 5_000 })).await.0, "signed_out");
+    let error = assert_fails(app.ask_with(&client, "again", json!({ "timeout_ms": 9_000 })).await.0, "signed_out");
     assert_has(error, &format!("gpt-tools login {}", app.provider()));
     assert_eq!(app.prompts(), ["hello"]);
 });

@@ -8,7 +8,7 @@ use scraper::ElementRef;
 use super::code::{self, Code};
 use super::marks::{Piece, is_private, mask, piece_mark};
 use super::{HtmlError, Rules, is_furniture, labels, tag};
-use crate::text::urls::{destination, is_balanced, without_tracking};
+use crate::text::urls::{destination, is_balanced, without_stamp, without_tracking};
 
 const BLOCKS: [&str; 16] = [
     "p",
@@ -320,13 +320,13 @@ impl Cleaner<'_> {
             return self.children(element, within);
         }
         if is_autolink(&text, href) {
-            self.piece(Piece::Text { markdown: cell_safe(&without_tracking(&text), within), raw: text }, within);
+            self.piece(Piece::Text { markdown: cell_safe(&without_stamp(&text), within), raw: text }, within);
             return Ok(());
         }
         self.exact("[", within);
         self.last = Last::Edge;
         self.children(element, Within { fragile_link: !is_balanced(&text, '[', ']'), ..within })?;
-        let end = format!("]({})", destination(&without_tracking(href)));
+        let end = format!("]({})", destination(&without_stamp(href)));
         self.mark(Piece::Text { markdown: end.clone(), raw: end });
         self.last = Last::Content;
         Ok(())
@@ -340,7 +340,7 @@ impl Cleaner<'_> {
                 element.attr("alt").unwrap_or_default().trim(),
                 Within { fragile_link: true, line: true, ..within },
             );
-            self.exact(&format!("]({})", destination(&without_tracking(source))), within);
+            self.exact(&format!("]({})", destination(&without_stamp(source))), within);
         }
     }
 

@@ -86,7 +86,7 @@ function selectAll(editor) {
   getSelection()?.selectAllChildren(editor);
 }
 
-/** @type {Record<string, (editor: HTMLElement, text: string) => void>} */
+/** @type {Record<string, (editor: HTMLElement, text: string) => void | Promise<void>>} */
 const WAYS_TO_ENTER = {
   typing(_editor, text) {
     if (text.split("\n", MOST_LINES_TO_TYPE + 1).length <= MOST_LINES_TO_TYPE) document.execCommand("insertText", false, text);
@@ -98,11 +98,17 @@ const WAYS_TO_ENTER = {
     }
     editor.replaceChildren(paragraphs);
   },
-  literal(_editor, text) {
+  async literal(editor, text) {
     const span = document.createElement("span");
     span.setAttribute("data-prompt-literal-paste", "");
     span.textContent = text;
-    document.execCommand("insertHTML", false, span.outerHTML.replaceAll("\n", "<br>"));
+    const html = span.outerHTML.replaceAll("\n", "<br>");
+    document.execCommand("insertHTML", false, html);
+    await editorCaughtUp();
+    // The editor takes a single line for typing and drops its span. Over the same text, the span is a change of its own.
+    if (!text.includes("\n") && !editor.querySelector("span")) {
+      editor.firstElementChild?.replaceChildren(span);
+    }
   },
 };
 
@@ -136,7 +142,7 @@ async function enterText({ selectors, ways, text }) {
   sendName = "";
   const enter = async (/** @type {string} */ way) => {
     await clear(editor);
-    if (text) WAYS_TO_ENTER[way](editor, text);
+    if (text) await WAYS_TO_ENTER[way](editor, text);
     await editorCaughtUp();
     enteredText = editorText(editor);
     return enteredText;

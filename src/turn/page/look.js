@@ -41,6 +41,14 @@ function ourTurn({ selectors, earlier }) {
 }
 
 /**
+ * Not an icon or an avatar.
+ * @param {HTMLImageElement} image
+ */
+function isPicture(image) {
+  return image.naturalWidth > 100 ;
+}
+
+/**
  * The panels of two answers on offer: each has an answer and then the same button, in any language.
  * @param {View} view
  * @param {HTMLElement[]} nodes
@@ -71,7 +79,10 @@ function describeTurn(view, nodes) {
   const bodies = first(selectors.body, nodes).filter((body) => !within(body, notAnswer));
   const isAside = (/** @type {Element} */ element) => !within(element, [...selectors.body, ...notAnswer]);
   const failure = all(selectors.turn_failure, nodes).find((element) => !bodies.some((body) => body.contains(element)));
-  const images = /** @type {HTMLImageElement[]} */ (first(selectors.image, nodes).filter((img) => !within(img, notAnswer)));
+  const isNamed = (/** @type {Element} */ image) => within(image, selectors.image.slice(0, -1));
+  const images = /** @type {HTMLImageElement[]} */ (first(selectors.image, nodes)).filter(
+    (image) => !within(image, notAnswer) && (isNamed(image) || isPicture(image)),
+  );
   const finished = has("finished") || choicePanels(view, nodes).length > 0;
   // Buttons with words where the action bar should be.
   const lacksActions = finished && selectors.actions.length > 0 && !has("actions");
