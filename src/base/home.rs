@@ -59,6 +59,15 @@ impl Home {
         self.0.join("output")
     }
 
+    pub fn exports(&self) -> PathBuf {
+        self.output().join("exports")
+    }
+
+    /// Results that were too long for their client.
+    pub fn long_results(&self) -> PathBuf {
+        self.output().join("answers")
+    }
+
     pub fn token(&self) -> PathBuf {
         self.0.join("token")
     }

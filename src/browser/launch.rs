@@ -37,6 +37,8 @@ pub struct Launch {
     program: Option<PathBuf>,
     arguments: Vec<String>,
     pub headless: bool,
+    /// A Chrome that the person runs, to use instead of starting one.
+    pub attach: Option<String>,
     desktop: BTreeMap<String, String>,
 }
 
@@ -48,6 +50,7 @@ impl Launch {
             program: settings.browser.clone().map(|named| which::which(&named).unwrap_or(named)),
             arguments: settings.browser_args.clone(),
             headless: settings.headless,
+            attach: settings.attach.clone(),
             desktop: DESKTOP_VARIABLES.into_iter().filter_map(variable).collect(),
         };
         let remembered = std::fs::read(home.display()).unwrap_or_default();
@@ -64,7 +67,8 @@ impl Launch {
     }
 
     pub fn starts_same_browser_as(&self, other: &Self) -> bool {
-        (&self.program, &self.arguments, self.headless) == (&other.program, &other.arguments, other.headless)
+        (&self.program, &self.arguments, self.headless, &self.attach)
+            == (&other.program, &other.arguments, other.headless, &other.attach)
     }
 
     pub fn program(&self) -> Result<PathBuf> {

@@ -5,6 +5,7 @@ mod page;
 mod pipe;
 mod process;
 mod profile_lock;
+mod remote;
 mod tap;
 
 pub use launch::{DESKTOP_VARIABLES, Launch};

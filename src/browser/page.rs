@@ -4,8 +4,10 @@ use super::pipe::Session;
 use super::tap::{self, Rules};
 use super::{BrowserError, Result};
 use crate::base::lock;
-use chromiumoxide::cdp::browser_protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, MouseButton};
-use chromiumoxide::cdp::browser_protocol::{emulation, fetch, io, network, page};
+use chromiumoxide::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, MouseButton,
+};
+use chromiumoxide::cdp::browser_protocol::{dom, emulation, fetch, io, network, page};
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
 };
@@ -13,6 +15,7 @@ use globset::GlobSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone)]
@@ -124,6 +127,30 @@ impl Page {
             self.session.run(event).await?;
         }
         Ok(())
+    }
+
+    pub async fn press_key(&self, name: &str) -> Result<()> {
+        let key = chromiumoxide::keys::get_key_definition(name)
+            .ok_or_else(|| BrowserError::Script(format!("no key {name}")))?;
+        for kind in [DispatchKeyEventType::RawKeyDown, DispatchKeyEventType::KeyUp] {
+            let (name, code) = (Some(key.key.into()), Some(key.code.into()));
+            let plain = DispatchKeyEventParams::new(kind);
+            self.session
+                .run(DispatchKeyEventParams { key: name, code, windows_virtual_key_code: Some(key.key_code), ..plain })
+                .await?;
+        }
+        Ok(())
+    }
+
+    /// Puts files in the input that a page script finds. False if it finds none.
+    pub async fn set_files(&self, function: &str, argument: impl Serialize, files: &[PathBuf]) -> Result<bool> {
+        let found = self.call_function(function, argument, false).await?;
+        let Some(input) = found["result"]["objectId"].as_str() else { return Ok(false) };
+        let plain = dom::SetFileInputFilesParams::new(files.iter().map(|file| file.display().to_string()).collect());
+        self.session
+            .run(dom::SetFileInputFilesParams { object_id: Some(input.to_owned().into()), ..plain })
+            .await
+            .map(|()| true)
     }
 
     /// The bytes of something that the page has already loaded.

@@ -3,7 +3,7 @@
 use super::launch::{Launch, no_display};
 use super::page::Page;
 use super::pipe::Session;
-use super::{BrowserError, Traffic, profile_lock, tap};
+use super::{BrowserError, Traffic, profile_lock, remote, tap};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::home::Home;
 use crate::base::{excerpt, lock};
@@ -28,9 +28,10 @@ const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
 pub struct Browser {
     pub launch: Launch,
     session: Session,
-    child: tokio::sync::Mutex<Child>,
+    /// `None` for the person's own Chrome, whose windows and other tabs are not ours to touch.
+    child: Option<tokio::sync::Mutex<Child>>,
     /// The sessions of our tabs. Locked while one opens, so that all share the first one's window.
-    tabs: tokio::sync::Mutex<Vec<Session>>,
+    tabs: tokio::sync::Mutex<Vec<(TargetId, Session)>>,
     reasons_to_show: Mutex<usize>,
 }
 
@@ -49,6 +50,14 @@ pub struct Shown {
 
 impl Browser {
     pub async fn start(home: &Home, launch: Launch) -> Result<Arc<Self>> {
+        let (session, child) = match &launch.attach {
+            Some(target) => (remote::connect(target).await?, None),
+            None => Self::spawn(home, &launch).await.map(|(session, child)| (session, Some(child.into())))?,
+        };
+        Ok(Arc::new(Self { launch, session, child, tabs: Default::default(), reasons_to_show: 0.into() }))
+    }
+
+    async fn spawn(home: &Home, launch: &Launch) -> Result<(Session, Child)> {
         let mut command = launch.command(home)?;
         Self::wait_for_profile(home).await?;
         let (browser_reads, we_write) = std::io::pipe().map_err(internal)?;
@@ -74,7 +83,7 @@ impl Browser {
         if session.run(GetVersionParams::default()).await.is_err() {
             return Err(failure_to_start(complaints));
         }
-        Ok(Arc::new(Self { launch, session, child: child.into(), tabs: Default::default(), reasons_to_show: 0.into() }))
+        Ok((session, child))
     }
 
     pub async fn wait_for_profile(home: &Home) -> Result<()> {
@@ -96,9 +105,9 @@ impl Browser {
 
     async fn try_open_tab(self: &Arc<Self>, scripts: &'static str) -> super::Result<Tab> {
         let mut tabs = self.tabs.lock().await;
-        tabs.retain(Session::is_open);
+        tabs.retain(|(_, session)| session.is_open());
         let mut create = CreateTargetParams { background: Some(true), ..CreateTargetParams::new("about:blank") };
-        if tabs.is_empty() && !self.launch.headless {
+        if tabs.is_empty() && self.has_own_window() {
             create.new_window = Some(true);
             create.window_state = Some(target::WindowState::Minimized);
         }
@@ -106,7 +115,7 @@ impl Browser {
         let attach = AttachToTargetParams { target_id: target.clone(), flatten: Some(true) };
         let attached: AttachToTargetReturns = self.session.ask(attach).await?;
         let (session, events) = self.session.for_tab(attached.session_id.into());
-        tabs.push(session.clone());
+        tabs.push((target.clone(), session.clone()));
         drop(tabs);
         let (rules, traffic) = tap::start(session.clone(), events);
         let tab =
@@ -120,7 +129,13 @@ impl Browser {
 
     /// Asks the browser to quit, so that it saves its cookies, and kills it if it will not.
     pub async fn close(&self) {
-        let mut child = self.child.lock().await;
+        let Some(child) = &self.child else {
+            for (target, _) in self.tabs.lock().await.drain(..) {
+                let _ = timeout(TIME_TO_CLOSE, self.session.run(CloseTargetParams::new(target))).await;
+            }
+            return;
+        };
+        let mut child = child.lock().await;
         let quit = async {
             let _ = self.session.run(CloseParams::default()).await;
             child.wait().await
@@ -128,6 +143,27 @@ impl Browser {
         if timeout(TIME_TO_CLOSE, quit).await.is_err() {
             let _ = child.kill().await;
         }
+    }
+
+    fn has_own_window(&self) -> bool {
+        self.child.is_some() && !self.launch.headless
+    }
+
+    /// Brings one of our tabs to the front, for as long as the person leaves it there. False if there is none to see.
+    pub async fn show(&self) -> bool {
+        let open =
+            self.tabs.lock().await.iter().find(|(_, session)| session.is_open()).map(|(target, _)| target.clone());
+        let Some(target) = open.filter(|_| !self.launch.headless) else { return false };
+        if let Some(window) = self.window_of(&target).await {
+            self.set_window(window, WindowState::Normal).await;
+        }
+        self.session.run(ActivateTargetParams::new(target)).await.is_ok()
+    }
+
+    /// `None` if there is no window that is ours to move.
+    async fn window_of(&self, target: &TargetId) -> Option<WindowId> {
+        let find = self.has_own_window().then(|| GetWindowForTargetParams { target_id: Some(target.clone()) })?;
+        WindowId::deserialize(&self.session.ask::<serde_json::Value>(find).await.ok()?["windowId"]).ok()
     }
 
     async fn set_window(&self, window: WindowId, state: WindowState) {
@@ -147,16 +183,7 @@ impl Tab {
 
     /// Restores the window without asking for focus.
     pub async fn restore_window(&self) -> Option<Shown> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Window {
-            window_id: WindowId,
-        }
-        if self.browser.launch.headless {
-            return None;
-        }
-        let find = GetWindowForTargetParams { target_id: Some(self.target.clone()) };
-        let window = self.browser.session.ask::<Window>(find).await.ok()?.window_id;
+        let window = self.browser.window_of(&self.target).await?;
         *lock(&self.browser.reasons_to_show) += 1;
         let shown = Shown { browser: self.browser.clone(), window };
         self.browser.set_window(window, WindowState::Normal).await;
@@ -165,11 +192,11 @@ impl Tab {
 
     /// Puts this tab in front of the person.
     pub async fn show(&self) -> Option<Shown> {
-        let shown = self.restore_window().await?;
-        if *lock(&self.browser.reasons_to_show) == 1 {
+        let shown = self.restore_window().await;
+        if !self.browser.launch.headless && *lock(&self.browser.reasons_to_show) <= 1 {
             let _ = self.browser.session.run(ActivateTargetParams::new(self.target.clone())).await;
         }
-        Some(shown)
+        shown
     }
 }
 

@@ -13,7 +13,10 @@ pub async fn run(front: &Front, only: Option<SiteId>, live: bool) -> Result<()> 
     let display = launch.check_display().map(|()| if launch.headless { "not needed when headless" } else { "set" });
     let browser = launch.program().map(|program| program.display().to_string());
     print(&format!("home  {}", front.home.path().display()))?;
-    let mut faults = report(vec![Finding::new("browser", browser), Finding::new("display", display)])?;
+    let mut faults = report(match &launch.attach {
+        Some(target) => vec![Finding::new("browser", Ok(format!("your own, at {target}")))],
+        None => vec![Finding::new("browser", browser), Finding::new("display", display)],
+    })?;
     if let Some(fault) = faults.first() {
         return Err(verdict(fault));
     }

@@ -19,6 +19,10 @@ const TIME_TO_QUIT: Duration = Duration::from_secs(15);
 
 pub async fn run(front: &Front, site: SiteId) -> Result<()> {
     let mut launch = Launch::new(&front.home, &front.settings);
+    if launch.attach.is_some() {
+        return Err(Code::BadInput
+            .because(format!("gpt-tools is set to attach to your own Chrome. Sign in to {} there.", site.title())));
+    }
     launch.headless = false;
     let mut command = launch.command(&front.home)?;
 

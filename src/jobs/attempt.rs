@@ -6,7 +6,7 @@ use super::tabs::Start;
 use super::{Done, Form, Kept, Outcome, Output, Progress, Spec, output};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::files;
-use crate::turn::{MadeFile, Question, Reply, Sent, Site, Supervisor, Turn};
+use crate::turn::{MadeFile, Question, Remembered, Reply, Sent, Site, Supervisor, Turn};
 use futures::future::BoxFuture;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -18,14 +18,15 @@ const MOST_BROWSER_LOSSES: u32 = 6;
 pub struct Attempts<'a> {
     job: &'a Job,
     spec: &'a Spec,
+    question: &'a Question,
     is_correcting: AtomicBool,
     /// The failure came from a limit that was already known, not from the site.
     was_held_by_limits: AtomicBool,
 }
 
 impl<'a> Attempts<'a> {
-    pub fn new(job: &'a Job, spec: &'a Spec) -> Self {
-        Self { job, spec, is_correcting: false.into(), was_held_by_limits: false.into() }
+    pub fn new(job: &'a Job, spec: &'a Spec, question: &'a Question) -> Self {
+        Self { job, spec, question, is_correcting: false.into(), was_held_by_limits: false.into() }
     }
 
     pub async fn run(self) -> Outcome {
@@ -56,6 +57,7 @@ impl<'a> Attempts<'a> {
             let mut failure = match self.attempt().await {
                 Ok(done) => {
                     limits.note_ending(self.spec.site, None);
+                    job.queue.note_sign_in(self.spec.site, true);
                     return Ok(done);
                 }
                 Err(failure) => failure,
@@ -63,13 +65,14 @@ impl<'a> Attempts<'a> {
             let progress = job.progress();
             let is_from_site = !self.was_held_by_limits.load(Relaxed);
             if is_from_site {
-                limits.impose(&self.uses(), &mut failure);
+                job.queue.notice(&self.uses(), &mut failure);
             }
-            let start_afresh = |was_retried| {
-                job.set_progress(Progress { messages: progress.messages, was_retried, ..Progress::default() })
-            };
+            let start_afresh = |was_retried| job.set_progress(Progress { was_retried, ..progress.clone().afresh() });
             // An error met while reopening a chat says nothing of what became of its prompt.
-            let may_retry = was_unsent && !progress.was_retried && !self.is_correcting.load(Relaxed);
+            let may_retry = was_unsent
+                && self.question.chat.is_none()
+                && !progress.was_retried
+                && !self.is_correcting.load(Relaxed);
             match failure.code {
                 Code::BrowserLost if browser_losses < MOST_BROWSER_LOSSES => browser_losses += 1,
                 Code::SiteError if may_retry => start_afresh(true)?,
@@ -148,19 +151,12 @@ impl<'a> Attempts<'a> {
     }
 
     async fn converse(&self, site: &Site, turn: &mut Turn<'_>) -> Result<Done> {
-        let wants_images = matches!(self.spec.output, Output::Images { .. });
-        let question = Question {
-            prompt: self.spec.prompt.clone(),
-            temporary: self.spec.temporary,
-            wants_images,
-            ..Question::default()
-        };
         let progress = self.job.progress();
         self.is_correcting.store(progress.correction != Sent::No, Relaxed);
         let reply = match (&progress.sent, &progress.correction) {
             (_, Sent::Yes(ids)) => turn.collect(&self.correction(ids.chat.clone(), ""), ids).await?,
-            (Sent::Yes(ids), _) => turn.collect(&question, ids).await?,
-            _ => turn.ask(&question).await?,
+            (Sent::Yes(ids), _) => turn.collect(self.question, ids).await?,
+            _ => turn.ask(self.question).await?,
         };
         let unfit = match self.keep(reply) {
             Err(unfit) if unfit.code == Code::InvalidJson && !self.is_correcting.swap(true, Relaxed) => unfit,
@@ -209,7 +205,7 @@ impl<'a> Attempts<'a> {
     }
 
     fn uses(&self) -> Use {
-        Use { site: self.spec.site, model: None, images: matches!(self.spec.output, Output::Images { .. }) }
+        Use { site: self.spec.site, model: self.spec.model.clone(), images: self.question.wants_images }
     }
 
     fn check_not_stopped(&self) -> Result<()> {
@@ -249,6 +245,7 @@ impl Supervisor for Attempts<'_> {
         match (std::mem::replace(slot, sent.clone()), sent) {
             (Sent::No, _) => {
                 self.job.check_orders()?;
+                queue.check_daily_limit(self.spec.site, self.spec.daily_limits.get(&self.spec.site).copied(), 1)?;
                 progress.messages += 1;
             }
             (_, Sent::No) => progress.messages -= 1,
@@ -263,7 +260,11 @@ impl Supervisor for Attempts<'_> {
         self.job.set_progress(progress)
     }
 
-    fn throttled(&self, notice: &Failure) {
-        self.job.queue.limits.impose(&self.uses(), &mut notice.clone());
+    fn noticed(&self, notice: &Failure) {
+        self.job.queue.notice(&self.uses(), &mut notice.clone());
+    }
+
+    fn remember(&self, choices: &Remembered) -> Result<()> {
+        self.job.queue.remember(self.spec.site, choices)
     }
 }

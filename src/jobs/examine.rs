@@ -2,9 +2,9 @@
 
 use super::Queue;
 use super::limits::Use;
-use crate::base::failure::{Failure, Result};
+use crate::base::failure::{Code, Failure, Result};
 use crate::sites::SiteId;
-use crate::turn::{Finding, Sent, Supervisor, Turn};
+use crate::turn::{Finding, Remembered, Sent, Supervisor, Turn};
 use futures::future::BoxFuture;
 use std::time::Duration;
 
@@ -13,7 +13,13 @@ impl Queue {
         let site = self.site(site)?;
         let mut lease = self.tabs.lease(&site.fresh_chat(false)).await;
         let examiner = Examiner { queue: self, site: site.id };
-        Ok(Turn::new(&site, lease.tab().await?, &examiner, self.patience(self.settings.timeout_ms)).check(live).await)
+        let findings =
+            Turn::new(&site, lease.tab().await?, &examiner, self.patience(self.settings.timeout_ms)).check(live).await;
+        match findings.first().map(|sign_in| &sign_in.outcome) {
+            Some(Err(failure)) if failure.code != Code::SignedOut => {}
+            outcome => self.note_sign_in(site.id, matches!(outcome, Some(Ok(_)))),
+        }
+        Ok(findings)
     }
 }
 
@@ -44,7 +50,11 @@ impl Supervisor for Examiner<'_> {
         Ok(())
     }
 
-    fn throttled(&self, notice: &Failure) {
-        self.queue.limits.impose(&self.uses(), &mut notice.clone());
+    fn noticed(&self, notice: &Failure) {
+        self.queue.notice(&self.uses(), &mut notice.clone());
+    }
+
+    fn remember(&self, choices: &Remembered) -> Result<()> {
+        self.queue.remember(self.site, choices)
     }
 }

@@ -1,8 +1,9 @@
 //! The record of calls and jobs, in SQLite. Each method is one durable step.
 
-use super::{Call, Done, Outcome, Output, Plan, Progress, Spec, Summary};
+use super::{Call, Done, Earlier, Outcome, Output, Plan, Progress, Spec, Summary};
 use crate::base::failure::{Code, Failure, Result};
 use crate::base::{excerpt, lock};
+use crate::sites::SiteId;
 use crate::turn::Sent;
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
@@ -54,10 +55,11 @@ impl Journal {
             for (position, job) in call.jobs.iter().enumerate() {
                 let (id, blank) = (call.plan.job_id(&call.id, position), Spec::default());
                 let spec = job.as_ref().unwrap_or(&blank);
+                let continued = spec.continues.as_ref().map(|earlier| match earlier { Earlier::Sibling(position) => call.plan.job_id(&call.id, *position), Earlier::Job(id) => id.clone() });
                 db.prepare_cached(
-                    "INSERT INTO jobs (id, call, position, thread, site, temporary, subject, stage) VALUES (?1, ?2, ?3, ?1, ?4, ?5, ?6, 'queued')",
+                    "INSERT INTO jobs (id, call, position, thread, site, temporary, subject, stage) VALUES (?1, ?2, ?3, coalesce((SELECT thread FROM jobs WHERE id = ?7), ?7, ?1), ?4, ?5, ?6, 'queued')",
                 )?
-                .execute(params![id, call.id, position as i64, spec.site.to_string(), spec.temporary, excerpt(&spec.prompt, 80)])?;
+                .execute(params![id, call.id, position as i64, spec.site.to_string(), spec.temporary, excerpt(spec.said.as_ref().unwrap_or(&spec.prompt), 80), continued])?;
                 match job {
                     Ok(spec) => _ = db.prepare_cached("INSERT INTO specs VALUES (?, ?)")?.execute([&id, &json(spec)])?,
                     Err(refusal) => {
@@ -121,15 +123,23 @@ impl Journal {
                 match &mut outcome.result {
                     Ok(done) => {
                         kept.extend(done.images.iter().chain(&done.files).map(|file| file.path.clone()));
-                        *done =
-                            Done { model: done.model.take(), witness: done.witness, erased: true, ..Done::default() };
+                        *done = Done {
+                            model: done.model.take(),
+                            site: done.site,
+                            witness: done.witness,
+                            erased: true,
+                            ..Done::default()
+                        };
                     }
                     Err(failure) => {
                         failure.message = "This temporary chat failed. The details were erased on delivery.".into()
                     }
                 }
                 db.execute("UPDATE outcomes SET outcome = ? WHERE job = ?", [&json(outcome), &outcome.id])?;
-                db.execute("DELETE FROM specs WHERE job = ?", [&outcome.id])?;
+                let spec = db.query_row("DELETE FROM specs WHERE job = ? RETURNING spec", [&outcome.id], |row| {
+                    parsed::<Spec>(row, 0)
+                });
+                kept.extend(spec.optional()?.into_iter().flat_map(|spec| spec.uploads));
                 db.execute("UPDATE jobs SET subject = '' WHERE id = ?", [&outcome.id])?;
             }
             db.execute("UPDATE calls SET delivered = 1 WHERE id = ?", [call])
@@ -161,14 +171,30 @@ impl Journal {
         self.one("SELECT spec FROM specs WHERE job = ?", [job], |row| parsed(row, 0))
     }
 
-    pub fn progress(&self, job: &str) -> Result<Progress> {
-        Ok(self.one("SELECT progress FROM jobs WHERE id = ?", [job], |row| parsed(row, 0))?.unwrap_or_default())
+    /// A job's progress, its thread and its site.
+    pub fn standing(&self, job: &str) -> Result<(Progress, String, SiteId)> {
+        let sql = "SELECT progress, thread, json_quote(site) FROM jobs WHERE id = ?";
+        Ok(self.one(sql, [job], |row| Ok((parsed(row, 0)?, row.get(1)?, parsed(row, 2)?)))?.unwrap_or_default())
     }
 
     pub fn set_progress(&self, job: &str, progress: &Progress) -> Result<()> {
         let stage = if progress.sent == Sent::No { "queued" } else { "sent" };
-        let sql = "UPDATE jobs SET stage = ?, progress = ?, messages = ?, used = ? WHERE id = ?";
-        self.write(|db| db.execute(sql, params![stage, json(progress), progress.messages, now(), job])).map(drop)
+        let sql =
+            "UPDATE jobs SET stage = ?, progress = ?, messages = ?, used = ?, site = coalesce(?, site) WHERE id = ?";
+        self.write(|db| {
+            db.execute(
+                sql,
+                params![
+                    stage,
+                    json(progress),
+                    progress.messages,
+                    now(),
+                    progress.site.map(|site| site.to_string()),
+                    job
+                ],
+            )
+        })
+        .map(drop)
     }
 
     /// `None` until the job has its answer or its failure.
@@ -294,7 +320,7 @@ fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("records that came to us as JSON")
 }
 
-fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+pub(super) fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
     serde_json::from_str(row.get_ref(column)?.as_str()?)
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into()))
 }

@@ -78,8 +78,8 @@ impl Limits {
         self.cooldowns.borrow().iter().filter(is_on).cloned().collect()
     }
 
-    /// Starts the cooldown that a limit or a warning calls for, and gives the failure its next step. True if it is new.
-    pub fn impose(&self, used: &Use, failure: &mut Failure) -> bool {
+    /// Starts the cooldown that a limit or a warning calls for, and gives the failure its next step.
+    pub fn impose(&self, used: &Use, failure: &mut Failure) {
         let (covers, until) = match failure.code {
             Code::RateLimited => {
                 let stated = failure.retry_at.filter(|time| *time > Timestamp::now());
@@ -87,15 +87,19 @@ impl Limits {
                 (used.name(failure.scope), failure.retry_at)
             }
             Code::AccountWarning => (used.name(Scope::Site), None),
-            _ => return false,
+            _ => return,
         };
         let cooldown = Cooldown { site: used.site, covers, until, reason: failure.message.clone() };
         *failure = Failure { bundle: failure.bundle.take(), ..cooldown.failure() };
         let mut all = self.cooldowns();
-        let is_new = !all.iter().any(|known| (known.site, &known.covers) == (cooldown.site, &cooldown.covers));
+        let is_outlasted = |known: &Cooldown| {
+            (known.site, &known.covers) == (cooldown.site, &cooldown.covers)
+                && known.until.is_some()
+                && known.until <= until
+        };
+        all.retain(|known| !is_outlasted(known));
         all.push(cooldown);
         self.replace(all);
-        is_new
     }
 
     /// Lifts account warnings, and gives the sites that had one.

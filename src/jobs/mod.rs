@@ -5,13 +5,18 @@ mod awake;
 mod examine;
 mod journal;
 mod limits;
+mod notices;
 pub mod output;
+mod prepare;
 mod queue;
 mod records;
+mod reports;
 mod runner;
 mod tabs;
 mod ticket;
 
+pub use limits::Cooldown;
 pub use queue::{Pause, Queue};
 pub use records::*;
+pub use reports::*;
 pub use ticket::Ticket;

@@ -10,9 +10,10 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+const LARGEST_ANSWER: usize = 30_000_000;
 const MOST_SCHEMA_ERRORS: usize = 8;
 
-/// Fails only if the form has a schema that the answer does not fit.
+/// Fails if the answer is too large, or does not fit the schema that was asked for.
 pub fn shape(answer: &Answer, output: &Output) -> Result<Done> {
     let mut done = Done {
         model: answer.model.clone(),
@@ -26,6 +27,11 @@ pub fn shape(answer: &Answer, output: &Output) -> Result<Done> {
     let cited = answer.markdown.citations.iter().filter(|citation| seen.insert(&citation.url));
     done.sources = cited.map(|citation| Source { title: citation.title.clone(), url: citation.url.clone() }).collect();
     let raw = answer.raw_text();
+    if raw.len() > LARGEST_ANSWER {
+        return Err(
+            Code::Incomplete.because(format!("The answer has {} bytes; the limit is {LARGEST_ANSWER}.", raw.len()))
+        );
+    }
     let form = if let Output::Text { form, .. } = output { form } else { &Form::Markdown { links: false } };
     done.text = match form {
         Form::Markdown { links: true } => answer.markdown.with_links(),

@@ -1,18 +1,19 @@
 //! The owner's queue: takes calls, starts a task for each job, and holds, cancels and resumes them.
 
 use super::journal::Journal;
-use super::limits::Limits;
+use super::limits::{Limits, Use};
+use super::notices::Notices;
 use super::runner::{Job, Order};
 use super::tabs::{Lent, MOST_TABS, Tabs};
-use super::{Call, Outcome, Plan, Summary, Ticket, awake, unknown_id};
-use crate::base::failure::Result;
+use super::{Call, Outcome, Plan, Spec, Summary, Ticket, awake, unknown_id};
+use crate::base::failure::{Code, Failure, Result};
 use crate::base::home::Home;
 use crate::base::lock;
 use crate::base::settings::Settings;
 use crate::browser::Launch;
 use crate::sites::SiteId;
 use crate::sites::profile::Profile;
-use crate::turn::{Patience, Site, prune_bundles};
+use crate::turn::{Patience, Remembered, Sent, Site, prune_bundles};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -31,6 +32,7 @@ pub struct Queue {
     pub(super) settings: Settings,
     pub(super) journal: Arc<Journal>,
     pub(super) limits: Limits,
+    pub(super) notices: Notices,
     pub(super) tabs: Arc<Tabs>,
     pub(super) state: Mutex<State>,
     /// Ticks when a job ends or gets its chat's id, and when a caller leaves.
@@ -41,6 +43,7 @@ pub struct Queue {
     pub(super) closing: CancellationToken,
     busy: watch::Sender<bool>,
     profiles: Mutex<HashMap<SiteId, LoadedProfile>>,
+    remembered: HashMap<SiteId, Arc<tokio::sync::Mutex<Remembered>>>,
 }
 
 /// With the time of the override file that it was loaded from.
@@ -50,6 +53,13 @@ type LoadedProfile = (Option<SystemTime>, Arc<Profile>);
 pub(super) struct State {
     pub running: HashMap<String, RunningCall>,
     pub waiters: HashMap<String, usize>,
+    started: u64,
+}
+
+impl State {
+    pub fn jobs(&self) -> impl Iterator<Item = &Arc<Job>> {
+        self.running.values().flat_map(|call| call.jobs.values())
+    }
 }
 
 pub(super) struct RunningCall {
@@ -68,9 +78,14 @@ impl Queue {
     /// Opens the journal and takes up what the last owner left.
     pub fn open(home: Home, settings: Settings) -> Result<Arc<Self>> {
         let journal = Arc::new(Journal::open(&home.journal())?);
+        let remembered = SiteId::ALL
+            .map(|site| Ok((site, Arc::new(journal.note::<Remembered>(&format!("choices {site}"))?.into()))))
+            .into_iter();
         let queue = Arc::new(Self {
             limits: Limits::new(journal.clone(), Duration::from_millis(settings.throttle_ms))?,
             tabs: Tabs::new(home.clone(), Launch::new(&home, &settings)),
+            notices: Notices::default(),
+            remembered: remembered.collect::<Result<_>>()?,
             state: Mutex::default(),
             changed: watch::Sender::new(()),
             pauses: watch::Sender::new(0),
@@ -98,7 +113,12 @@ impl Queue {
         let retention = Duration::from_secs(u64::from(self.settings.retention_days.max(1)) * 86_400);
         self.journal.prune(Timestamp::now().checked_sub(retention).unwrap_or(Timestamp::MIN))?;
         for entry in std::fs::read_dir(self.home.kept()).into_iter().flatten().flatten() {
-            if self.journal.call(&entry.file_name().to_string_lossy())?.is_none() {
+            // A front puts a call's uploads here before it submits the call.
+            let is_new = entry
+                .metadata()
+                .and_then(|folder| folder.modified())
+                .is_ok_and(|at| at.elapsed().unwrap_or_default().as_secs() < 3_600);
+            if !is_new && self.journal.call(&entry.file_name().to_string_lossy())?.is_none() {
                 let _ = std::fs::remove_dir_all(entry.path());
             }
         }
@@ -124,7 +144,13 @@ impl Queue {
                 self.journal.set_detached(&twin, false)?;
                 twin
             }
-            (None, None) => self.journal.add(call).map(|()| call.id.clone())?,
+            (None, None) => {
+                call.refusal_if_new.clone().map_or(Ok(()), Err)?;
+                self.check_call_fits(call, |site| {
+                    state.jobs().filter(|job| job.site == site && job.progress().sent == Sent::No).count()
+                })?;
+                self.journal.add(call).map(|()| call.id.clone())?
+            }
         };
         for position in self.journal.unfinished(&id)? {
             self.start(&mut state, &id, &call.plan, position)?;
@@ -148,12 +174,12 @@ impl Queue {
             job.order(Order::Run);
             return Ok(());
         }
-        let id = plan.job_id(call, position);
-        let progress = self.journal.progress(&id)?;
+        state.started += 1;
+        let job = Arc::new(Job::new(self.clone(), call, plan, position, state.started)?);
         let gate = || Arc::new(Semaphore::new(plan.max_parallel.clamp(1, MOST_TABS)));
         let running =
             state.running.entry(call.to_owned()).or_insert_with(|| RunningCall { jobs: BTreeMap::new(), gate: gate() });
-        let job = Arc::new(Job::new(self.clone(), call, plan, position, progress));
+
         running.jobs.insert(position, job.clone());
         job.spawn(running.gate.clone());
         self.busy.send_replace(true);
@@ -215,6 +241,30 @@ impl Queue {
         self.journal.outcome(job)
     }
 
+    pub(super) fn files_already_made(&self, spec: &Spec) -> Result<Option<Vec<PathBuf>>> {
+        let Some((target, digest)) = spec.skip_existing.then(|| super::runner::origin(spec)).flatten() else {
+            return Ok(None);
+        };
+        Ok(self.journal.files_from(&target, &digest)?.filter(|files| files.iter().all(|file| file.is_file())))
+    }
+
+    /// Acts on a limit or on a need for the person.
+    pub(super) fn notice(&self, used: &Use, failure: &mut Failure) {
+        self.limits.impose(used, failure);
+        self.notices.tell(&self.settings, used.site, failure);
+        if failure.code == Code::SignedOut {
+            self.note_sign_in(used.site, false);
+        }
+    }
+
+    pub(super) fn remember(&self, site: SiteId, choices: &Remembered) -> Result<()> {
+        self.journal.set_note(&format!("choices {site}"), choices)
+    }
+
+    pub async fn show_browser(&self) -> bool {
+        self.tabs.show().await
+    }
+
     pub fn resume(&self, site: Option<SiteId>) -> Vec<SiteId> {
         self.limits.resume(site)
     }
@@ -232,8 +282,7 @@ impl Queue {
         self.pauses.send_modify(|pauses| *pauses += 1);
         let mut pause = Pause { queue: self.clone(), _lent: None };
         let mut changes = self.changed.subscribe();
-        let needs_its_tab =
-            || lock(&self.state).running.values().flat_map(|call| call.jobs.values()).any(|job| job.needs_its_tab());
+        let needs_its_tab = || lock(&self.state).jobs().any(|job| job.needs_its_tab());
         let _ = timeout(most, async { while needs_its_tab() && changes.changed().await.is_ok() {} }).await;
         if for_good {
             self.closing.cancel();
@@ -250,7 +299,12 @@ impl Queue {
         if profiles.get(&id).is_none_or(|(loaded, _)| *loaded != edited) {
             profiles.insert(id, (edited, Arc::new(Profile::load(id, &folder)?)));
         }
-        Ok(Site { id, base: id.base_url(&self.settings).clone(), profile: profiles[&id].1.clone() })
+        Ok(Site {
+            id,
+            base: id.base_url(&self.settings).clone(),
+            profile: profiles[&id].1.clone(),
+            remembered: self.remembered[&id].clone(),
+        })
     }
 
     pub(super) fn patience(&self, timeout_ms: u64) -> Patience {

@@ -1,11 +1,13 @@
 //! What fronts ask of the owner and get back. The journal stores these as JSON, so a new field needs a default.
 
 use crate::base::failure::{Code, Failure, Result};
+use crate::sites::models::{Effort, Model};
 use crate::sites::{SiteId, Witness};
 use crate::turn::Sent;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// One use of a tool.
@@ -14,6 +16,8 @@ pub struct Call {
     pub id: String,
     /// The same for identical calls.
     pub fingerprint: String,
+    /// Why it may only join an identical call, and not start anew.
+    pub refusal_if_new: Option<Failure>,
     pub plan: Plan,
     /// An item that was refused before it became a job keeps its place.
     pub jobs: Vec<Result<Spec>>,
@@ -27,6 +31,8 @@ pub struct Plan {
     pub size: usize,
     pub max_parallel: usize,
     pub pause_ms: u64,
+    /// The id whose history this call goes on from, in fresh chats.
+    pub follows: Option<String>,
     /// How the tool turns outcomes into its result. Only the tool reads it.
     pub layout: Value,
 }
@@ -35,13 +41,42 @@ pub struct Plan {
 #[serde(default)]
 pub struct Spec {
     pub site: SiteId,
+    pub model: Option<String>,
+    pub effort: Option<Effort>,
+    pub fallback: Vec<Model>,
+    pub search: bool,
+    /// What is sent is the prompt, the quotes and the closing, in that order.
     pub prompt: String,
+    pub quotes: Vec<Quote>,
+    pub closing: String,
+    /// There is no point in asking if none of the quoted jobs has an answer.
+    pub needs_quotes: bool,
+    /// The caller's own part of the prompt, if that is not all of it.
+    pub said: Option<String>,
+    pub uploads: Vec<PathBuf>,
+    pub continues: Option<Earlier>,
+    pub message_budget: Option<usize>,
+    pub daily_limits: BTreeMap<SiteId, u32>,
     pub temporary: bool,
     pub timeout_ms: u64,
     pub send_gap_ms: u64,
     pub wait_for_reset: bool,
     pub skip_existing: bool,
     pub output: Output,
+}
+
+/// The answer of an earlier job of the same call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Quote {
+    pub position: usize,
+    pub heading: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Earlier {
+    Sibling(usize),
+    Job(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,6 +110,10 @@ pub struct Progress {
     /// Prompts of this job that reached the site, or may have.
     pub messages: u32,
     pub was_retried: bool,
+    /// Why each model before the present one was given up.
+    pub given_up: Vec<String>,
+    /// The site of the present model, if that is a fallback.
+    pub site: Option<SiteId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,6 +135,8 @@ pub struct Done {
     pub raw: Option<String>,
     pub sources: Vec<Source>,
     pub model: Option<String>,
+    pub site: SiteId,
+    pub fallback: Option<Model>,
     pub witness: Witness,
     pub searched: Option<bool>,
     pub reasoning: Vec<String>,
@@ -153,6 +194,19 @@ pub struct Summary {
 impl Default for Output {
     fn default() -> Self {
         Self::Text { form: Form::Verbatim, file: None }
+    }
+}
+
+impl Spec {
+    pub fn on(self, model: Model) -> Self {
+        Self { site: model.site, model: model.name, ..self }
+    }
+}
+
+impl Progress {
+    /// For a try in a fresh chat.
+    pub fn afresh(self) -> Self {
+        Self { sent: Sent::No, correction: Sent::No, ..self }
     }
 }
 

@@ -1,9 +1,11 @@
 //! One job from the queue to its outcome: its orders, its record, and what is written when it ends.
 
 use super::attempt::Attempts;
-use super::{Done, Outcome, Output, Plan, Progress, Queue, Spec, output, unknown_id};
+use super::{Done, Outcome, Output, Plan, Progress, Queue, Spec, output, prepare, unknown_id};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::{files, lock, sha1_hex};
+use crate::sites::SiteId;
+use crate::sites::models::Model;
 use crate::turn::Sent;
 use futures::FutureExt;
 use std::panic::AssertUnwindSafe;
@@ -34,6 +36,10 @@ pub struct Job {
     pub id: String,
     pub call: String,
     pub position: usize,
+    /// Jobs that started earlier have lower numbers.
+    pub number: u64,
+    pub thread: String,
+    pub site: SiteId,
     pub queued_at: Instant,
     pub queue: Arc<Queue>,
     pause: Duration,
@@ -48,9 +54,14 @@ struct Live {
 }
 
 impl Job {
-    pub fn new(queue: Arc<Queue>, call: &str, plan: &Plan, position: usize, progress: Progress) -> Self {
-        Self {
-            id: plan.job_id(call, position),
+    pub fn new(queue: Arc<Queue>, call: &str, plan: &Plan, position: usize, number: u64) -> Result<Self> {
+        let id = plan.job_id(call, position);
+        let (progress, thread, site) = queue.journal.standing(&id)?;
+        Ok(Self {
+            id,
+            number,
+            thread,
+            site,
             call: call.to_owned(),
             queued_at: Instant::now(),
             pause: Duration::from_millis(plan.pause_ms),
@@ -58,7 +69,12 @@ impl Job {
             live: Mutex::new(Live { stage: Stage::BehindItsCall, progress, is_temporary: false }),
             position,
             queue,
-        }
+        })
+    }
+
+    /// The id of another job of its call.
+    pub fn sibling(&self, position: usize) -> String {
+        format!("{}-{}", self.call, position + 1)
     }
 
     pub fn never_sent(id: String) -> Outcome {
@@ -105,7 +121,7 @@ impl Job {
                 lock(&self.live).is_temporary = spec.temporary;
                 let outcome = match self.already_there(&spec)? {
                     Some(skipped) => skipped,
-                    None => Attempts::new(self, &spec).run().await,
+                    None => self.ask_each_model(spec).await?,
                 };
                 if outcome.failure().is_some_and(|failure| failure.code == Code::Cancelled)
                     && self.current_order() != Order::Cancel
@@ -128,17 +144,48 @@ impl Job {
         Ok(false)
     }
 
+    /// Asks the job's model, and its fallbacks for as long as each is capped or unavailable.
+    async fn ask_each_model(&self, mut spec: Spec) -> Result<Outcome> {
+        let mut question = match self.unless_interrupted(prepare::question(self, &spec)).await {
+            Ok(question) => question,
+            Err(failure) => return Ok(Outcome { result: Err(failure), ..Self::never_sent(self.id.clone()) }),
+        };
+        loop {
+            let given_up = self.progress().given_up;
+            let fallback = given_up.len().checked_sub(1).and_then(|at| spec.fallback.get(at)).cloned();
+            if let Some(model) = &fallback {
+                question.choice.model.clone_from(&model.name);
+                spec = spec.on(model.clone());
+            }
+            let mut outcome = Attempts::new(self, &spec, &question).run().await;
+            match (&mut outcome.result, spec.fallback.get(given_up.len())) {
+                (Err(failure), Some(next)) if matches!(failure.code, Code::RateLimited | Code::ModelUnavailable) => {
+                    let cause = format!("{} ({})", Model { site: spec.site, name: spec.model.clone() }, failure.code);
+                    self.set_progress(Progress {
+                        given_up: [given_up, vec![cause]].concat(),
+                        site: Some(next.site),
+                        ..self.progress().afresh()
+                    })?;
+                    continue;
+                }
+                (Ok(done), _) => {
+                    done.warnings.extend(fallback.as_ref().map(|model| {
+                        format!("The fallback {model} answered, in place of {}.", given_up.join(" and "))
+                    }));
+                    (done.site, done.fallback) = (spec.site, fallback);
+                }
+                (Err(_), _) => {}
+            }
+            return Ok(outcome);
+        }
+    }
+
     /// The outcome of a job whose output is there from the same prompt.
     fn already_there(&self, spec: &Spec) -> Result<Option<Outcome>> {
-        let Some((target, digest)) = origin(spec).filter(|_| spec.skip_existing && self.progress().sent == Sent::No)
-        else {
-            return Ok(None);
-        };
-        let files =
-            self.queue.journal.files_from(&target, &digest)?.filter(|files| files.iter().all(|file| file.is_file()));
+        let files = self.queue.files_already_made(spec)?.filter(|_| self.progress().sent == Sent::No);
         Ok(files.map(|files| {
             let is_text = matches!(spec.output, Output::Text { .. });
-            let text = is_text.then(|| files::read_text(&target, u64::MAX).ok()).flatten().unwrap_or_default();
+            let text = is_text.then(|| files::read_text(files.first()?, u64::MAX).ok()).flatten().unwrap_or_default();
             let result = Ok(Done { text, skipped: true, ..Done::default() });
             Outcome { id: self.id.clone(), result, chat_url: None, output: spec.output.clone(), saved: Some(Ok(files)) }
         }))
@@ -204,11 +251,13 @@ impl Job {
     }
 }
 
-fn cancelled() -> Failure {
+pub fn cancelled() -> Failure {
     Code::Cancelled.because("The job was cancelled.")
 }
 
 /// Where a job's output goes, and a digest of what it asked.
 pub fn origin(spec: &Spec) -> Option<(PathBuf, String)> {
-    Some((output::target(&spec.output)?, sha1_hex(format!("{}\n{}", spec.site, spec.prompt))))
+    // An upload's folder is named after its content.
+    let uploads: Vec<_> = spec.uploads.iter().filter_map(|file| file.parent()?.file_name()).collect();
+    Some((output::target(&spec.output)?, sha1_hex(format!("{}\n{uploads:?}\n{}", spec.site, spec.prompt))))
 }

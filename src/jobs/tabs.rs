@@ -67,9 +67,7 @@ impl Tabs {
 
     /// Takes a client's settings for the next start. False if the browser that runs now was started with others.
     pub fn use_launch(&self, launch: Launch) -> bool {
-        let running =
-            self.browser.try_lock().ok().and_then(|browser| browser.clone()).filter(|browser| browser.is_running());
-        let is_same = running.is_none_or(|browser| browser.launch.starts_same_browser_as(&launch));
+        let is_same = self.running().is_none_or(|browser| browser.launch.starts_same_browser_as(&launch));
         *lock(&self.launch) = launch;
         is_same
     }
@@ -91,6 +89,17 @@ impl Tabs {
         if !is_ready && free.len() < self.permits.available_permits() {
             free.push(self.tend(None, Some(start), false));
         }
+    }
+
+    pub async fn show(&self) -> bool {
+        match self.running() {
+            Some(browser) => browser.show().await,
+            None => false,
+        }
+    }
+
+    fn running(&self) -> Running {
+        self.browser.try_lock().ok()?.clone().filter(|browser| browser.is_running())
     }
 
     /// Closes the browser.

@@ -74,7 +74,7 @@ impl Ticket {
                 }
             }
             status.place = first_in_line.map(|ours| {
-                let stages = state.running.values().flat_map(|call| call.jobs.values()).map(|job| job.stage());
+                let stages = state.jobs().map(|job| job.stage());
                 1 + stages.filter(|stage| matches!(stage, Stage::InLine(since) if *since < ours)).count()
             });
         }

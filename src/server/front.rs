@@ -2,16 +2,16 @@
 
 use super::Link;
 use super::protocol::{Opened, Request};
-use crate::base::failure::{Result, internal};
+use crate::base::failure::{Code, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
-use crate::jobs::{Call, Outcome, Status, output};
+use crate::jobs::{Call, Exchange, Outcome, Status, new_call_id, output};
 use crate::tools::clients::Client;
-use crate::tools::{self, Action, Context, Ended, ToolResult, status};
+use crate::tools::{self, Action, Context, Ended, ToolResult, history, status, usage};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -90,9 +90,26 @@ impl Front {
         on_update: &(dyn Fn(Update) + Sync),
     ) -> Result<(ToolResult, Receipt)> {
         let started = Instant::now();
-        let context = Context { home: &self.home, settings: &self.settings, directory: &self.directory };
+        let (tool, mut histories) = (tools::find(tool)?, HashMap::new());
+        let own_id = arguments.get("continuation_id").and_then(Value::as_str).map(str::trim);
+        for id in tools::continued_ids(tool, &arguments) {
+            match self.history(&id).await {
+                // An item's unknown id fails that item alone.
+                Err(unknown) if unknown.code == Code::BadInput && own_id != Some(&id) => {}
+                history => _ = histories.insert(id, history?),
+            }
+        }
+        let history = own_id.and_then(|id| histories.get(id)).map_or(&[][..], Vec::as_slice);
+        let context = Context {
+            home: &self.home,
+            settings: &self.settings,
+            directory: &self.directory,
+            call_id: new_call_id(),
+            history,
+            histories: &histories,
+        };
         let plain = |result| Ok((result, Receipt::default()));
-        let (subject, wait_seconds, page) = match block_in_place(|| tools::find(tool)?.action(arguments, &context))? {
+        let (subject, wait_seconds, page) = match block_in_place(|| tool.action(arguments, &context))? {
             Action::Submit { call, .. } if call.jobs.is_empty() => {
                 return plain(
                     Ended { id: &call.id, plan: &call.plan, outcomes: &[], is_for_agent: client.is_agent }.result(),
@@ -102,7 +119,19 @@ impl Front {
             Action::Cancel { id } => {
                 return plain(status::cancelled(&id, self.ask(Request::Cancel { id: id.trim().into() }).await?));
             }
+            Action::Usage(period) => return plain(usage::report(self.ask(Request::Usage { period }).await?)),
             Action::Status(asked) => match asked.continuation_id {
+                Some(id) if asked.full_history == Some(true) || asked.export == Some(true) => {
+                    let (id, history) = (id.trim(), self.history(id.trim()).await?);
+                    let mut result = history::shown(id, &history);
+                    if asked.export == Some(true) {
+                        history::export(&mut result, &history, &self.home.exports());
+                    }
+                    let whole = self.home.long_results().join(format!("{id}-history.md"));
+                    let call = format!("continuation_id=\"{id}\", full_history=true");
+                    tools::fit(&mut result, &call, &whole, client.most_bytes, asked.page)?;
+                    return plain(result);
+                }
                 Some(id) => (Subject::Followed(id.trim().into()), asked.wait_seconds.or(Some(0.0)), asked.page),
                 None => {
                     let recent =
@@ -115,6 +144,10 @@ impl Front {
             .patience(wait_seconds)
             .and_then(|seconds| started.checked_add(Duration::try_from_secs_f64(seconds).ok()?));
         Wait { front: self, subject, client, end, page, outcomes: BTreeMap::new(), on_update }.run().await
+    }
+
+    async fn history(&self, id: &str) -> Result<Vec<Exchange>> {
+        self.ask(Request::History { id: id.to_owned() }).await
     }
 
     pub async fn link(&self, needs_browser: bool) -> Result<Link> {
@@ -176,7 +209,7 @@ impl Wait<'_> {
                 self.outcomes.insert(position, outcome);
             }
             if self.outcomes.len() == opened.count {
-                return Ok(block_in_place(|| self.conclude(&id, &opened, link)));
+                return Ok(self.conclude(&id, &opened, link).await);
             }
             let message = status::progress(&status, self.outcomes.len(), opened.count);
             let left = self.end.map(|end| end.saturating_duration_since(Instant::now()));
@@ -202,17 +235,20 @@ impl Wait<'_> {
         false
     }
 
-    fn conclude(&mut self, id: &str, opened: &Opened, link: Link) -> Result<(ToolResult, Receipt)> {
+    async fn conclude(&mut self, id: &str, opened: &Opened, link: Link) -> Result<(ToolResult, Receipt)> {
         let outcomes: Vec<_> = std::mem::take(&mut self.outcomes).into_iter().collect();
-        let mut result =
-            Ended { id, plan: &opened.plan, outcomes: &outcomes, is_for_agent: self.client.is_agent }.result();
+        let ended = Ended { id, plan: &opened.plan, outcomes: &outcomes, is_for_agent: self.client.is_agent };
+        let mut result = block_in_place(|| ended.result());
+        if ended.wants_export() {
+            history::export(&mut result, &self.front.history(id).await?, &self.front.home.exports());
+        }
         if !link.same_browser {
             result.warn(
                 "The browser was already running with other settings than this client's. `gpt-tools stop` ends it.",
             );
         }
-        let whole = self.front.home.output().join("answers").join(format!("{id}.md"));
-        tools::fit(&mut result, id, &whole, self.client.most_bytes, self.page)?;
+        let whole = self.front.home.long_results().join(format!("{id}.md"));
+        tools::fit(&mut result, &format!("continuation_id=\"{id}\""), &whole, self.client.most_bytes, self.page)?;
         Ok((result, Receipt(Some(link))))
     }
 }

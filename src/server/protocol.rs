@@ -3,7 +3,7 @@
 use crate::base::VERSION;
 use crate::base::failure::Result;
 use crate::base::settings::Settings;
-use crate::jobs::{Call, Plan};
+use crate::jobs::{Call, Period, Plan};
 use crate::sites::SiteId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -65,6 +65,17 @@ pub enum Request<'a> {
         directory: Option<PathBuf>,
         most: usize,
     },
+    History {
+        id: String,
+    },
+    Usage {
+        period: Period,
+    },
+    Pictures {
+        most: usize,
+    },
+    Overview,
+    ShowBrowser,
     Resume {
         site: Option<SiteId>,
     },

@@ -122,11 +122,12 @@ pub struct Asset {
     pub size: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Allowance {
     pub name: String,
     pub remaining: Option<u64>,
     pub used_percent: Option<f64>,
+    #[schemars(with = "Option<String>")]
     pub resets_at: Option<Timestamp>,
 }
 

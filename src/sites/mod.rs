@@ -3,6 +3,7 @@
 mod chatgpt;
 mod claude;
 mod decoder;
+pub mod models;
 pub mod profile;
 pub mod rendered;
 pub mod replay;
@@ -57,6 +58,15 @@ impl SiteId {
             Self::Chatgpt => &settings.chatgpt_url,
             Self::Claude => &settings.claude_url,
         }
+    }
+
+    /// The most messages that the person allows in a day.
+    pub fn daily_limit(self, settings: &Settings) -> Option<u32> {
+        let limit = match self {
+            Self::Chatgpt => settings.chatgpt_daily_limit,
+            Self::Claude => settings.claude_daily_limit,
+        };
+        (limit > 0).then_some(limit)
     }
 
     pub fn decoder(self) -> Box<dyn Decoder> {

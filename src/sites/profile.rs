@@ -28,6 +28,9 @@ pub struct Profile {
     /// Selectors by role, most exact first.
     pub selectors: BTreeMap<String, Vec<String>>,
     pub markup: Markup,
+    pub models: Models,
+    pub search: Search,
+    pub uploads: Uploads,
     phrases: Vec<Phrase>,
     error_answers: Vec<Pattern>,
 }
@@ -48,9 +51,33 @@ pub struct Wire {
     pub guest_send: Paths,
     pub streams: Paths,
     pub documents: Paths,
-    pub uploads: Paths,
+    /// The last request of an upload.
+    pub uploaded: Paths,
     /// Requests that are known not to send anything.
     pub chatter: Paths,
+}
+
+#[derive(Deserialize)]
+pub struct Models {
+    /// Words that every model's name may start with.
+    pub prefixes: Vec<String>,
+    /// Words that the wire adds to a model's name for an effort.
+    pub effort_words: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Search {
+    /// The label of its item in the tools menu.
+    pub label: Pattern,
+    pub is_on_without_switch: bool,
+}
+
+#[derive(Deserialize)]
+pub struct Uploads {
+    /// Text files travel inside the send, with no request of their own.
+    pub text_is_inline: bool,
+    /// Whether the decoder sees every attachment of a send.
+    pub are_counted: bool,
 }
 
 /// URL paths, where `*` is any part of one segment and `**` any number of segments.
@@ -69,7 +96,13 @@ struct Phrase {
     scope: Scope,
 }
 
-struct Pattern(Regex);
+pub struct Pattern(Regex);
+
+impl Pattern {
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(&text.replace('’', "'"))
+    }
+}
 
 /// What a notice from the site means.
 pub enum Meaning {
@@ -98,8 +131,7 @@ impl Profile {
 
     /// For the site's own banners, dialogs and error bodies. Never for an answer, which may quote any of them.
     pub fn meaning(&self, notice: &str) -> Meaning {
-        let plain = notice.replace('’', "'");
-        let Some(phrase) = self.phrases.iter().find(|phrase| phrase.pattern.0.is_match(&plain)) else {
+        let Some(phrase) = self.phrases.iter().find(|phrase| phrase.pattern.is_match(notice)) else {
             return Meaning::Unknown;
         };
         phrase.code.map_or(Meaning::Harmless, |code| {
@@ -118,7 +150,7 @@ impl Profile {
 
     /// True if the whole text is one of the site's error messages.
     pub fn is_error_answer(&self, text: &str) -> bool {
-        self.error_answers.iter().any(|pattern| pattern.0.is_match(&text.trim().replace('’', "'")))
+        self.error_answers.iter().any(|pattern| pattern.is_match(text.trim()))
     }
 }
 

@@ -2,10 +2,11 @@
 
 use super::context::{Draft, Entry, Waiting, checked_prompt};
 use super::search::NO_REQUESTS;
-use super::{Action, Block, Context, Definition, Ended, preview};
+use super::{Action, Block, Context, Definition, Ended, attachments, history, preview};
 use crate::base::failure::{Result, bad_input};
 use crate::base::{excerpt, sha1_hex};
 use crate::jobs::{Done, Outcome, Output, Spec};
+use crate::sites::models::Model;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -20,6 +21,8 @@ struct Request {
     filename_prefix: Option<String>,
     /// Default: generated/
     save_dir: Option<String>,
+    images: Option<Vec<String>>,
+    continuation_id: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,7 +54,17 @@ pub struct ImageGenBatch {
 impl Request {
     fn job(self, context: &Context, options: &Options) -> Result<Spec> {
         let prompt = checked_prompt(&self.prompt, "`prompt`")?;
-        let given = self.filename_prefix.unwrap_or_else(|| format!("gpt-image-{}", &sha1_hex(&self.prompt)[..8]));
+        let history = |id: &str| history::last_turn(context.histories.get(id.trim()).map_or(&[], Vec::as_slice), id);
+        let last = self.continuation_id.as_deref().map(history).transpose()?;
+        // A revision takes the next free name beside the picture that it revises.
+        let (last_folder, last_prefix) = match last.map(|last| &last.spec.output) {
+            Some(Output::Images { folder, prefix, .. }) => (folder.to_str(), Some(prefix.clone())),
+            _ => (None, None),
+        };
+        let given = self
+            .filename_prefix
+            .or(last_prefix)
+            .unwrap_or_else(|| format!("gpt-image-{}", &sha1_hex(&self.prompt)[..8]));
         let is_extension = |end: &str| ["png", "jpg", "jpeg", "webp"].contains(&end.to_lowercase().as_str());
         let prefix =
             given.rsplit_once('.').filter(|(_, end)| is_extension(end)).map_or(given.as_str(), |(stem, _)| stem);
@@ -61,11 +74,18 @@ impl Request {
                 excerpt(&given, 80)
             )));
         }
-        let folder = context.path(self.save_dir.as_deref().unwrap_or("generated"))?;
+        let folder = context.path(self.save_dir.as_deref().or(last_folder).unwrap_or("generated"))?;
         context.output_path(&folder.join(format!("{prefix}.png")).to_string_lossy())?;
         let output = Output::Images { folder, prefix: prefix.to_owned(), overwrite: options.overwrite == Some(true) };
         // The site makes no images in a temporary chat.
-        Ok(Spec { prompt, output, ..context.spec(&options.waiting, Some(false))? })
+        let base = context.spec(&options.waiting, Some(false), None)?;
+        let uploads = attachments::gather(context, &[], self.images.as_deref().unwrap_or_default())?.uploads;
+        let spec =
+            Spec { prompt, output, uploads, message_budget: last.and_then(|last| last.spec.message_budget), ..base };
+        match last {
+            Some(last) => history::continued(spec, last, Some(Model::default())),
+            None => Ok(spec),
+        }
     }
 }
 
@@ -79,7 +99,7 @@ impl Options {
 impl Definition for ImageGen {
     const NAME: &str = "gpt_image_gen";
     const DESCRIPTION: &str = "Make images with ChatGPT. Saves the originals and embeds previews for you to critique. \
-        An existing file is kept: the new one takes the next free name, or with overwrite the old one does.";
+        images are references; continuation_id revises the last picture. No existing file is ever lost.";
 
     fn action(self, context: &Context) -> Result<Action> {
         self.options.submit::<Self>(context, Draft::single(Entry::default(), self.request.job(context, &self.options)?))

@@ -1,15 +1,20 @@
 //! Arguments to jobs, and outcomes to results. Each tool is defined once here, for every way in.
 
 mod arguments;
+mod attachments;
+mod chat;
 pub mod clients;
 mod context;
+pub mod history;
 mod images;
 mod paging;
+mod panel;
 mod preview;
 mod provider;
 mod results;
 mod search;
 pub mod status;
+pub mod usage;
 
 pub use context::{Context, MOST_ITEMS};
 pub use paging::fit;
@@ -27,13 +32,14 @@ pub const INSTRUCTIONS: &str = "Sends prompts to the user's own ChatGPT and Clau
     wait_seconds ends the wait, not the job: collect the result with check_status, or repeat the identical call, which sends \
     nothing twice. wait_for_reset waits out a usage limit instead of failing. skip_existing skips items whose output is there \
     from the same prompt. temporary_chat keeps a chat out of the account's history and memory, and cannot be continued. \
-    Prefer absolute paths.";
+    async is wait_seconds 0. message_budget caps the messages of a conversation. Prefer absolute paths.";
 
 /// What a call asks for, once its arguments and files have been read.
 pub enum Action {
     Submit { call: Call, wait_seconds: Option<f64> },
     Status(status::StatusArguments),
     Cancel { id: String },
+    Usage(crate::jobs::Period),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -84,8 +90,13 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::of::<images::ImageGen>(),
         Tool::of::<images::ImageGenBatch>(),
         Tool::of::<provider::ProviderBatch>(),
+        Tool::of::<chat::Chat>(),
+        Tool::of::<panel::Consensus>(),
+        Tool::of::<panel::Conversation>(),
+        Tool::of::<chat::Summarize>(),
         Tool::of::<status::StatusArguments>(),
         Tool::of::<status::Cancel>(),
+        Tool::of::<usage::UsageReport>(),
     ]
 });
 
@@ -117,4 +128,14 @@ impl Tool {
         }
         (self.action)(known, context)
     }
+}
+
+/// The ids that a sending tool's arguments continue, whose histories its context needs.
+pub fn continued_ids(tool: &Tool, given: &Map<String, Value>) -> Vec<String> {
+    let listed = given
+        .get("requests")
+        .map(|list| list.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| list.clone()));
+    let of_items = listed.iter().filter_map(Value::as_array).flatten().map(|item| &item["continuation_id"]);
+    let ids = of_items.chain(given.get("continuation_id")).filter_map(Value::as_str).map(str::trim);
+    ids.filter(|id| tool.effect == Effect::Sends && !id.is_empty()).take(MOST_ITEMS).map(str::to_owned).collect()
 }

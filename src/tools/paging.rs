@@ -10,10 +10,11 @@ use std::path::Path;
 const USUAL_BYTES: usize = 30_000;
 const LEAST_BYTES: usize = 2_000;
 
-/// Fits the result's text in `most_bytes`, or cuts out the page that was asked for. `file` takes the whole text.
+/// Fits the result's text in `most_bytes`, or cuts out the page that was asked for. `file` takes the whole text,
+/// and `subject` is the arguments with which `check_status` gives this result.
 pub fn fit(
     result: &mut ToolResult,
-    id: &str,
+    subject: &str,
     file: &Path,
     most_bytes: Option<usize>,
     page: Option<usize>,
@@ -26,7 +27,7 @@ pub fn fit(
     }
     let room = most_bytes.unwrap_or(USUAL_BYTES).max(LEAST_BYTES) * 3 / 4;
     let whole = texts.collect::<Vec<_>>().join("\n\n");
-    let next_call = |page| format!("check_status(continuation_id=\"{id}\", page={page})");
+    let next_call = |page| format!("check_status({subject}, page={page})");
     if let Some(page) = page {
         // A temporary chat's text is left only in the file.
         let whole = std::fs::read_to_string(file).ok().filter(|kept| kept.len() > whole.len()).unwrap_or(whole);
@@ -35,7 +36,8 @@ pub fn fit(
             .get(page.wrapping_sub(1))
             .ok_or_else(|| bad_input(format!("`page` must be from 1 to {}.", pages.len())))?;
         result.blocks = vec![Block::Text((*text).to_owned())];
-        result.note = vec![format!("continuation_id: {id}"), format!("page {page} of {}", pages.len())];
+        result.note.truncate(1);
+        result.note.push(format!("page {page} of {}", pages.len()));
         result.note.extend((page < pages.len()).then(|| format!("Next: {}", next_call(page + 1))));
         return Ok(());
     }

@@ -6,6 +6,7 @@ use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::{Result, bad_input};
 use crate::jobs::{Form, Output, Spec};
 use crate::sites::SiteId;
+use crate::sites::models::Model;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -35,6 +36,7 @@ pub struct ProviderBatch {
     max_parallel: Option<usize>,
     #[schemars(extend("default" = 0))]
     post_save_pause_seconds: Option<f64>,
+    model: Option<String>,
     verbatim: Option<bool>,
     skip_existing: Option<bool>,
     #[serde(flatten)]
@@ -58,8 +60,17 @@ impl Definition for ProviderBatch {
         if pause > LONGEST_PAUSE_SECONDS {
             return Err(bad_input(format!("`post_save_pause_seconds` must be at most {LONGEST_PAUSE_SECONDS}.")));
         }
-        let (site, skip_existing) = (self.provider.unwrap_or_default(), self.skip_existing == Some(true));
-        let base = Spec { site, skip_existing, ..context.spec(&self.waiting, self.temporary_chat)? };
+        let mut model = context.model(self.model.as_deref())?;
+        let site = self.provider.or(self.model.as_ref().map(|_| model.site)).unwrap_or_default();
+        if model.site != site && self.model.is_some() {
+            return Err(bad_input(format!("`provider` is {site}, but `model` is {model}.")));
+        }
+        model = Model { site, name: model.name.filter(|_| model.site == site) };
+        let base = Spec {
+            skip_existing: self.skip_existing == Some(true),
+            ..context.spec(&self.waiting, self.temporary_chat, None)?
+        }
+        .on(model);
         let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
         let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, _: &mut Entry| {
             let prompt = context.prompt(item.query, item.prompt_file.as_deref())?;

@@ -3,7 +3,7 @@
 use super::context::{Entry, Layout};
 use super::{Ended, find};
 use crate::base::failure::{Code, Failure};
-use crate::jobs::{Outcome, Source, Summary};
+use crate::jobs::{Outcome, Source, Summary, Usage};
 use crate::sites::Witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,10 @@ pub struct Report {
     pub items: Option<Vec<Item>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs: Option<Vec<Summary>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exported_to: Option<PathBuf>,
 }
 
 #[derive(Clone, Default, Serialize, JsonSchema)]
@@ -95,6 +99,10 @@ impl Ended<'_> {
             .map(move |(position, outcome)| (entries.get(*position).cloned().unwrap_or_default(), outcome))
     }
 
+    pub fn wants_export(&self) -> bool {
+        self.layout().exports
+    }
+
     pub fn result(&self) -> ToolResult {
         let tool = match find(&self.plan.tool) {
             Ok(tool) => tool,
@@ -104,12 +112,13 @@ impl Ended<'_> {
         let mut items: Vec<_> = self.entries().map(|(entry, outcome)| Item::of(entry, outcome)).collect();
         let failures: Vec<_> = items.iter().filter_map(|item| item.error.as_ref()).collect();
         let error = failures.first().filter(|_| failures.len() == items.len()).map(|first| (*first).clone());
-        let status = if error.is_some() { State::Failed } else { State::Done };
+
         let (whole, items) = match items.pop_if(|_| !layout.is_batch) {
             Some(only) => (only, None),
             None => (Item { continuation_id: Some(self.id.to_owned()), error, ..Item::default() }, Some(items)),
         };
-        let report = Report { status, whole, items, jobs: None };
+        let status = if whole.error.is_some() { State::Failed } else { State::Done };
+        let report = Report { status, whole, items, ..Report::default() };
         let is_erased = |(_, outcome): &(usize, Outcome)| outcome.done().is_ok_and(|done| done.erased);
         let blocks = match self.outcomes.iter().any(is_erased) && layout.provider.is_none() {
             true => vec![Block::Text("This was a temporary chat. Its text was erased when it was delivered.".into())],
@@ -122,7 +131,7 @@ impl Ended<'_> {
 }
 
 impl Item {
-    fn of(entry: Entry, outcome: &Outcome) -> Self {
+    pub(super) fn of(entry: Entry, outcome: &Outcome) -> Self {
         let mut item = Self {
             continuation_id: Some(outcome.id.clone()),
             label: Some(entry.label).filter(|label| !label.is_empty()),
@@ -146,7 +155,7 @@ impl Item {
         item
     }
 
-    fn facts(&self) -> Vec<String> {
+    pub(super) fn facts(&self) -> Vec<String> {
         let witness = self.witness.and_then(|witness| serde_json::to_value(witness).ok()?.as_str().map(str::to_owned));
         let named = [("model", &self.model), ("chat", &self.chat_url), ("read from", &witness)];
         let facts = named.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value.as_ref()?)));

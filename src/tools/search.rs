@@ -18,7 +18,6 @@ pub enum Citations {
 /// How a text answer comes back.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Presentation {
-    /// Default: true unless output_file is set
     pub return_output: Option<bool>,
     #[schemars(extend("default" = false))]
     pub output_json: Option<bool>,
@@ -31,6 +30,7 @@ struct Request {
     query: Option<String>,
     prompt_file: Option<String>,
     output_file: Option<String>,
+    model: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
 }
@@ -39,6 +39,7 @@ struct Request {
 pub struct Search {
     #[serde(flatten)]
     request: Request,
+    use_websearch: Option<bool>,
     temporary_chat: Option<bool>,
     #[serde(flatten)]
     waiting: Waiting,
@@ -58,6 +59,8 @@ pub struct SearchBatch {
     requests: Vec<Value>,
     #[serde(flatten)]
     presentation: Presentation,
+    model: Option<String>,
+    use_websearch: Option<bool>,
     temporary_chat: Option<bool>,
     skip_existing: Option<bool>,
     #[serde(flatten)]
@@ -98,24 +101,32 @@ impl Request {
         entry.expects_search = true;
         let prompt = context.prompt(self.query, self.prompt_file.as_deref())?;
         let output = self.presentation.or(batch).output(context, self.output_file.as_deref(), entry)?;
-        Ok(Spec { prompt, output, ..base.clone() })
+        let spec = Spec { prompt, output, ..base.clone() };
+        Ok(match self.model {
+            Some(model) => spec.on(model.parse()?),
+            None => spec,
+        })
     }
 }
 
 impl Definition for Search {
     const NAME: &str = "gpt_search";
     const DESCRIPTION: &str = "Research one question on the web with ChatGPT, in a fresh chat. Give query or prompt_file. \
-        Returns Markdown with linked sources, or saves it to output_file. output_json gives repaired JSON; json_schema also validates it.";
+        Returns Markdown with linked sources, or saves it to output_file. output_json gives repaired JSON; json_schema also validates it. use_websearch forces a search.";
     const IS_ONE_STRING: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
-        let (base, mut entry) = (context.spec(&self.waiting, self.temporary_chat)?, Entry::default());
+        let base = Spec {
+            search: self.use_websearch == Some(true),
+            ..context.spec(&self.waiting, self.temporary_chat, None)?
+        };
+        let (base, mut entry) = (base.on(context.default_model()?), Entry::default());
         let spec = self.request.job(context, &base, &Presentation::default(), &mut entry)?;
         Draft::single(entry, spec).submit::<Self>(context, self.waiting.wait_seconds)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {
-        single_result(ended, "ChatGPT")
+        single_result(ended)
     }
 }
 
@@ -126,10 +137,9 @@ impl Definition for SearchBatch {
     const IS_ONE_STRING: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
-        let base = Spec {
-            skip_existing: self.skip_existing == Some(true),
-            ..context.spec(&self.waiting, self.temporary_chat)?
-        };
+        let (skip_existing, search) = (self.skip_existing == Some(true), self.use_websearch == Some(true));
+        let base = Spec { skip_existing, search, ..context.spec(&self.waiting, self.temporary_chat, None)? }
+            .on(context.model(self.model.as_deref())?);
         let job = |item: Item, entry: &mut Entry| item.request.job(context, &base, &self.presentation, entry);
         Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.waiting.wait_seconds)
     }
@@ -137,9 +147,9 @@ impl Definition for SearchBatch {
     fn result(ended: &Ended) -> Vec<Block> {
         let sections = ended.entries().map(|(entry, outcome)| match outcome.done() {
             Err(failure) => format!("[{}] FAILED: {failure}", entry.label),
-            Ok(done) if !entry.returns_text => format!("[{}] {}", entry.label, summary(outcome, done, "ChatGPT")),
-            Ok(done) if outcome.saved_files().is_empty() => format!("## {}\n\n{}", entry.label, done.text),
-            Ok(done) => format!("## {}\n\n{}\n\n{}", entry.label, summary(outcome, done, "ChatGPT"), done.text),
+            Ok(done) if !entry.returns_text => format!("[{}] {}", entry.label, summary(outcome, done)),
+            Ok(done) if output::target(&outcome.output).is_none() => format!("## {}\n\n{}", entry.label, done.text),
+            Ok(done) => format!("## {}\n\n{}\n\n{}", entry.label, summary(outcome, done), done.text),
         });
         vec![Block::Text(
             Some(sections.collect::<Vec<_>>().join("\n\n"))
@@ -151,16 +161,17 @@ impl Definition for SearchBatch {
 
 pub const NO_REQUESTS: &str = "No requests provided.";
 
-pub fn single_result(ended: &Ended, site: &str) -> Vec<Block> {
+pub fn single_result(ended: &Ended) -> Vec<Block> {
     let text = |(entry, outcome): (Entry, &Outcome)| match outcome.done() {
         Err(failure) => failure.to_string(),
         Ok(done) if entry.returns_text => done.text.clone(),
-        Ok(done) => summary(outcome, done, site),
+        Ok(done) => summary(outcome, done),
     };
     ended.entries().map(text).map(Block::Text).collect()
 }
 
-fn summary(outcome: &Outcome, done: &Done, site: &str) -> String {
+fn summary(outcome: &Outcome, done: &Done) -> String {
+    let site = done.site.title();
     let Output::Text { form, file } = &outcome.output else { return String::new() };
     let is_json = matches!(form, Form::Json { .. }).then_some(done.raw.is_some());
     let unreturned = "return_output=False and no output_file was provided.";

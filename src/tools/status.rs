@@ -18,6 +18,8 @@ pub struct StatusArguments {
     pub wait_seconds: Option<f64>,
     /// Of a long result, from 1
     pub page: Option<usize>,
+    pub full_history: Option<bool>,
+    pub export: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -27,7 +29,7 @@ pub struct Cancel {
 
 impl Definition for StatusArguments {
     const NAME: &str = "check_status";
-    const DESCRIPTION: &str = "Get a job's progress or its result, waiting up to wait_seconds. With no id, list this directory's recent jobs.";
+    const DESCRIPTION: &str = "Get a job's progress or its result, waiting up to wait_seconds. full_history gives the whole chat. With no id, list this directory's recent jobs.";
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {

@@ -49,6 +49,13 @@ impl Turn<'_> {
         composed.map_err(|failure| ("composer", failure))?;
         passed("editor", "takes text");
         passed("Send button", "found");
+        // Calls that name no model and no files do without these.
+        match self.offered_models().await {
+            Ok(models) => passed("picker", &models.join(", ")),
+            Err(failure) => passed("picker", &format!("not usable, so no model can be named. {}", failure.message)),
+        }
+        let has_input = self.eyes.set_files("fileInput", &[]).await.unwrap_or_default();
+        passed("file input", if has_input { "found" } else { "not found, so no file can be uploaded" });
         if live {
             let answer = self.ask_here(&question).await.map_err(|failure| ("answer", failure))?.answer;
             passed("witnesses", &self.compare_witnesses(answer).await.map_err(|failure| ("witnesses", failure))?);

@@ -1,7 +1,7 @@
 //! Putting the prompt in the editor and pressing Send.
 
 use super::eyes::missing;
-use super::{Question, Sent, Turn};
+use super::{Question, Sent, TIME_TO_REACT, Turn};
 use crate::base::failure::{Code, Failure, Result};
 use crate::sites::TurnIds;
 use crate::sites::profile::Meaning;
@@ -9,9 +9,6 @@ use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
-
-/// How long a control gets to show that it was used.
-const TIME_TO_REACT: Duration = Duration::from_secs(3);
 
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +25,13 @@ struct Press {
 }
 
 impl Turn<'_> {
+    /// All that comes before the prompt itself.
+    pub(super) async fn prepare(&mut self, question: &Question) -> Result<()> {
+        self.tidy_composer(0).await?;
+        self.choose(&question.choice).await?;
+        if question.uploads.is_empty() { Ok(()) } else { self.upload(&question.uploads).await }
+    }
+
     /// Returns once Send has been pressed.
     pub(super) async fn send(&mut self, question: &Question) -> Result<()> {
         loop {
@@ -68,11 +72,18 @@ impl Turn<'_> {
         self.tab.page().hold_requests(false);
         let started = Instant::now();
         loop {
-            self.tidy_composer().await?;
+            self.tidy_composer(question.uploads.len()).await?;
             let entered = self.enter(&question.prompt).await?;
+            if entered && question.choice.search == Some(true) {
+                self.turn_search_on().await?;
+            }
             if entered && self.eyes.wait_for(TIME_TO_REACT, |look| look.can_send || !look.has_draft).await? {
                 let look = &self.eyes.look;
-                if look.can_send && look.has_draft && look.attachments == 0 && !look.other_mode {
+                if look.can_send
+                    && look.has_draft
+                    && (look.attachments == 0 || !question.uploads.is_empty())
+                    && !look.other_mode
+                {
                     return Ok(());
                 }
             }
@@ -100,14 +111,14 @@ impl Turn<'_> {
     }
 
     /// Leaves the site's other mode, and removes attachments that came back with a draft.
-    async fn tidy_composer(&mut self) -> Result<()> {
+    async fn tidy_composer(&mut self, uploaded: usize) -> Result<()> {
         if self.eyes.look.other_mode {
             self.eyes.call::<bool>("leaveOtherMode", json!({})).await?;
             if !self.eyes.wait_for(TIME_TO_REACT, |look| look.editor && !look.other_mode).await? {
                 return Err(Code::NotSent.because("The page would not switch back to Chat mode."));
             }
         }
-        while let before @ 1.. = self.eyes.look.attachments {
+        while let (0, before @ 1..) = (uploaded, self.eyes.look.attachments) {
             self.eyes.call::<bool>("removeAttachment", json!({})).await?;
             if !self.eyes.wait_for(TIME_TO_REACT, |look| look.attachments < before).await? {
                 return Err(Code::NotSent.because("An attachment from an earlier draft could not be removed."));

@@ -91,6 +91,10 @@ impl Eyes {
         self.page.call(function, extra).await
     }
 
+    pub async fn set_files(&self, function: &str, files: &[std::path::PathBuf]) -> Result<bool, BrowserError> {
+        self.page.set_files(function, &self.view, files).await
+    }
+
     /// From here on, only what comes after the turns now on the page is ours.
     pub async fn mark_earlier_turns(&mut self) -> Result<()> {
         self.view["earlier"] = self.call("markEarlierTurns", json!({})).await?;

@@ -6,7 +6,7 @@ use crate::base::failure::{Code, Result};
 use crate::sites::Outgoing;
 
 /// The warnings for a send that may go, or why it may not.
-pub fn check(question: &Question, send: &Outgoing) -> Result<Vec<String>> {
+pub fn check(question: &Question, send: &Outgoing, counts_uploads: bool) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     match &send.text {
         None => warnings.push("The request could not be read, so the prompt was checked in the editor only.".into()),
@@ -24,7 +24,13 @@ pub fn check(question: &Question, send: &Outgoing) -> Result<Vec<String>> {
             )));
         }
     }
-    if send.attachments.is_some_and(|count| count > 0) {
+    if question.choice.search == Some(true) && send.searches == Some(false) {
+        return Err(Code::NotSent.because("Web search was asked for, and the page was about to send without it."));
+    }
+    if counts_uploads && send.attachments.is_some_and(|count| count < question.uploads.len()) {
+        return Err(Code::NotSent.because("The page was about to send without all of the files."));
+    }
+    if send.attachments.is_some_and(|count| count > question.uploads.len()) {
         return Err(Code::NotSent.because("The page was about to send an attachment that is not part of this prompt."));
     }
     match (&question.chat, send.temporary) {
@@ -64,7 +70,7 @@ mod tests {
     fn outcome(asked: &str, sent: &str) -> Result<usize, Code> {
         let question = Question { prompt: asked.into(), ..Question::default() };
         let send = Outgoing { text: Some(sent.into()), ..Outgoing::default() };
-        check(&question, &send).map(|warnings| warnings.len()).map_err(|failure| failure.code)
+        check(&question, &send, true).map(|warnings| warnings.len()).map_err(|failure| failure.code)
     }
 
     #[test]

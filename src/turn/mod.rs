@@ -4,9 +4,12 @@ mod assets;
 mod bundle;
 mod check;
 mod compose;
+mod extras;
 mod eyes;
 mod held;
+mod menu;
 mod open;
+mod picker;
 mod tab;
 mod verdict;
 mod watch;
@@ -15,6 +18,7 @@ mod wire;
 pub use assets::MadeFile;
 pub use bundle::prune as prune_bundles;
 pub use check::Finding;
+pub use picker::{Choice, Remembered};
 pub use tab::{ChatTab, SCRIPTS, Site};
 
 use crate::base::failure::{Code, Failure, Result};
@@ -26,6 +30,8 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 use wire::Wire;
 
+/// How long a control gets to show that it was used.
+const TIME_TO_REACT: Duration = Duration::from_secs(3);
 const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default)]
@@ -35,6 +41,8 @@ pub struct Question {
     pub chat: Option<String>,
     pub temporary: bool,
     pub wants_images: bool,
+    pub choice: Choice,
+    pub uploads: Vec<std::path::PathBuf>,
 }
 
 pub struct Reply {
@@ -63,7 +71,11 @@ pub trait Supervisor: Sync {
     /// Must be durable when it returns.
     fn record(&self, sent: &Sent) -> Result<()>;
 
-    fn throttled(&self, notice: &Failure);
+    /// A limit or a need for the person, met while the turn goes on.
+    fn noticed(&self, notice: &Failure);
+
+    /// Must be durable when it returns.
+    fn remember(&self, choices: &Remembered) -> Result<()>;
 }
 
 #[derive(Clone, Copy)]
@@ -86,6 +98,8 @@ pub struct Turn<'a> {
     unmet: Option<Failure>,
     steps: Vec<(Instant, String)>,
     warnings: Vec<String>,
+    /// The picker's label for the model that was asked for.
+    chosen: Option<String>,
 }
 
 impl<'a> Turn<'a> {
@@ -98,6 +112,7 @@ impl<'a> Turn<'a> {
             unmet: None,
             steps: Vec::new(),
             warnings: Vec::new(),
+            chosen: None,
             site,
             tab,
             supervisor,
@@ -113,6 +128,7 @@ impl<'a> Turn<'a> {
             if let Some(check) = turned_away.as_ref().filter(|f| f.code == Code::NeedsHuman && !person_came) {
                 return Err(check.clone());
             }
+            timeout_at(self.deadline, self.prepare(question)).await.map_err(|_| self.overdue())??;
             match self.ask_here(question).await {
                 Err(failure) if self.sent == Sent::No && turned_away.is_none() && open::needs_person(&failure) => {
                     turned_away = Some(failure);
@@ -155,6 +171,7 @@ impl<'a> Turn<'a> {
         let answer = self.watch(question).await?;
         let mut reply = self.fetch_assets(question, answer).await?;
         reply.answer.warnings.append(&mut self.warnings);
+        self.flag_other_model(&mut reply.answer);
         Ok(reply)
     }
 

@@ -191,7 +191,7 @@ impl Turn<'_> {
         if throttle.is_none() && !look.blocked {
             return Ok(false);
         }
-        throttle.iter().for_each(|notice| self.supervisor.throttled(notice));
+        throttle.iter().for_each(|notice| self.supervisor.noticed(notice));
         Ok(self.eyes.call("dismissDialog", json!({ "isThrottle": throttle.is_some() })).await.unwrap_or(false))
     }
 
@@ -202,6 +202,7 @@ impl Turn<'_> {
         } else {
             "waiting for you in the browser window"
         });
+        self.supervisor.noticed(&unmet);
         self.unmet = Some(unmet);
         let _shown = self.tab.show().await;
         let (mut last_session, mut asked_at) = (self.session().await, Instant::now());

@@ -4,8 +4,9 @@ use crate::base::failure::{Code, Result};
 use crate::browser::{Page, Shown, Tab, Traffic};
 use crate::sites::profile::{Paths, Profile};
 use crate::sites::{SiteId, encoded};
+use jiff::Timestamp;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 use url::Url;
@@ -14,6 +15,7 @@ pub const SCRIPTS: &str = concat!(
     include_str!("page/dom.js"),
     include_str!("page/composer.js"),
     include_str!("page/look.js"),
+    include_str!("page/menus.js"),
     include_str!("page/api.js"),
 );
 
@@ -24,6 +26,8 @@ pub struct Site {
     pub id: SiteId,
     pub base: Url,
     pub profile: Arc<Profile>,
+    /// Locked while a turn works the picker.
+    pub remembered: Arc<tokio::sync::Mutex<super::Remembered>>,
 }
 
 pub struct ChatTab {
@@ -31,13 +35,13 @@ pub struct ChatTab {
     /// The page that is loaded and untouched.
     ready: Option<Ready>,
     pub loads: usize,
+    /// By the wall clock, which runs on while the machine sleeps.
+    pub(super) loaded_at: Timestamp,
 }
 
 struct Ready {
     address: String,
     profile: Arc<Profile>,
-    /// By the wall clock, which runs on while the machine sleeps.
-    since: SystemTime,
 }
 
 impl Site {
@@ -67,7 +71,7 @@ impl ChatTab {
     pub const FRESH_FOR: Duration = Duration::from_secs(300);
 
     pub fn new(tab: Tab) -> Self {
-        Self { tab, ready: None, loads: 0 }
+        Self { tab, ready: None, loads: 0, loaded_at: Timestamp::now() }
     }
 
     pub fn page(&self) -> &Page {
@@ -81,15 +85,14 @@ impl ChatTab {
     /// Starts loading a page for a later turn.
     pub async fn preload(&mut self, site: &Site, address: &str) -> Result<()> {
         self.load(site, address).await?;
-        self.ready =
-            Some(Ready { address: address.to_owned(), profile: site.profile.clone(), since: SystemTime::now() });
+        self.ready = Some(Ready { address: address.to_owned(), profile: site.profile.clone() });
         Ok(())
     }
 
     /// True, once, if the tab has this page fresh and untouched.
     pub(super) fn take_ready(&mut self, site: &Site, address: &str) -> bool {
         self.ready.take().is_some_and(|ready| {
-            let is_fresh = ready.since.elapsed().is_ok_and(|age| age < Self::FRESH_FOR);
+            let is_fresh = self.loaded_at.duration_until(Timestamp::now()).unsigned_abs() < Self::FRESH_FOR;
             is_fresh && ready.address == address && Arc::ptr_eq(&ready.profile, &site.profile)
         })
     }
@@ -100,7 +103,7 @@ impl ChatTab {
         let captured = Paths::union(&[&wire.send, &wire.streams, &wire.documents]);
         let holdable = wire.send.patterns.iter().chain(&wire.guest_send.patterns);
         tokio::try_join!(page.listen(captured, holdable), page.keep_rendering(true))?;
-        self.loads += 1;
+        (self.loads, self.loaded_at) = (self.loads + 1, Timestamp::now());
         let error = timeout(TIME_TO_RESPOND, page.navigate(address))
             .await
             .unwrap_or_else(|_| Ok(Some("no response".into())))?;

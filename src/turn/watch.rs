@@ -110,7 +110,7 @@ impl Turn<'_> {
             is_retry.then(|| self.wire.note_send(&request.id));
             return Ok(is_retry);
         }
-        for warning in held::check(question, &send)? {
+        for warning in held::check(question, &send, self.site.profile.uploads.are_counted)? {
             self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
         }
         self.wire.note_send(&request.id);

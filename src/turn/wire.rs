@@ -35,11 +35,22 @@ pub struct Wire {
     /// A stream of the turn that we cannot read was cut by the network.
     unknown_stream_broke: bool,
     exchanges: HashMap<String, Exchange>,
+    uploads: Option<Uploads>,
     last_document: Value,
+}
+
+/// The page's writing requests since files were put in its input.
+#[derive(Clone, Copy)]
+pub struct Uploads {
+    pub open: usize,
+    pub confirmed: usize,
+    pub failed: bool,
+    pub changed_at: Instant,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
+    Upload,
     Send,
     Stream,
     Document,
@@ -77,6 +88,7 @@ impl Wire {
             is_expecting: false,
             unknown_stream_broke: false,
             exchanges: HashMap::new(),
+            uploads: None,
             last_document: Value::Null,
         }
     }
@@ -90,6 +102,27 @@ impl Wire {
     pub fn expect(&mut self, ids: &TurnIds, is_last: bool) {
         self.decoder.expect(ids, is_last);
         self.is_expecting = true;
+    }
+
+    pub fn begin_uploads(&mut self) {
+        self.uploads = Some(Uploads { open: 0, confirmed: 0, failed: false, changed_at: Instant::now() });
+    }
+
+    pub fn uploads(&self) -> Option<Uploads> {
+        // A response that the page does not read never closes, so only the last step is followed to its end.
+        let is_open =
+            |exchange: &&Exchange| exchange.status == 0 || self.site.profile.wire.uploaded.has(&exchange.path);
+        let uploading = || self.exchanges.values().filter(|exchange| exchange.role == Role::Upload);
+        let is_refused = uploading().any(|exchange| exchange.status >= 400);
+        self.uploads.map(|uploads| Uploads {
+            open: uploading().filter(is_open).count(),
+            failed: uploads.failed || is_refused,
+            ..uploads
+        })
+    }
+
+    pub fn end_uploads(&mut self) {
+        self.uploads = None;
     }
 
     pub fn note_press(&mut self) {
@@ -165,6 +198,7 @@ impl Wire {
         match () {
             _ if wire.streams.has(path) => Role::Stream,
             _ if wire.documents.has(path) && !writes => Role::Document,
+            _ if self.uploads.is_some() && writes && !wire.chatter.has(path) && !wire.send.has(path) => Role::Upload,
             // A request on the send's path is held, and gets its role then.
             _ if wire.chatter.has(path) || wire.send.has(path) || !follows_press => Role::Other,
             _ => Role::Unknown { writes },
@@ -200,6 +234,12 @@ impl Wire {
                 self.rejection = Some(self.explain(&exchange));
             }
             (Role::Send | Role::Stream, _) => self.decoder.close(id),
+            (Role::Upload, status) => {
+                if let Some(uploads) = &mut self.uploads {
+                    uploads.confirmed += usize::from(self.site.profile.wire.uploaded.has(&exchange.path));
+                    (uploads.failed, uploads.changed_at) = (uploads.failed || broke || status >= 400, Instant::now());
+                }
+            }
             (Role::Document, 200) if self.is_expecting && is_our_chat() => {
                 self.document(serde_json::from_slice(&exchange.body).unwrap_or_default());
             }

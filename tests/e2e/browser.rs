@@ -72,3 +72,31 @@ async fn login_borrows_the_profile_from_a_running_owner() {
     assert_has(String::from_utf8(login.stdout).unwrap(), "Signed in to Claude.");
     assert_eq!((answer.unwrap().as_str(), app.count("slow")), ("Kept.", 1));
 }
+
+#[tokio::test]
+async fn an_attached_chrome_keeps_running_with_its_own_tabs() {
+    let app = App::on(Front::Shell).await;
+    let folder = app.work.join("chrome");
+    let program = gpt_tools::browser::Launch::default().program().unwrap();
+    let mut command = tokio::process::Command::new(program);
+    command.args(shlex::split(BROWSER_ARGS).unwrap()).args([
+        "--headless",
+        "--remote-debugging-port=0",
+        "--no-first-run",
+    ]);
+    command
+        .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
+        .arg(format!("--user-data-dir={}", folder.display()));
+    let mut chrome =
+        command.arg(format!("{}/new", app.other.url())).stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
+    app.other.wait_until(|received| received.open_pages == 1).await;
+    let port = std::fs::read_to_string(folder.join("DevToolsActivePort")).unwrap().lines().next().unwrap().to_owned();
+    for target in [folder.display().to_string(), format!("http://127.0.0.1:{port}")] {
+        app.configure(&json!({ "attach": target }).to_string());
+        assert_eq!(app.client().await.search("hello").await.ok(), "Echo: hello");
+        app.run(&["stop"]).await;
+        app.site.wait_until(|received| received.open_pages == 0).await;
+    }
+    assert!(chrome.try_wait().unwrap().is_none() && app.browser().is_none());
+    assert_eq!((app.other.received().open_pages, app.other.received().page_loads), (1, 1));
+}

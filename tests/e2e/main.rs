@@ -4,13 +4,16 @@
 mod harness;
 
 mod access;
+mod attachments;
 mod browser;
+mod consulting;
 mod finishing;
 mod images;
 mod input;
 mod jobs;
 mod json;
 mod limits;
+mod models;
 mod recovery;
 mod sending;
 mod setup;

@@ -1,6 +1,6 @@
 // The editor and its buttons.
 /* global all, centre, first, isShown, label, until, within */
-/* exported findEditor, composerOf, editorText, findSend, unnamedStop, enterText, pressSend, pressStop, removeAttachment */
+/* exported findEditor, composerOf, editorText, findSend, unnamedStop, enterText, noteEntered, pressSend, pressStop, removeAttachment */
 
 /** Typing costs about 10 ms a line. */
 const MOST_LINES_TO_TYPE = 12;
@@ -173,6 +173,16 @@ function pressSend({ selectors, byMouse }) {
   if (byMouse) return { found: true, point: centre(send) };
   send.click();
   return { found: true };
+}
+
+/**
+ * Accepts what the editor holds now, since choosing a tool can add a space to it.
+ * @param {{ selectors: Selectors }} request
+ */
+function noteEntered({ selectors }) {
+  const editor = findEditor(selectors);
+  if (editor && editorText(editor).trim() === enteredText.trim()) enteredText = editorText(editor);
+  return true;
 }
 
 /** @param {{ selectors: Selectors }} request */

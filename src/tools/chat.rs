@@ -1,0 +1,162 @@
+//! `chat` and `summarize_conversation`.
+
+use super::context::{Draft, Entry, Waiting, checked_prompt};
+use super::history::{self, transcript};
+use super::search::{Presentation, single_result};
+use super::{Action, Block, Context, Definition, Ended, attachments};
+use crate::base::failure::{Code, Result};
+use crate::jobs::{Earlier, Form, Output, Quote, Spec};
+use crate::sites::models::{Effort, Model};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const SUMMARIZE: &str = "Summarize this conversation for someone who will carry it on. Keep the goals, decisions, facts, names, code and open questions.";
+
+/// What `chat`, `consensus` and `conversation` all take.
+#[derive(Deserialize, JsonSchema)]
+pub struct Consultation {
+    prompt: String,
+    pub continuation_id: Option<String>,
+    instructions: Option<String>,
+    files: Option<Vec<String>>,
+    images: Option<Vec<String>>,
+    reasoning_effort: Option<Effort>,
+    use_websearch: Option<bool>,
+    temporary_chat: Option<bool>,
+    message_budget: Option<usize>,
+    export: Option<bool>,
+    #[serde(rename = "async")]
+    at_once: Option<bool>,
+    #[serde(flatten)]
+    waiting: Waiting,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Chat {
+    #[serde(flatten)]
+    consultation: Consultation,
+    model: Option<String>,
+    fallback: Option<Vec<String>>,
+    output_file: Option<String>,
+    #[serde(flatten)]
+    presentation: Presentation,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Summarize {
+    continuation_id: String,
+    #[schemars(extend("default" = 5))]
+    keep_last_n: Option<usize>,
+    wait_seconds: Option<f64>,
+}
+
+impl Consultation {
+    /// A job with the caller's words and files, and no model yet. `effort` is for a call that names none.
+    pub fn spec(&self, context: &Context, effort: Option<Effort>, entry: &mut Entry) -> Result<Spec> {
+        let attached = attachments::gather(
+            context,
+            self.files.as_deref().unwrap_or_default(),
+            self.images.as_deref().unwrap_or_default(),
+        )?;
+        let instructions =
+            self.instructions.as_ref().map(|instructions| format!("{instructions}\n\n")).unwrap_or_default();
+        let prompt = format!("{instructions}{}{}", checked_prompt(&self.prompt, "`prompt`")?, attached.inline);
+        let (effort, search) = (self.reasoning_effort.or(effort), self.use_websearch == Some(true));
+        (entry.warnings, entry.expects_search, entry.returns_text) = (attached.warnings, search, true);
+        Ok(Spec {
+            prompt: checked_prompt(&prompt, "The prompt with its files")?,
+            uploads: attached.uploads,
+            // A later call cannot raise a budget.
+            message_budget: context
+                .history
+                .iter()
+                .filter_map(|earlier| earlier.spec.message_budget)
+                .chain(self.message_budget)
+                .min(),
+            output: Output::Text { form: Form::Markdown { links: true }, file: None },
+            search,
+            ..context.spec(&self.waiting, self.temporary_chat, effort)?
+        })
+    }
+
+    pub fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
+        draft.layout.exports = self.export == Some(true);
+        draft.submit::<T>(context, if self.at_once == Some(true) { Some(0.0) } else { self.waiting.wait_seconds })
+    }
+}
+
+impl Definition for Chat {
+    const NAME: &str = "chat";
+    const DESCRIPTION: &str = "Consult one model, with files or a follow-up. model: chatgpt, claude or site:name (claude:opus). \
+        continuation_id from any tool continues that chat. files: paths, globs, folders, a.rs{10:50}. \
+        fallback: models to use if it is capped or unavailable.";
+
+    fn action(self, context: &Context) -> Result<Action> {
+        let (asked, mut entry) = (&self.consultation, Entry::default());
+        let last = asked.continuation_id.as_ref().map(|id| history::last_turn(context.history, id)).transpose()?;
+        let spec = asked.spec(context, last.and_then(|last| last.spec.effort), &mut entry)?;
+        let output = self.presentation.output(context, self.output_file.as_deref(), &mut entry)?;
+        let fallback: Vec<Model> = self.fallback.iter().flatten().map(|model| model.parse()).collect::<Result<_>>()?;
+        let model = self.model.map(|model| model.parse::<Model>()).transpose()?;
+        let spec = Spec { output, fallback, ..spec };
+        let spec = match last {
+            None => spec.on(model.map_or_else(|| context.default_model(), Ok)?),
+            Some(_) if asked.temporary_chat == Some(true) => {
+                return Err(Code::BadInput.because("A saved chat cannot go on as a temporary one."));
+            }
+            Some(last) => history::continued(spec, last, model)?,
+        };
+        asked.submit::<Self>(context, Draft::single(entry, spec))
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        single_result(ended)
+    }
+}
+
+impl Definition for Summarize {
+    const NAME: &str = "summarize_conversation";
+    const DESCRIPTION: &str =
+        "When a chat has grown long: start a fresh one from its summary and last messages, and return the new id.";
+
+    fn action(self, context: &Context) -> Result<Action> {
+        // Without its own earlier requests, a repeat of this call is identical.
+        let turns: Vec<_> = context.history.iter().filter(|turn| turn.prompt != SUMMARIZE).cloned().collect();
+        let messages = history::messages(&turns)?;
+        let (older, recent) = messages.split_at(messages.len().saturating_sub(self.keep_last_n.unwrap_or(5)));
+        let last = turns.last().ok_or_else(|| crate::jobs::unknown_id(&self.continuation_id))?;
+        let output = Output::Text { form: Form::Markdown { links: true }, file: None };
+        let base = Spec { output, ..context.spec(&Waiting::default(), Some(false), None)? }.on(history::model_of(last));
+        let mut draft = Draft::default();
+        let mut fresh = Spec { prompt: "This chat carries on from an earlier one.".into(), ..base.clone() };
+        if !older.is_empty() {
+            // The chat itself also knows the files that were uploaded to it.
+            draft.jobs.push(Ok(match turns.iter().all(|turn| turn.thread == last.thread) {
+                true => Spec { prompt: SUMMARIZE.into(), continues: Some(Earlier::Job(last.id.clone())), ..base },
+                false => Spec {
+                    prompt: checked_prompt(&format!("{SUMMARIZE}{}", transcript(older)), "The conversation")?,
+                    ..base
+                },
+            }));
+            (fresh.quotes, fresh.needs_quotes) = (vec![Quote { position: 0, heading: "## Its summary".into() }], true);
+        }
+        let last_messages =
+            if recent.is_empty() { String::new() } else { format!("\n\n## Its last messages{}", transcript(recent)) };
+        fresh.closing = format!("{last_messages}\n\nConfirm in one sentence that you are ready to go on.");
+        fresh.said = Some(format!("{}{}", fresh.prompt, fresh.closing));
+        draft.jobs.push(Ok(fresh));
+        draft.layout.entries = vec![Entry { returns_text: true, ..Entry::default() }; draft.jobs.len()];
+        draft.submit::<Self>(context, self.wait_seconds)
+    }
+
+    /// The summary, if one was needed. The call's id and state are those of its last job, the fresh chat.
+    fn result(ended: &Ended) -> Vec<Block> {
+        let failure = ended.outcomes.iter().find_map(|(_, outcome)| outcome.failure());
+        let summary =
+            ended.outcomes.first().filter(|_| ended.plan.size > 1).and_then(|(_, outcome)| outcome.done().ok());
+        let all_kept = || "The chat was short enough to carry over whole.".into();
+        vec![Block::Text(
+            failure.map(ToString::to_string).or(summary.map(|done| done.text.clone())).unwrap_or_else(all_kept),
+        )]
+    }
+}

@@ -1,0 +1,130 @@
+//! Several models on one question: `consensus` in parallel, `conversation` in turn.
+
+use super::chat::Consultation;
+use super::context::{Draft, Entry, checked_prompt};
+use super::history::{messages, transcript};
+use super::{Action, Block, Context, Definition, Ended};
+use crate::base::failure::{Result, bad_input};
+use crate::jobs::{Earlier, Quote, Spec};
+use crate::sites::models::Model;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const MOST_MODELS: usize = 8;
+const REVISE: &str = "Weigh these against your own answer. Give your final answer in full, revised where they convince you, and say where you still disagree.";
+const TAKE_TURN: &str = "Add your contribution: build on what was said, or challenge it.";
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Consensus {
+    models: Vec<String>,
+    #[schemars(extend("default" = true))]
+    enable_cross_feedback: Option<bool>,
+    cross_feedback_prompt: Option<String>,
+    #[serde(flatten)]
+    consultation: Consultation,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Conversation {
+    models: Vec<String>,
+    turn_prompt: Option<String>,
+    #[serde(flatten)]
+    consultation: Consultation,
+}
+
+/// One job for each model, each in a fresh chat that is told all that was said in earlier calls.
+fn opening_round(context: &Context, asked: &Consultation, models: &[String]) -> Result<(Draft, Vec<Spec>)> {
+    if !(1..=MOST_MODELS).contains(&models.len()) {
+        return Err(bad_input(format!("`models` must list from 1 to {MOST_MODELS} models.")));
+    }
+    let models: Vec<Model> = models.iter().map(|model| model.parse()).collect::<Result<_>>()?;
+    let mut entry = Entry::default();
+    let mut base = asked.spec(context, None, &mut entry)?;
+    let said = base.prompt.clone();
+    if asked.continuation_id.is_some() {
+        let so_far = format!("The discussion so far:{}\n\n### User\n\n{said}", transcript(&messages(context.history)?));
+        base.prompt = checked_prompt(&so_far, "The discussion so far (summarize_conversation shortens it)")?;
+    }
+    let mut draft =
+        Draft { follows: asked.continuation_id.as_ref().map(|id| id.trim().to_owned()), ..Draft::default() };
+    let mut specs = Vec::new();
+    for (position, model) in models.iter().enumerate() {
+        let has_twin = models.iter().filter(|other| *other == model).count() > 1;
+        let label = if has_twin { format!("{model} #{}", position + 1) } else { model.to_string() };
+        draft.layout.entries.push(Entry { label, ..entry.clone() });
+        specs.push(
+            Spec { said: Some(if position == 0 { said.clone() } else { String::new() }), ..base.clone() }
+                .on(model.clone()),
+        );
+    }
+    draft.layout.is_batch = true;
+    Ok((draft, specs))
+}
+
+fn quotes(draft: &Draft, positions: impl Iterator<Item = usize>) -> Vec<Quote> {
+    positions
+        .map(|position| Quote { position, heading: format!("### {}", draft.layout.entries[position].label) })
+        .collect()
+}
+
+impl Definition for Consensus {
+    const NAME: &str = "consensus";
+    const DESCRIPTION: &str = "For a decision that needs independent opinions: the models (as in chat) answer in parallel, then each sees the others and may revise.";
+
+    fn action(self, context: &Context) -> Result<Action> {
+        let (mut draft, mut specs) = opening_round(context, &self.consultation, &self.models)?;
+        let count = specs.len();
+        let closing = format!("\n\n---\n\n{}", self.cross_feedback_prompt.as_deref().unwrap_or(REVISE));
+        for own in (0..count).filter(|_| count > 1 && self.enable_cross_feedback != Some(false)) {
+            let others = quotes(&draft, (0..count).filter(|other| *other != own));
+            let mut revision = Spec {
+                quotes: others,
+                closing: closing.clone(),
+                needs_quotes: true,
+                said: Some(String::new()),
+                ..specs[own].clone()
+            };
+            if revision.temporary {
+                // A temporary chat cannot be reopened, so a fresh one is told everything.
+                revision.quotes.insert(0, Quote { position: own, heading: "### Your own first answer".into() });
+            } else {
+                revision.prompt = "Other models answered the same question:".into();
+                (revision.continues, revision.uploads) = (Some(Earlier::Sibling(own)), Vec::new());
+            }
+            specs.push(revision);
+            let label = format!("{}, after seeing the others", draft.layout.entries[own].label);
+            draft.layout.entries.push(Entry { label, returns_text: true, ..Entry::default() });
+        }
+        draft.jobs = specs.into_iter().map(Ok).collect();
+        self.consultation.submit::<Self>(context, draft)
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        let section = |(entry, outcome): (Entry, &crate::jobs::Outcome)| match outcome.done() {
+            Ok(done) => format!("## {}\n\n{}", entry.label, done.text),
+            Err(failure) => format!("[{}] FAILED: {failure}", entry.label),
+        };
+        vec![Block::Text(ended.entries().map(section).collect::<Vec<_>>().join("\n\n"))]
+    }
+}
+
+impl Definition for Conversation {
+    const NAME: &str = "conversation";
+    const DESCRIPTION: &str = "For a debate: one lap of a round table. The models (as in chat) speak in order, each seeing all that was said. \
+        Pass continuation_id for another lap.";
+
+    fn action(self, context: &Context) -> Result<Action> {
+        let (mut draft, specs) = opening_round(context, &self.consultation, &self.models)?;
+        let labels: Vec<_> = draft.layout.entries.iter().map(|entry| entry.label.clone()).collect();
+        for (position, spec) in specs.into_iter().enumerate() {
+            let (speaker, task) = (&labels[position], self.turn_prompt.as_deref().unwrap_or(TAKE_TURN));
+            let closing = format!("\n\n---\n\nYou are {speaker} at a round table of {}. {task}", labels.join(", "));
+            draft.jobs.push(Ok(Spec { quotes: quotes(&draft, 0..position), closing, ..spec }));
+        }
+        self.consultation.submit::<Self>(context, draft)
+    }
+
+    fn result(ended: &Ended) -> Vec<Block> {
+        Consensus::result(ended)
+    }
+}

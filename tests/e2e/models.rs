@@ -1,0 +1,78 @@
+//! Model, effort and web search are set in the site's own menus, read back, and kept from leaking.
+
+use crate::harness::*;
+
+/// A model that is not the account's own: its name for us, and on the wire.
+fn other_model(front: Front) -> (&'static str, &'static str) {
+    match front {
+        Front::Shell => ("chatgpt:gpt-6.2", "gpt-6-2"),
+        Front::Classic => ("chatgpt:5.2", "gpt-5-2"),
+        Front::ClaudeMerged | Front::ClaudeClassic => ("claude:opus", "claude-opus-5-5"),
+    }
+}
+
+on!(all: async fn one_calls_choice_reaches_its_own_chat_and_no_other(front) {
+    let app = App::with(front, Setup { ignores_model_parameter: true, picker_ms: 500, ..Setup::default() }).await;
+    let (client, (name, slug)) = (app.client().await, other_model(front));
+    let chat = async |prompt: &str, mut arguments: Value| {
+        arguments["prompt"] = prompt.into();
+        let answer = client.call("chat", arguments).await;
+        assert_eq!((answer.ok(), answer.meta("warnings").to_string().contains("another model")), (format!("Echo: {prompt}").as_str(), false));
+        (answer, app.site.received().sends.into_iter().find(|send| send.prompt == prompt).unwrap())
+    };
+    let plain = || json!({ "model": app.provider() });
+    let (_, usual) = chat("usual", plain()).await;
+    let special = json!({ "model": name, "reasoning_effort": "high", "use_websearch": true });
+    let ((answer, chosen), (_, beside)) = tokio::join!(chat("special", special), chat("beside", plain()));
+    assert!(chosen.model.starts_with(slug) && ["high", "extended"].contains(&chosen.effort.as_str()), "{chosen:?}");
+    assert!(chosen.web_search || front == Front::ClaudeMerged);
+    assert!(answer.meta("model").as_str().unwrap().starts_with(slug));
+
+    let (later, later_send) = chat("later", plain()).await;
+    assert_eq!(later.meta("model"), front.default_model());
+    for send in [beside, later_send] {
+        assert!(!send.model.starts_with(slug) && (&send.effort, send.web_search) == (&usual.effort, false), "{send:?}");
+    }
+    let (_, follow_up) = chat("follow-up", json!({ "continuation_id": answer.id() })).await;
+    assert_eq!((&follow_up.conversation_id, &follow_up.model, &follow_up.effort), (&chosen.conversation_id, &chosen.model, &chosen.effort));
+});
+
+on!([shell Shell, merged ClaudeMerged] async fn a_model_that_cannot_be_confirmed_sends_nothing(front) {
+    let app = App::with(front, Setup { language: Language::Portuguese, stuck_picker: true, ..Setup::default() }).await;
+    let client = app.client().await;
+    let refusal = async |arguments: Value| assert_fails(client.call("chat", arguments).await.outcome(), "model_unavailable");
+    let absent = refusal(json!({ "prompt": "a", "model": format!("{}:nothing", app.provider()) })).await;
+    assert_has(absent, if front.is_claude() { "offers: Fable 5.2 (locked), Opus 5.5, Sonnet 5.5" } else { "offers: 6.2, 6, GPT-5.6 Sol." });
+    let locked = if front.is_claude() { json!({ "prompt": "a", "model": "claude:fable" }) } else { json!({ "prompt": "a", "reasoning_effort": "max" }) };
+    assert_has(refusal(locked).await, "is locked");
+    assert_has(refusal(json!({ "prompt": "a", "model": other_model(front).0 })).await, "does not show it as chosen");
+    assert_eq!((app.prompts().len(), app.site.received().upgrade_clicks), (0, 0));
+});
+
+#[tokio::test]
+async fn a_fallback_is_used_only_for_a_cap_and_another_model_is_flagged() {
+    let app = App::with(Front::Shell, Setup { capped_model: Some("gpt-6-2".into()), ..Setup::default() }).await;
+    app.configure("{model: 'chatgpt:6'}");
+    let client = app.client().await;
+    let fallen = client
+        .call("chat", json!({ "prompt": "capped", "model": "chatgpt:6.2", "fallback": ["chatgpt:none", "claude"] }))
+        .await;
+    assert_eq!((fallen.ok(), fallen.meta("model")), ("Echo: capped", &json!("claude-sonnet-5-5")));
+    assert_has(
+        fallen.note(),
+        "The fallback claude answered, in place of chatgpt:6.2 (rate_limited) and chatgpt:none (model_unavailable).",
+    );
+    assert_eq!(
+        client.call("chat", json!({ "prompt": "more", "continuation_id": fallen.id() })).await.meta("model"),
+        "claude-sonnet-5-5"
+    );
+
+    app.site.script("refused", Reply::text("No.").ending(Ending::Refused));
+    assert_fails(client.call("chat", json!({ "prompt": "refused", "fallback": "claude" })).await.outcome(), "refused");
+    app.site.script("swapped", Reply { model: Some("gpt-6-mini".into()), ..Reply::text("Cheaper.") });
+    assert_has(
+        client.search("swapped").await.meta("warnings").to_string(),
+        "6 was chosen, but the site answered with another model: gpt-6-mini",
+    );
+    assert_eq!(app.other.received().sends.len(), 2);
+}
