@@ -1,7 +1,7 @@
 mod client;
 mod http;
 
-pub use client::{Answer, Client};
+pub use client::Client;
 pub use http::Server;
 pub use serde_json::{Value, json};
 pub use standin::*;
