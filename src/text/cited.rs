@@ -25,13 +25,20 @@ pub struct Citation {
     pub url: String,
 }
 
+/// Scripts from here on are written without spaces.
+const FIRST_UNSPACED: char = '\u{2E80}';
+
+pub fn is_in_spaced_word(character: char) -> bool {
+    character.is_alphanumeric() && character < FIRST_UNSPACED
+}
+
 impl Cited {
     pub fn push_str(&mut self, text: &str) {
-        // `cite` took the space that parted two words. Scripts from U+2E80 on are written without spaces.
+        // `cite` took the space that parted two words.
         let follows_citation = self.citations.last().is_some_and(|last| last.at == self.text.len());
         if follows_citation
-            && text.starts_with(|c: char| c.is_alphanumeric() && c < '\u{2E80}')
-            && self.text.ends_with(|c: char| !c.is_whitespace() && c < '\u{2E80}')
+            && text.starts_with(is_in_spaced_word)
+            && self.text.ends_with(|c: char| !c.is_whitespace() && c < FIRST_UNSPACED)
         {
             self.text.push(' ');
         }
@@ -62,7 +69,7 @@ impl Cited {
         if other.text.is_empty() {
             return;
         }
-        self.truncate(self.text.trim_end().len());
+        self.trim_end();
         if !self.text.is_empty() {
             self.text.push_str("\n\n");
         }
@@ -71,9 +78,13 @@ impl Cited {
         self.citations.extend(other.citations.into_iter().map(|cited| Citation { at: cited.at + offset, ..cited }));
     }
 
+    pub fn trim_end(&mut self) {
+        self.truncate(self.text.trim_end().len());
+    }
+
     /// Removes outer blank lines and trailing space. The first line keeps its indentation.
     pub fn trimmed(mut self) -> Cited {
-        self.truncate(self.text.trim_end().len());
+        self.trim_end();
         let start = line_start(&self.text, self.text.len() - self.text.trim_start().len());
         self.text.drain(..start);
         for citation in &mut self.citations {

@@ -18,6 +18,8 @@ pub struct Document {
     pub value: Value,
     /// A change to it was missed or may have been applied twice.
     pub damaged: bool,
+    /// It came whole by another way, so we cannot tell which deltas it already holds.
+    is_snapshot: bool,
 }
 
 #[derive(Default)]
@@ -41,12 +43,13 @@ impl Documents {
         let operation = last.operation.as_deref().unwrap_or("add");
         let place = *self.places.entry(last.number).or_insert(self.all.len());
         if place == self.all.len() {
-            self.all.push(Document { value: Value::Null, damaged: true });
+            self.all.push(Document { value: Value::Null, damaged: true, is_snapshot: false });
         }
         let document = &mut self.all[place];
         if last.path.is_empty() && matches!(operation, "add" | "replace") {
-            document.damaged = false;
+            (document.damaged, document.is_snapshot) = (false, false);
         }
+        document.damaged |= document.is_snapshot;
         let value = delta.get_mut("v").map(Value::take).unwrap_or_default();
         document.damaged |= change(&mut document.value, &last.path, operation, value).is_none();
         Some(document)
@@ -56,9 +59,13 @@ impl Documents {
     pub fn put(&mut self, value: Value) {
         let id = &value["message"]["id"];
         match self.all.iter_mut().find(|known| !id.is_null() && known.value["message"]["id"] == *id) {
-            Some(known) => *known = Document { value, damaged: false },
-            None => self.all.push(Document { value, damaged: false }),
+            Some(known) => *known = Document { value, damaged: false, is_snapshot: true },
+            None => self.all.push(Document { value, damaged: false, is_snapshot: true }),
         }
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = &Value> {
+        self.all.iter().map(|document| &document.value["message"])
     }
 
     pub fn distrust(&mut self) {
@@ -67,7 +74,7 @@ impl Documents {
 }
 
 fn change(root: &mut Value, path: &str, operation: &str, value: Value) -> Option<()> {
-    if path.matches('/').count() > DEEPEST_PATH {
+    if path.matches('/').count() > DEEPEST_PATH || !(path.is_empty() || path.starts_with('/')) {
         return None;
     }
     match (operation, path.rsplit_once('/')) {
@@ -98,15 +105,27 @@ fn change(root: &mut Value, path: &str, operation: &str, value: Value) -> Option
         },
         ("truncate", _) => match (slot(root, path)?, value.as_u64()? as usize) {
             (Value::Array(list), length) => list.truncate(length),
-            // The site's client is JavaScript, so lengths count UTF-16 units.
-            (Value::String(text), length) => {
-                *text = String::from_utf16(&text.encode_utf16().take(length).collect::<Vec<_>>()).ok()?;
-            }
+            (Value::String(text), length) => text.truncate(byte_offset(text, length)?),
             _ => return None,
         },
         _ => return None,
     }
     Some(())
+}
+
+/// The site's client is JavaScript, so its lengths count UTF-16 units.
+fn byte_offset(text: &str, units: usize) -> Option<usize> {
+    if text.is_ascii() {
+        return Some(units);
+    }
+    let mut left = units;
+    for (at, character) in text.char_indices() {
+        if left == 0 {
+            return Some(at);
+        }
+        left = left.checked_sub(character.len_utf16())?;
+    }
+    Some(text.len())
 }
 
 /// The value at a JSON pointer, made if it is missing.

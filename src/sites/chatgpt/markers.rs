@@ -16,7 +16,7 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     let left_open = "\u{e200}(?<open>[a-z_]*(?:\u{e202}[a-zA-Z0-9]*)*)";
     let stray = "[\u{e201}-\u{e204}\u{e206}]";
     let writing_block = r"(?<writing>(?m:^):::writing\{[^\n]*\n|(?m:^):::[ \t]*(?:\n|$))";
-    Regex::new(&format!("{closed}|{left_open}|{stray}|【[^】\n†]*†[^】\n]*】|{writing_block}"))
+    Regex::new(&format!("{closed}|{left_open}|{stray}|【[^【】\n†]*†[^【】\n]*】|{writing_block}"))
         .expect("a literal pattern")
 });
 
@@ -30,11 +30,11 @@ pub fn render(message: &Value, turn: &[&Value], warnings: &mut Vec<String>) -> O
     let results = search_results(message, turn);
     let code = source.contains(":::writing").then(|| code_ranges(&source));
     let (mut text, mut done, mut sources_missing) = (Cited::default(), 0, false);
+    let mut widget_missing = false;
     for marker in MARKER.captures_iter(&source) {
         let whole = marker.get_match();
         let reference = references.get(whole.as_str()).copied();
-        let is_writing_fence =
-            || code.as_ref().is_some_and(|code| !code.iter().any(|range| range.contains(&whole.start())));
+        let is_writing_fence = || code.as_ref().is_some_and(|code| !tagged::is_within(code, whole.start()));
         if (marker.name("writing").is_some() && !is_writing_fence())
             || (whole.as_str().starts_with('【') && reference.is_none())
         {
@@ -48,7 +48,7 @@ pub fn render(message: &Value, turn: &[&Value], warnings: &mut Vec<String>) -> O
         let (name, arguments) = (parts.next().unwrap_or_default(), parts.collect::<Vec<_>>());
         match (name, arguments.as_slice()) {
             ("entity" | "product_entity", [described, ..]) => {
-                text.push_str(&entity_name(described).unwrap_or_default())
+                text.push_str(&entity_name(described).or_else(|| filled(&reference["alt"])).unwrap_or_default())
             }
             ("url" | "link_title", [title, target, ..]) => {
                 let found = results.get(*target).copied().or_else(|| sources(reference).into_iter().next());
@@ -71,12 +71,17 @@ pub fn render(message: &Value, turn: &[&Value], warnings: &mut Vec<String>) -> O
                 }
                 cited.into_iter().for_each(|(title, url)| text.cite(title, url));
             }
-            _ => text.push_str(&links_without_tracking(reference["alt"].as_str().unwrap_or_default())),
+            _ => {
+                let alternative = reference["alt"].as_str().unwrap_or_default();
+                widget_missing |= alternative.is_empty() && !matches!(name, "navlist" | "image_group");
+                text.push_str(&links_without_tracking(alternative));
+            }
         }
     }
     text.push_str(&source[done..]);
     warnings
         .extend(sources_missing.then(|| "The site gave no address for some citations, so they are left out.".into()));
+    warnings.extend(widget_missing.then(|| tagged::PARTS_MISSING.into()));
     Some(text)
 }
 

@@ -19,14 +19,13 @@ pub enum Background {
 /// Reads the messages of a turn whose stream has ended.
 pub fn read(turn: &[&Value], background: Background, chat: Option<&str>) -> Reading {
     let mut texts: Vec<_> = turn.iter().copied().filter(|message| is_answer(message)).collect();
-    let closing = texts.iter().position(|message| message["end_turn"] == true);
-    let is_choice =
-        texts.iter().filter(|message| message["end_turn"] == true && !text_parts(message).is_empty()).count() > 1;
-    if let Some(closing) = closing.filter(|_| is_choice) {
-        texts.truncate(closing + 1);
-    }
+    let first_choice = first_choice(&texts, turn);
+    texts.truncate(first_choice.map_or(usize::MAX, |at| at + 1));
     if let Some(reading) = texts.last().and_then(|last| unfinished(last)) {
         return reading;
+    }
+    if texts.iter().any(|message| has_words(message) && unfinished(message).is_some()) {
+        return Reading::Ended;
     }
     let mut answer = describe(turn, texts.last().copied());
     for message in &texts {
@@ -34,32 +33,75 @@ pub fn read(turn: &[&Value], background: Background, chat: Option<&str>) -> Read
         answer.files.extend(chat.into_iter().flat_map(|chat| made_files(chat, message, &text.text)));
         answer.markdown.push_block(text.trimmed());
     }
-    answer.warnings.extend(is_choice.then(|| TWO_ANSWERS.to_owned()));
+    answer.warnings.extend(first_choice.map(|_| TWO_ANSWERS.to_owned()));
 
     let is_closed = texts.last().is_some_and(|last| last["end_turn"] == true);
     let has_previews =
         turn.iter().any(|message| image_parts(message).next().is_some() && message["status"] == "in_progress");
-    let draws_in_background = turn.iter().any(|message| {
-        message["metadata"]["image_gen_async"] == true || message["metadata"]["image_gen_task_id"].is_string()
-    });
+    let draws_in_background = turn.iter().any(|message| starts_background_task(message));
     let may_draw_more = draws_in_background && background != Background::Completed;
-    let has_text = !answer.markdown.text.trim().is_empty();
+    let is_preamble = |message: &&Value| message["end_turn"] != true && message["channel"] != "final";
+    let has_only_preamble = texts.iter().copied().rfind(|text| has_words(text)).as_ref().is_some_and(is_preamble);
+    let has_text = !answer.markdown.text.trim().is_empty() && !has_only_preamble;
+    let awaits_tool = !is_closed && turn.last().is_some_and(|last| is_tool_call(last));
     match (answer.images.is_empty(), may_draw_more) {
         (_, true) if has_previews => Reading::Drawing,
         (true, true) if !answer.tool_was_capped => Reading::Drawing,
         (false, _) if has_previews => Reading::Cut,
+        (false, false) if awaits_tool => Reading::Cut,
         (false, true) => Reading::Likely(answer),
         (false, false) => Reading::Finished(answer),
         (true, _) if is_closed && has_text => Reading::Finished(answer),
         (true, _) => match turn.iter().rfind(|message| message["content"]["content_type"] == "system_error") {
             Some(error) => Reading::Failed(tool_failure(error, answer.tool_was_capped)),
+            None if is_closed && has_only_preamble => {
+                Reading::Failed(Code::Incomplete.because("The turn ended after its opening words, with no answer."))
+            }
             None if is_closed || !turn.iter().any(|message| is_understood_work(message)) => Reading::Ended,
             None => Reading::Cut,
         },
     }
 }
 
+/// Where the first of two rival answers ends. A message that another one follows on from has no rival.
+fn first_choice(texts: &[&Value], turn: &[&Value]) -> Option<usize> {
+    let closes = |message: &&Value| message["end_turn"] == true && has_words(message);
+    let first = texts.iter().position(closes)?;
+    let id = &texts[first]["id"];
+    let is_followed = id.is_string() && turn.iter().any(|message| message["metadata"]["parent_id"] == *id);
+    (!is_followed && texts[first + 1..].iter().any(closes)).then_some(first)
+}
+
+/// The model has ended the turn, in words that we can read or not.
+pub fn is_closed(turn: &[&Value]) -> bool {
+    turn.iter()
+        .any(|message| message["author"]["role"] == "assistant" && message["end_turn"] == true && !is_hidden(message))
+}
+
+pub fn starts_background_task(message: &Value) -> bool {
+    message["metadata"]["image_gen_async"] == true || message["metadata"]["image_gen_task_id"].is_string()
+}
+
+fn has_words(message: &Value) -> bool {
+    items(&message["content"]["parts"]).filter_map(Value::as_str).any(|part| !part.trim().is_empty())
+}
+
+fn is_hidden(message: &Value) -> bool {
+    message["metadata"]["is_visually_hidden_from_conversation"] == true
+}
+
+fn is_tool_call(message: &Value) -> bool {
+    message["author"]["role"] == "assistant" && message["recipient"].as_str().is_some_and(|name| name != "all")
+}
+
+fn is_prompt(message: &Value) -> bool {
+    message["author"]["role"] == "user" && !is_hidden(message)
+}
+
 fn unfinished(last: &Value) -> Option<Reading> {
+    if last["metadata"]["is_error"] == true {
+        return Some(Reading::Failed(quoted(Code::SiteError, &text_parts(last))));
+    }
     let incomplete = |cause: &str| Some(Reading::Failed(Code::Incomplete.because(cause)));
     match (last["metadata"]["finish_details"]["type"].as_str(), last["status"].as_str()) {
         (Some("interrupted"), _) | (_, Some("finished_partial_completion")) => {
@@ -119,9 +161,11 @@ fn final_images(turn: &[&Value]) -> Vec<Asset> {
     images
 }
 
-/// Uploads look the same, but sit in the user's message.
+/// Uploads look the same, and so do the pages and files that a tool shows to the model.
 fn image_parts(message: &Value) -> impl Iterator<Item = &Value> {
-    let is_made = message["author"]["role"] != "user";
+    let tool = message["author"]["name"].as_str().and_then(|name| name.split('.').next());
+    let only_looks = matches!(tool, Some("web" | "browser" | "computer" | "container" | "file_search"));
+    let is_made = message["author"]["role"] != "user" && !only_looks;
     items(&message["content"]["parts"]).filter(move |part| is_made && part["content_type"] == "image_asset_pointer")
 }
 
@@ -145,12 +189,11 @@ fn made_files(chat: &str, message: &Value, text: &str) -> Vec<Asset> {
 fn is_answer(message: &Value) -> bool {
     let metadata = &message["metadata"];
     message["author"]["role"] == "assistant"
-        && message["recipient"].as_str().is_none_or(|recipient| recipient == "all")
+        && !is_tool_call(message)
+        && !is_hidden(message)
         && message["channel"].as_str().is_none_or(|channel| channel == "final")
         && matches!(message["content"]["content_type"].as_str(), Some("text" | "multimodal_text"))
-        && ["is_visually_hidden_from_conversation", "is_thinking_preamble_message"]
-            .iter()
-            .all(|flag| metadata[flag] != true)
+        && ["is_message_fragment", "is_thinking_preamble_message"].iter().all(|flag| metadata[flag] != true)
 }
 
 /// A message that we know to be the model's work, and know not to be a finished answer.
@@ -174,10 +217,7 @@ pub fn text_parts(message: &Value) -> String {
 }
 
 pub fn ids_in(event: &Value) -> TurnIds {
-    let is_prompt = |message: &&Value| {
-        message["author"]["role"] == "user" && message["metadata"]["is_visually_hidden_from_conversation"] != true
-    };
-    let prompt = [&event["input_message"], &event["message"]].into_iter().find(is_prompt);
+    let prompt = [&event["input_message"], &event["message"]].into_iter().find(|message| is_prompt(message));
     TurnIds { chat: filled(&event["conversation_id"]), prompt: prompt.and_then(|m| filled(&m["id"])), answer: None }
 }
 
@@ -189,10 +229,9 @@ pub fn stored_turn<'a>(document: &'a Value, prompt: Option<&str>, is_last: bool)
         }
         None => items(&document["messages"]).map(|entry| entry.get("message").unwrap_or(entry)).collect(),
     };
-    let from_user = |message: &&Value| message["author"]["role"] == "user";
     let start = match prompt {
         Some(id) => messages.iter().position(|message| message["id"] == id)?,
-        None => messages.iter().rposition(from_user).filter(|_| is_last)?,
+        None => messages.iter().rposition(|message| is_prompt(message)).filter(|_| is_last)?,
     };
-    Some(messages.into_iter().skip(start + 1).take_while(|message| !from_user(message)).collect())
+    Some(messages.into_iter().skip(start + 1).take_while(|message| !is_prompt(message)).collect())
 }

@@ -27,6 +27,8 @@ pub struct ChatGpt {
     source: Option<String>,
     /// Whether a new source has yet to show that it does not repeat the old one.
     source_is_new: bool,
+    /// Streams that were passed over or replaced, and so are out of step with the documents.
+    sidelined: HashSet<String>,
     seen_deltas: HashSet<u64>,
     topics: Vec<String>,
     seen_socket_items: HashSet<String>,
@@ -98,6 +100,9 @@ impl Decoder for ChatGpt {
         let still_streaming = document["async_status"] == 3;
         if let Some(turn) = messages::stored_turn(document, self.ids.prompt.as_deref(), self.is_last) {
             self.stored = Some(match messages::read(&turn, Background::Unknown, self.ids.chat.as_deref()) {
+                // A turn is stored bit by bit, and the page's text cannot stand in for what is missing.
+                Reading::Ended if !messages::is_closed(&turn) => Reading::Cut,
+                Reading::Finished(_) if still_streaming && !messages::is_closed(&turn) => Reading::Drawing,
                 Reading::Likely(_) if still_streaming => Reading::Drawing,
                 Reading::Likely(answer) => Reading::Likely(Answer { witness: Witness::Stored, ..answer }),
                 Reading::Finished(answer) => Reading::Finished(Answer { witness: Witness::Stored, ..answer }),
@@ -128,8 +133,7 @@ impl Decoder for ChatGpt {
     }
 
     fn fragment(&self) -> String {
-        let all = self.documents.all.iter().map(|document| &document.value["message"]);
-        all.filter(|message| messages::may_answer(message)).map(messages::text_parts).collect()
+        self.documents.messages().filter(|message| messages::may_answer(message)).map(messages::text_parts).collect()
     }
 
     fn ids(&self) -> TurnIds {
@@ -147,19 +151,14 @@ impl ChatGpt {
             return Reading::Failed(failure.clone());
         }
         let is_open = !self.streams.is_empty();
-        let has_content =
-            self.documents.all.iter().any(|document| !messages::is_preliminary(&document.value["message"]));
+        let has_content = self.documents.messages().any(|message| !messages::is_preliminary(message));
         if self.complete && (has_content || !self.handed_off) {
-            if self
-                .documents
-                .all
-                .iter()
-                .any(|document| document.damaged && messages::may_answer(&document.value["message"]))
-            {
-                return Reading::Ended;
-            }
-            let turn: Vec<_> = self.documents.all.iter().map(|document| &document.value["message"]).collect();
+            let mut damaged = self.documents.all.iter().filter(|document| document.damaged);
+            let is_damaged = damaged.any(|document| messages::may_answer(&document.value["message"]));
+            let turn: Vec<_> = self.documents.messages().collect();
             return match messages::read(&turn, self.background, self.ids.chat.as_deref()) {
+                failed @ Reading::Failed(_) => failed,
+                _ if is_damaged => Reading::Ended,
                 Reading::Cut if self.handed_off && is_open => Reading::Running,
                 reading => reading,
             };
@@ -223,11 +222,8 @@ impl ChatGpt {
     }
 
     fn delta(&mut self, stream: &str, data: &[u8], delta: Value) {
-        match self.source.as_deref() {
-            Some(source) if source == stream => {}
-            // A resumed stream takes over from one that hangs; the socket only from one that has closed.
-            Some(source) if self.streams.contains_key(source) && (stream == SOCKET || source == SOCKET) => return,
-            _ => (self.source, self.source_is_new, self.complete) = (Some(stream.to_owned()), true, false),
+        if self.source.as_deref() != Some(stream) && !self.take_over(stream) {
+            return;
         }
         let is_repeat = !self.seen_deltas.insert(self.seen_deltas.hasher().hash_one(data));
         if std::mem::take(&mut self.source_is_new) && is_repeat {
@@ -239,6 +235,31 @@ impl ChatGpt {
             self.ids.learn(&messages::ids_in(&document.value));
             self.failure = self.failure.take().or_else(|| errors::within(&document.value));
         }
+    }
+
+    /// A resumed stream takes over from one that hangs; any other only from one that has closed.
+    fn take_over(&mut self, stream: &str) -> bool {
+        let is_sidelined = self.sidelined.contains(stream);
+        let keeps_its_place =
+            |source: &str| self.streams.contains_key(source) && (is_sidelined || stream == SOCKET || source == SOCKET);
+        if self.source.as_deref().is_some_and(keeps_its_place) || (is_sidelined && self.complete) {
+            self.sidelined.insert(stream.to_owned());
+            return false;
+        }
+        if self.sidelined.remove(stream) {
+            self.documents.distrust();
+        }
+        self.sidelined.extend(self.source.replace(stream.to_owned()));
+        (self.source_is_new, self.complete) = (true, false);
+        true
+    }
+
+    /// An earlier turn's background task can report while ours is running.
+    fn is_of_this_turn(&self, message: &Value) -> bool {
+        let exchange = |message: &Value| filled(&message["metadata"]["turn_exchange_id"]);
+        let ours: Vec<_> = self.documents.messages().filter_map(exchange).collect();
+        let has_begun = self.handed_off || !self.documents.all.is_empty();
+        has_begun && message.is_object() && exchange(message).is_none_or(|its| ours.is_empty() || ours.contains(&its))
     }
 
     /// The socket serves the whole account, so most of what it says is about other chats.
@@ -258,10 +279,13 @@ impl ChatGpt {
             Some("conversation-update") if is_our_chat => {
                 let content = &payload["update_content"];
                 let content = if content.is_null() { payload } else { content };
-                for message in items(&content["messages"]).chain([&content["message"]]).filter(|m| m.is_object()) {
-                    self.documents.put(json!({ "message": message }));
+                for message in items(&content["messages"]).chain([&content["message"]]) {
+                    if self.is_of_this_turn(message) {
+                        self.documents.put(json!({ "message": message }));
+                    }
                 }
-                if [&payload["update_type"], &payload["type"]].contains(&&json!("async-task-completed")) {
+                let is_done = [&payload["update_type"], &payload["type"]].contains(&&json!("async-task-completed"));
+                if is_done && self.documents.messages().any(messages::starts_background_task) {
                     self.background = Background::Completed;
                 }
             }

@@ -2,8 +2,9 @@
 
 use super::errors;
 use crate::sites::{Answer, Asset, Reading, TurnIds, Witness, branch, encoded, filled, items};
-use crate::text::cited::Cited;
+use crate::text::cited::{Cited, is_in_spaced_word};
 use serde_json::Value;
+use std::collections::HashMap;
 
 /// A citation, and how many characters of its block come before it.
 pub type Source = (usize, String, String);
@@ -19,10 +20,10 @@ impl Assembly {
         let markdown = &mut self.answer.markdown;
         // Neighbouring blocks can be parts of one sentence.
         let continues =
-            markdown.text.ends_with(char::is_whitespace) || text.starts_with([' ', '\n', '.', ',', ';', ':']);
+            markdown.text.ends_with(char::is_whitespace) || text.starts_with(|c| " \n.,;:?)。，、；：".contains(c));
         let starts_block = !(std::mem::replace(&mut self.follows_text, true) && continues);
         if starts_block && !markdown.text.is_empty() && !text.trim().is_empty() {
-            *markdown = std::mem::take(markdown).trimmed();
+            markdown.trim_end();
             markdown.push_str("\n\n");
         }
         sources.sort_by_key(|(at, ..)| *at);
@@ -30,7 +31,7 @@ impl Assembly {
         for (at, title, url) in sources {
             // The unit of the offsets is not established, so a citation never splits a word.
             let mut after = rest.char_indices().skip(at.saturating_sub(counted));
-            let end = after.find(|(_, next)| !next.is_ascii_alphanumeric()).map_or(rest.len(), |(end, _)| end);
+            let end = after.find(|(_, next)| !is_in_spaced_word(*next)).map_or(rest.len(), |(end, _)| end);
             let span = rest[..end].trim_end();
             counted += span.chars().count();
             markdown.push_str(span);
@@ -128,13 +129,14 @@ pub fn read(blocks: &[Value], reason: &str, chat: Option<&str>, model: Option<St
 pub fn stored(document: &Value, ids: &TurnIds, is_last: bool) -> Option<Reading> {
     let all = document["chat_messages"].as_array()?;
     let is = |value: &Value, id: &Option<String>| id.as_ref().is_some_and(|id| value == id);
-    let mut replies = all.iter().filter(|message| message["sender"] == "assistant");
+    let replies = || all.iter().filter(|message| message["sender"] == "assistant");
     let reply = if ids.answer.is_some() || ids.prompt.is_some() {
-        replies.find(|reply| is(&reply["uuid"], &ids.answer) || is(&reply["parent_message_uuid"], &ids.prompt))
+        let named = replies().find(|reply| is(&reply["uuid"], &ids.answer));
+        named.or_else(|| replies().rfind(|reply| is(&reply["parent_message_uuid"], &ids.prompt)))
     } else {
-        let node = |id: &str| {
-            all.iter().find(|message| message["uuid"] == id).map(|found| (found, &found["parent_message_uuid"]))
-        };
+        let by_id: HashMap<_, _> =
+            all.iter().filter_map(|message| Some((message["uuid"].as_str()?, message))).collect();
+        let node = |id: &str| by_id.get(id).map(|&found| (found, &found["parent_message_uuid"]));
         let mut thread = branch(&document["current_leaf_message_uuid"], node);
         if thread.is_empty() {
             thread = all.iter().collect();

@@ -11,6 +11,8 @@ pub struct Reply {
     pub ids: TurnIds,
     pub allowances: Vec<Allowance>,
     model: Option<String>,
+    /// Blocks of the messages that ended in a tool call, which the current one goes on from.
+    earlier: Vec<Block>,
     blocks: BTreeMap<u64, Block>,
     reason: Option<String>,
     failure: Option<Failure>,
@@ -53,6 +55,7 @@ impl Reply {
         let index = event["index"].as_u64().unwrap_or_default();
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => {
+                self.start_message();
                 let message = &event["message"];
                 self.ids =
                     TurnIds { chat: None, prompt: filled(&message["parent_uuid"]), answer: filled(&message["uuid"]) };
@@ -87,8 +90,22 @@ impl Reply {
         self.understood = true;
     }
 
+    /// Unless it follows a tool call, a second message is a new attempt, and nothing of the first belongs to it.
+    fn start_message(&mut self) {
+        let blocks = std::mem::take(&mut self.blocks);
+        match self.reason.take().as_deref() {
+            Some("tool_use") => self.earlier.extend(blocks.into_values()),
+            _ => (self.earlier, self.damaged) = Default::default(),
+        }
+        self.stopped = false;
+    }
+
+    fn all_blocks(&self) -> impl Iterator<Item = &Block> {
+        self.earlier.iter().chain(self.blocks.values())
+    }
+
     pub fn text(&self) -> String {
-        self.blocks.values().map(|block| block.text.as_str()).collect()
+        self.all_blocks().map(|block| block.text.as_str()).collect()
     }
 
     pub fn reading(&self, is_open: bool, chat: Option<&str>) -> Reading {
@@ -96,7 +113,7 @@ impl Reply {
             (Some(failure), _) => Reading::Failed(failure.clone()),
             _ if !self.understood => Reading::Silent,
             (_, Some(reason)) if self.stopped && !(reason == "tool_use" && is_open) => {
-                let whole: Vec<_> = self.blocks.values().map(Block::whole).collect();
+                let whole: Vec<_> = self.all_blocks().map(Block::whole).collect();
                 match blocks::read(&whole, reason, chat, self.model.clone(), Witness::Stream) {
                     Reading::Finished(_) if self.damaged => Reading::Ended,
                     reading => reading,

@@ -88,7 +88,8 @@ impl Decoder for Claude {
     }
 
     fn fragment(&self) -> String {
-        self.classic.text()
+        let merged = self.turn.as_ref().map(|(ids, is_last)| self.timeline.text(ids, *is_last));
+        self.classic.text() + &merged.unwrap_or_default()
     }
 
     fn ids(&self) -> TurnIds {

@@ -77,9 +77,14 @@ messages! {
     }
     Event {
         1 => update: Option<Update> as (message, optional),
+        2 => append: Option<Append> as (message, optional),
         3 => error: Option<Error> as (message, optional),
         4 => limit: Option<Limit> as (message, optional),
         5 => ack: Option<Ack> as (message, optional),
+    }
+    Append {
+        1 => block: String as (string),
+        2 => text: String as (string),
     }
     Update {
         1 => replaces_all: bool as (bool),
@@ -130,7 +135,19 @@ messages! {
         9 => text: String as (string),
         11 => citations: Vec<Citation> as (message, repeated),
         12 => summaries: Vec<Summary> as (message, repeated),
-        13 => card: Option<Opaque> as (message, optional),
+        13 => card: Option<Card> as (message, optional),
+    }
+    Card {
+        11 => file: Option<File> as (message, optional),
+        27 => several: Option<Files> as (message, optional),
+    }
+    Files {
+        1 => files: Vec<File> as (message, repeated),
+    }
+    File {
+        9 => sandbox_path: String as (string),
+        12 => delivery_role: i32 as (int32),
+        26 => availability: i32 as (int32),
     }
     Citation {
         2 => title: String as (string),
@@ -186,6 +203,17 @@ impl Action {
             searches: None,
             text,
         })
+    }
+}
+
+impl Card {
+    /// Where the files are that the model made and has kept.
+    pub fn made_files(&self) -> impl Iterator<Item = &str> {
+        const UPLOADED: i32 = 3;
+        const REMOVED: i32 = 2;
+        let files = self.file.iter().chain(self.several.iter().flat_map(|several| &several.files));
+        let made = files.filter(|file| file.delivery_role != UPLOADED && file.availability != REMOVED);
+        made.map(|file| file.sandbox_path.as_str()).filter(|path| !path.is_empty())
     }
 }
 

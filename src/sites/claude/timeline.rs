@@ -2,16 +2,17 @@
 
 use super::blocks::Assembly;
 use super::errors;
-use super::proto::{Block, ChatMessage, Conversation, Error, Event, Group, Refusal, Time, Update};
+use super::proto::{Block, Card, ChatMessage, Conversation, Error, Event, Group, Refusal, Time, Update};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::sites::profile::quoted;
 use crate::sites::{Allowance, Reading, TurnIds, Witness, seconds_from_now};
 use jiff::Timestamp;
 use prost::Message;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const ASSISTANT: i32 = 2;
 const INLINE: i32 = 1;
+const THINKING_AND_TOOLS: i32 = 2;
 
 mod status {
     pub const IDLE: i32 = 1;
@@ -38,7 +39,7 @@ pub struct Timeline {
 impl Timeline {
     /// What went wrong before our turn is not about our turn.
     pub fn forget_errors(&mut self) {
-        (self.error, self.conversation.status) = (None, 0);
+        (self.error, self.conversation.status, self.conversation.error_class) = (None, 0, 0);
         self.refusals.clear();
     }
 
@@ -55,12 +56,17 @@ impl Timeline {
                 remaining: None,
             }));
         }
+        // Appends serve only the fragment, because a finished block carries its whole text.
+        if let Some(append) = event.append
+            && let Some(block) = self.blocks.get_mut(&append.block).filter(|block| !block.is_complete)
+        {
+            block.text.push_str(&append.text);
+        }
         if let Some(update) = event.update {
             self.update(update);
         }
     }
 
-    /// Appends are ignored, because a finished block carries its whole text.
     fn update(&mut self, update: Update) {
         if update.replaces_all {
             (self.messages, self.groups, self.blocks, self.damaged) = Default::default();
@@ -82,6 +88,9 @@ impl Timeline {
         }
         update.deleted_messages.iter().for_each(|id| _ = self.messages.remove(id));
         update.deleted_groups.iter().for_each(|id| _ = self.groups.remove(id));
+        if !update.deleted_groups.is_empty() {
+            self.blocks.retain(|_, block| !update.deleted_groups.contains(&block.group));
+        }
         update.deleted_blocks.iter().for_each(|id| _ = self.blocks.remove(id));
         self.refusals.extend(update.acks.into_iter().filter_map(|ack| ack.refusal));
     }
@@ -107,7 +116,7 @@ impl Timeline {
             (_, status::ERROR) if !ended_well => Reading::Failed(self.failure(&self.error.clone().unwrap_or_default())),
             (_, status) => match reply {
                 Some(reply) if is_complete && !(matches!(reply.stop_reason, 3 | 7) && status == status::RUNNING) => {
-                    self.finished(reply)
+                    self.finished(reply, ids.chat.as_deref())
                 }
                 Some(_) if matches!(status, status::IDLE | status::COMPLETED) => Reading::Cut,
                 _ if self.damaged => Reading::Silent,
@@ -118,7 +127,7 @@ impl Timeline {
     }
 
     fn reply(&self, ids: &TurnIds, is_last: bool) -> Option<&ChatMessage> {
-        let mut replies = self.messages.values().filter(|message| message.role == ASSISTANT);
+        let replies = self.messages.values().filter(|message| message.role == ASSISTANT);
         if ids.answer.is_none() && ids.prompt.is_none() {
             // A compaction adds an empty message after the reply.
             let last_prompt =
@@ -128,10 +137,34 @@ impl Timeline {
                 .min_by_key(|reply| (reply.index, &reply.id));
         }
         let named = ids.answer.as_ref().and_then(|id| self.messages.get(id));
-        named.or_else(|| replies.find(|reply| Some(&reply.parent) == ids.prompt.as_ref()))
+        named.or_else(|| {
+            replies
+                .filter(|reply| Some(&reply.parent) == ids.prompt.as_ref())
+                .max_by_key(|reply| (reply.index, &reply.id))
+        })
     }
 
-    fn finished(&self, reply: &ChatMessage) -> Reading {
+    pub fn text(&self, ids: &TurnIds, is_last: bool) -> String {
+        let blocks = self.reply(ids, is_last).into_iter().flat_map(|reply| self.blocks_of(reply));
+        blocks.filter(|(group, _)| group.style == INLINE).map(|(_, block)| block.text.as_str()).collect()
+    }
+
+    fn blocks_of(&self, reply: &ChatMessage) -> Vec<(&Group, &Block)> {
+        let mut blocks: Vec<_> = (self.blocks.values())
+            .filter_map(|block| Some((self.groups.get(&block.group).filter(|group| group.message == reply.id)?, block)))
+            .collect();
+        blocks.sort_by_key(|(group, block)| (group.index, &group.id, block.index, &block.id));
+        blocks
+    }
+
+    /// Records come one by one, so a reply can be marked complete while some of its text is not here.
+    fn lacks_records(&self, reply: &ChatMessage) -> bool {
+        let filled: HashSet<_> = self.blocks.values().map(|block| &block.group).collect();
+        let mut inline = self.groups.values().filter(|group| group.message == reply.id && group.style == INLINE);
+        inline.any(|group| !filled.contains(&group.id)) || filled.iter().any(|group| !self.groups.contains_key(*group))
+    }
+
+    fn finished(&self, reply: &ChatMessage, chat: Option<&str>) -> Reading {
         let reason = match reply.stop_reason {
             0 => return Reading::Ended,
             1 => "end_turn",
@@ -150,19 +183,22 @@ impl Timeline {
                 words.map_or(failure.clone(), |words| failure.clone().and(quoted(failure.code, words).message)),
             );
         }
-        let mut blocks: Vec<_> = (self.blocks.values())
-            .filter_map(|block| Some((self.groups.get(&block.group).filter(|group| group.message == reply.id)?, block)))
-            .collect();
-        blocks.sort_by_key(|(group, block)| (group.index, &group.id, block.index, &block.id));
+        if self.damaged || self.lacks_records(reply) {
+            return Reading::Ended;
+        }
         let (mut assembly, mut last_group) = (Assembly::default(), None);
-        for (group, block) in blocks {
+        for (group, block) in self.blocks_of(reply) {
             if last_group.replace(&group.id) != Some(&group.id) {
                 assembly.other_block();
             }
             assembly.reasoning(block.summaries.iter().map(|summary| summary.text.clone()));
+            let files: Vec<_> = block.card.iter().flat_map(Card::made_files).collect();
+            files.iter().for_each(|path| assembly.file(chat, path));
             match (group.style, &block.card) {
-                (INLINE, Some(_)) if block.text.is_empty() => assembly.card(),
-                (INLINE, _) if self.damaged || !block.is_complete || block.text.is_empty() => return Reading::Ended,
+                (THINKING_AND_TOOLS, _) => {}
+                _ if block.text.is_empty() && !files.is_empty() => {}
+                (_, Some(_)) if block.text.is_empty() => assembly.card(),
+                (INLINE, _) if !block.is_complete || block.text.is_empty() => return Reading::Ended,
                 (INLINE, _) => {
                     let sources = block
                         .citations
@@ -170,7 +206,9 @@ impl Timeline {
                         .map(|c| (c.end.map_or(usize::MAX, |at| at as usize), c.title.clone(), c.url.clone()));
                     assembly.text(&block.text, sources.collect());
                 }
-                _ => {}
+                _ if block.text.is_empty() => {}
+                // Text in a style that we do not know may be part of the answer.
+                _ => return Reading::Ended,
             }
         }
         let model = self.conversation.model.as_ref().map(|model| model.identifier.clone());
