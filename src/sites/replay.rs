@@ -2,7 +2,7 @@
 
 use super::profile::Profile;
 use super::{Answer, Reading, SiteId, TurnIds, rendered};
-use crate::base::failure::{Code, Result};
+use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
 use serde_json::Value;
 
@@ -13,8 +13,13 @@ pub fn last_answer(site: SiteId, profile: &Profile, saved: &[u8]) -> Result<Answ
     match text.as_deref().map(str::trim_start) {
         Some(page) if page.starts_with('<') => return rendered::saved_answer(profile, page),
         Some(json) if json.starts_with('{') => {
-            let mut values = serde_json::Deserializer::from_str(json).into_iter::<Value>().map_while(Result::ok);
-            values.by_ref().for_each(|document| _ = decoder.document(&document));
+            for document in serde_json::Deserializer::from_str(json).into_iter::<Value>() {
+                match document {
+                    Ok(document) => _ = decoder.document(&document),
+                    Err(_) if decoder.reading() != Reading::Silent => break,
+                    Err(error) => return Err(bad_input(format!("The recording is not valid JSON: {error}."))),
+                }
+            }
         }
         stream => {
             decoder.chunk("saved", stream.map_or(saved, str::as_bytes));

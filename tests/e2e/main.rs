@@ -12,6 +12,7 @@ mod jobs;
 mod json;
 mod limits;
 mod recovery;
+mod replay;
 mod sending;
 mod setup;
 mod site_changes;

@@ -14,12 +14,14 @@ pub struct Documents {
     last: Repeated,
 }
 
+#[derive(Default)]
 pub struct Document {
     pub value: Value,
     /// A change to it was missed or may have been applied twice.
     pub damaged: bool,
     /// It came whole by another way, so we cannot tell which deltas it already holds.
     is_snapshot: bool,
+    cuts: HashMap<String, LastCut>,
 }
 
 #[derive(Default)]
@@ -43,7 +45,7 @@ impl Documents {
         let operation = last.operation.as_deref().unwrap_or("add");
         let place = *self.places.entry(last.number).or_insert(self.all.len());
         if place == self.all.len() {
-            self.all.push(Document { value: Value::Null, damaged: true, is_snapshot: false });
+            self.all.push(Document { damaged: true, ..Document::default() });
         }
         let document = &mut self.all[place];
         if last.path.is_empty() && matches!(operation, "add" | "replace") {
@@ -51,16 +53,17 @@ impl Documents {
         }
         document.damaged |= document.is_snapshot;
         let value = delta.get_mut("v").map(Value::take).unwrap_or_default();
-        document.damaged |= change(&mut document.value, &last.path, operation, value).is_none();
+        document.damaged |= change(document, &last.path, operation, value).is_none();
         Some(document)
     }
 
     /// Takes a whole message that came by another way.
     pub fn put(&mut self, value: Value) {
-        let id = &value["message"]["id"];
+        let snapshot = Document { value, is_snapshot: true, ..Document::default() };
+        let id = &snapshot.value["message"]["id"];
         match self.all.iter_mut().find(|known| !id.is_null() && known.value["message"]["id"] == *id) {
-            Some(known) => *known = Document { value, damaged: false, is_snapshot: true },
-            None => self.all.push(Document { value, damaged: false, is_snapshot: true }),
+            Some(known) => *known = snapshot,
+            None => self.all.push(snapshot),
         }
     }
 
@@ -73,16 +76,22 @@ impl Documents {
     }
 }
 
-fn change(root: &mut Value, path: &str, operation: &str, value: Value) -> Option<()> {
+fn change(document: &mut Document, path: &str, operation: &str, value: Value) -> Option<()> {
     if path.matches('/').count() > DEEPEST_PATH || !(path.is_empty() || path.starts_with('/')) {
         return None;
+    }
+    let Document { value: root, cuts, .. } = document;
+    if !(matches!(operation, "patch" | "truncate") || (operation == "append" && value.is_string())) {
+        // A change to one item of a list can move the others.
+        let changed = path.trim_end_matches(|c: char| c.is_ascii_digit());
+        cuts.retain(|cut, _| !cut.starts_with(changed));
     }
     match (operation, path.rsplit_once('/')) {
         ("patch", _) => {
             let Value::Array(steps) = value else { return None };
             for mut step in steps {
                 let value = step.get_mut("v").map(Value::take).unwrap_or_default();
-                change(root, &format!("{path}{}", step["p"].as_str()?), step["o"].as_str()?, value)?;
+                change(document, &format!("{path}{}", step["p"].as_str()?), step["o"].as_str()?, value)?;
             }
         }
         ("remove", Some((parent, key))) => match root.pointer_mut(parent) {
@@ -104,8 +113,11 @@ fn change(root: &mut Value, path: &str, operation: &str, value: Value) -> Option
             _ => return None,
         },
         ("truncate", _) => match (slot(root, path)?, value.as_u64()? as usize) {
-            (Value::Array(list), length) => list.truncate(length),
-            (Value::String(text), length) => text.truncate(byte_offset(text, length)?),
+            (Value::Array(list), length) => {
+                cuts.clear();
+                list.truncate(length);
+            }
+            (Value::String(text), length) => cuts.entry(path.to_owned()).or_default().truncate(text, length)?,
             _ => return None,
         },
         _ => return None,
@@ -113,19 +125,28 @@ fn change(root: &mut Value, path: &str, operation: &str, value: Value) -> Option
     Some(())
 }
 
-/// The site's client is JavaScript, so its lengths count UTF-16 units.
-fn byte_offset(text: &str, units: usize) -> Option<usize> {
-    if text.is_ascii() {
-        return Some(units);
-    }
-    let mut left = units;
-    for (at, character) in text.char_indices() {
-        if left == 0 {
-            return Some(at);
+/// Where a string was last cut. The site counts UTF-16 units, and counting from the start each time is quadratic.
+#[derive(Default)]
+struct LastCut {
+    units: usize,
+    bytes: usize,
+}
+
+impl LastCut {
+    fn truncate(&mut self, text: &mut String, units: usize) -> Option<()> {
+        let mut after = text.get(self.bytes..)?.chars();
+        while self.units < units {
+            let Some(character) = after.next() else { return Some(()) };
+            (self.units, self.bytes) = (self.units + character.len_utf16(), self.bytes + character.len_utf8());
         }
-        left = left.checked_sub(character.len_utf16())?;
+        let mut before = text[..self.bytes].chars();
+        while self.units > units {
+            let character = before.next_back()?;
+            (self.units, self.bytes) = (self.units - character.len_utf16(), self.bytes - character.len_utf8());
+        }
+        text.truncate(self.bytes);
+        (self.units == units).then_some(())
     }
-    Some(text.len())
 }
 
 /// The value at a JSON pointer, made if it is missing.
@@ -186,6 +207,32 @@ mod tests {
             {"p": "/gone"},
         ]));
         assert_eq!(found, [(json!({"t": "😀a", "l": [2, 3, 4], "m": {"a": 1, "b": 2}}), false)]);
+    }
+
+    #[test]
+    fn repeated_cuts_agree_with_counting_from_the_start() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (mut documents, mut expected) = (Documents::default(), String::new());
+        documents.apply(json!({"p": "", "o": "add", "v": {"m": {"t": ""}}}));
+        for _ in 0..2000 {
+            let piece = rng.choice(["ab", "é", "😀x", "語語語"]).unwrap();
+            let delta = match rng.u8(..10) {
+                0 => {
+                    piece.clone_into(&mut expected);
+                    json!({"p": "/m", "o": rng.choice(["append", "replace"]), "v": {"t": piece}})
+                }
+                1..4 => {
+                    expected = expected.chars().take(rng.usize(..12)).collect();
+                    json!({"p": "/m/t", "o": "truncate", "v": expected.encode_utf16().count()})
+                }
+                _ => {
+                    expected += piece;
+                    json!({"p": "/m/t", "o": "append", "v": piece})
+                }
+            };
+            let document = documents.apply(delta).unwrap();
+            assert_eq!((document.value["m"]["t"].as_str(), document.damaged), (Some(expected.as_str()), false));
+        }
     }
 
     #[test]

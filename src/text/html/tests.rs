@@ -39,7 +39,10 @@ fn writes_as_the_models_do() {
         ("<ul><li><input type=checkbox checked> a</li><li><input type=checkbox>b</li></ul>", "- [x] a\n- [ ] b"),
         ("<span class=title>A</span><span class=text>b</span><span class=text>c</span>", "## A\n\nb\n\nc"),
         ("a<button>x</button><svg><text>x</text></svg><i hidden>x</i><i class=drop>x</i>\u{E100}0\u{E101}", "a0"),
-        ("<a href='https://a.test/?utm_id=1&q=2'>a]</a> 10<sup>3</sup>", r"[a\]](https://a.test/?q=2) 10<sup>3</sup>"),
+        (
+            "<a href='https://a.test/?utm_source=s.test&q=2'>a]</a> 10<sup>3</sup>",
+            r"[a\]](https://a.test/?q=2) 10<sup>3</sup>",
+        ),
     ]);
 }
 
