@@ -15,6 +15,7 @@ mod json;
 mod limits;
 mod models;
 mod recovery;
+mod replay;
 mod sending;
 mod setup;
 mod site_changes;
