@@ -51,4 +51,6 @@ pub struct Sent {
     pub stop_pressed: bool,
     /// The server has stopped generating, for whatever reason.
     pub ended: bool,
+    /// When it stopped, on the clock of `at_ms`.
+    pub ended_at_ms: Option<u64>,
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
 
 use crate::{
+    clock,
     plan::{Step, plan},
     record::Sent,
     reply::{Ending, Reply, Shape},
@@ -97,7 +98,7 @@ impl Turn {
                 () = self.stop.notified() => self.log.send_modify(|log| log.push(Step::End(Ending::Stopped))),
             }
         }
-        world.amend_send(&self, |sent| sent.ended = true);
+        world.amend_send(&self, |sent| (sent.ended, sent.ended_at_ms) = (true, Some(clock::now_ms())));
     }
 
     async fn play(&self, world: &World) {

@@ -1,0 +1,15 @@
+// Which browser the binary chooses. Letting it start one saves repeating its search here.
+
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { search, timeExchange } from "./exchanges.js";
+import { overStdio } from "./interfaces.js";
+import { programOf } from "./processes.js";
+import { INSTANT, withStage } from "./stage.js";
+
+export function findBrowser() {
+  return withStage({ setup: INSTANT }, async (rig) => {
+    await overStdio(rig, async (call) => timeExchange(call, await search(rig)));
+    return programOf(Number(await readFile(join(rig.env.GPT_TOOLS_HOME, "browser.pid"), "utf8")));
+  });
+}

@@ -1,0 +1,12 @@
+// Many prompts in one call.
+
+import { searchBatch } from "../exchanges.js";
+import { STDIO } from "../interfaces.js";
+import { fullOrQuick } from "../options.js";
+import { exchangeRows, printGrowth, sizesFrom } from "./growth.js";
+
+const COUNTS = sizesFrom(fullOrQuick(50, 1));
+
+export async function measure() {
+  printGrowth("Long batches", "One batch at each size.", COUNTS, await exchangeRows([STDIO], COUNTS, searchBatch));
+}
