@@ -1,9 +1,17 @@
 //! What a person types and sees.
 
+mod ask;
+mod batch;
+mod call;
 mod doctor;
+mod image;
+mod jobs;
 mod login;
+mod prompt;
+mod reference;
 mod service;
 mod setup;
+mod usage;
 
 use crate::base::failure::{Code, Result, internal};
 use crate::base::{files, settings};
@@ -11,7 +19,7 @@ use crate::server::protocol::Request;
 use crate::server::{Front, Link, http, owner, stdio};
 use crate::sites::profile::Profile;
 use crate::sites::{SiteId, replay};
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
@@ -51,6 +59,16 @@ enum Transport {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Send one prompt, and print the answer
+    Ask(ask::Options),
+    /// Make images with ChatGPT, and print their paths
+    Image(image::Options),
+    /// Run a file of prompts. Run it again to do only what is missing
+    Batch(batch::Options),
+    /// List recent jobs, or collect or cancel one
+    Jobs(jobs::Options),
+    /// Count what was sent to each site and model
+    Usage(usage::Options),
     /// Sign in, register with your MCP clients, and check that everything works
     Setup(setup::Options),
     /// Keep the HTTP server running, with launchd or systemd
@@ -82,6 +100,11 @@ enum Command {
         site: SiteId,
         file: PathBuf,
     },
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the Markdown reference of every tool
+    #[command(hide = true)]
+    Tools,
     /// The background process, which the others start when they need it
     #[command(hide = true)]
     Owner,
@@ -98,7 +121,7 @@ pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
     });
     ran.map_or_else(
         |failure| {
-            let _ = writeln!(std::io::stderr(), "{failure}");
+            remark(&failure.to_string());
             ExitCode::from(exit_code(failure.code))
         },
         |()| ExitCode::SUCCESS,
@@ -122,6 +145,11 @@ async fn run(arguments: Arguments) -> Result<()> {
         };
     };
     match command {
+        Command::Ask(options) => ask::run(front, options).await,
+        Command::Image(options) => image::run(front, options).await,
+        Command::Batch(options) => batch::run(front, options).await,
+        Command::Jobs(options) => jobs::run(front, options).await,
+        Command::Usage(options) => usage::run(front, options).await,
         Command::Setup(options) => setup::run(&front, options).await,
         Command::Service(options) => service::run(&front, options),
         Command::Login { site } => login::run(&front, site).await,
@@ -140,18 +168,34 @@ async fn run(arguments: Arguments) -> Result<()> {
             let profile = Profile::load(site, &front.home.site_overrides())?;
             print(&replay::last_answer(site, &profile, &files::read(&file, LARGEST_RECORDING)?)?.markdown.with_links())
         }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "gpt-tools", &mut script);
+            print(&String::from_utf8_lossy(&script))
+        }
+        Command::Tools => print(&reference::markdown()),
         Command::Owner => owner::run(front.home, front.settings).await,
     }
 }
 
 /// Prints a line to standard output. A reader that has gone is no error.
 fn print(text: &str) -> Result<()> {
+    write_line(text).map(drop)
+}
+
+/// False if the reader has gone.
+fn write_line(text: &str) -> Result<bool> {
     match writeln!(std::io::stdout(), "{}", text.strip_suffix('\n').unwrap_or(text)) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Code::WriteFailed.because(format!("Cannot print: {error}.")))
         }
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
+}
+
+/// Prints a line to standard error.
+fn remark(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{text}");
 }
 
 fn exit_code(code: Code) -> u8 {

@@ -5,6 +5,7 @@ mod harness;
 
 mod access;
 mod browser;
+mod cli;
 mod finishing;
 mod images;
 mod input;

@@ -1,0 +1,81 @@
+//! `ask`: one prompt to the `chat` tool.
+
+use super::call::call;
+use super::prompt::Prompt;
+use crate::base::failure::{Code, Result, bad_input};
+use crate::base::files;
+use crate::server::Front;
+use serde_json::{Map, Value, json};
+use std::path::{Path, PathBuf};
+
+const LARGEST_SCHEMA: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    prompt: Prompt,
+    /// The site or the model, such as chatgpt or claude
+    #[arg(long, short)]
+    model: Option<String>,
+    /// Send this file or folder with the prompt; repeat it for more
+    #[arg(long = "file", short, value_name = "PATH")]
+    files: Vec<String>,
+    /// Print only the JSON in the answer, repaired
+    #[arg(long)]
+    json: bool,
+    /// Like --json, and the JSON must fit the JSON Schema in this file
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Go on in the chat of this earlier answer
+    #[arg(long = "continue", short, value_name = "ID")]
+    continuation_id: Option<String>,
+    /// How hard the model thinks, such as low, medium or high
+    #[arg(long)]
+    effort: Option<String>,
+    /// Search the web
+    #[arg(long)]
+    search: bool,
+    /// Keep the chat out of the account's history and memory
+    #[arg(long)]
+    temporary: bool,
+    /// Write the answer to this file instead of printing it
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<String>,
+    /// Give up on the answer after this long
+    #[arg(long, value_name = "MS")]
+    timeout_ms: Option<u64>,
+}
+
+pub async fn run(front: Front, options: Options) -> Result<()> {
+    // A flag that is off is left out, so that the settings decide.
+    let arguments = json!({
+        "json_schema": options.schema.as_deref().map(read_schema).transpose()?,
+        "prompt": options.prompt.read(&front)?,
+        "model": options.model,
+        "files": options.files,
+        "output_json": options.json.then_some(true),
+        "continuation_id": options.continuation_id,
+        "reasoning_effort": options.effort,
+        "use_websearch": options.search.then_some(true),
+        "temporary_chat": options.temporary.then_some(true),
+        "output_file": options.output,
+        "return_output": true,
+        "timeout_ms": options.timeout_ms,
+    });
+    let reply = call(front, "chat", arguments).await?;
+    let lacks_json = options.json && reply.result.report.whole.json.is_none();
+    if options.output.is_some() {
+        reply.deliver("").await?
+    } else {
+        reply.deliver_text().await?
+    }
+    match lacks_json {
+        true => Err(Code::InvalidJson.because("The answer holds no JSON. Ask for JSON in the prompt.")),
+        false => Ok(()),
+    }
+}
+
+fn read_schema(file: &Path) -> Result<Map<String, Value>> {
+    serde_json::from_str(&files::read_text(file, LARGEST_SCHEMA)?)
+        .map_err(|error| bad_input(format!("{} is not a JSON Schema: {error}.", file.display())))
+}

@@ -1,0 +1,104 @@
+//! Calls a tool for a person or a shell: progress on the terminal, Ctrl-C, and the answer alone on standard output.
+
+use super::{remark, write_line};
+use crate::base::failure::{Code, Result};
+use crate::server::{Front, Receipt, Update, asked_to_end};
+use crate::tools::clients::Client;
+use crate::tools::{Block, Effect, State, ToolResult, find};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
+use std::time::Duration;
+
+const SPINNER: &str = "{spinner} {elapsed} {wide_msg}";
+const BAR: &str = "{spinner} {elapsed} [{bar:24}] {wide_msg}";
+
+/// A call that has ended, whose result nobody has seen yet.
+pub struct Reply {
+    pub result: ToolResult,
+    receipt: Receipt,
+}
+
+/// Fails if the call is interrupted or has not ended. The tool's own failure is in the reply.
+pub async fn call(mut front: Front, tool: &str, arguments: Value) -> Result<Reply> {
+    let Value::Object(arguments) = arguments else { unreachable!("arguments are an object") };
+    front.update_every = Duration::from_secs(1);
+    // The library draws on standard error, and only if that is a terminal.
+    let bar = ProgressBar::no_length().with_style(style(SPINNER));
+    bar.enable_steady_tick(Duration::from_millis(120));
+    let on_update = |update: Update| {
+        bar.set_style(style(if update.total > 1 { BAR } else { SPINNER }));
+        bar.set_length(update.total as u64);
+        bar.set_position(update.ended as u64);
+        bar.set_message(update.message);
+    };
+    let ended = tokio::select! {
+        () = asked_to_end() => None,
+        ended = front.call(tool, arguments, Client::default(), &on_update) => Some(ended),
+    };
+    bar.finish_and_clear();
+    let Some((result, receipt)) = ended else {
+        return Err(Code::Cancelled.because(match find(tool)?.effect {
+            Effect::Sends => {
+                "Interrupted. What was sent runs on, and the rest is held back. Run the same command again to collect the rest."
+            }
+            _ => "Interrupted. Run the same command again to go on.",
+        }));
+    };
+    let reply = Reply { result, receipt };
+    let progress = reply.text().lines().next().unwrap_or_default().to_owned();
+    let id = reply.result.report.whole.continuation_id.as_deref().unwrap_or_default();
+    match reply.result.report.status {
+        State::Running => Err(Code::TimedOut.because(progress).and(format!("Run `gpt-tools jobs {id} --wait`."))),
+        State::Held => Err(Code::Cancelled.because(progress).and("Run its command again to send what is missing.")),
+        State::Done | State::Failed => Ok(reply),
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> ")
+}
+
+impl Reply {
+    /// What the tool says, unless that is only its failure.
+    pub fn text(&self) -> String {
+        let report = &self.result.report;
+        let texts = self.result.blocks.iter().filter_map(|block| match block {
+            Block::Text(text) if report.whole.error.is_none() || report.items.is_some() => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect::<Vec<_>>().join("\n\n")
+    }
+
+    /// The files that the call wrote, one on each line.
+    pub fn paths(&self) -> String {
+        let report = &self.result.report;
+        let files = report.items.iter().flatten().chain([&report.whole]).flat_map(|item| &item.files);
+        files.map(|file| format!("{}\n", file.display())).collect()
+    }
+
+    /// Prints `answer` and the tool's note. Fails if the call did, or any item of it.
+    pub async fn deliver(self, answer: &str) -> Result<()> {
+        let was_read = answer.is_empty() || write_line(answer)?;
+        self.result.note.iter().for_each(|line| remark(line));
+        if was_read {
+            self.receipt.confirm().await;
+        }
+        let report = self.result.report;
+        let Some(items) = report.items else { return report.whole.error.map_or(Ok(()), Err) };
+        let codes: Vec<_> = items.iter().filter_map(|item| Some(item.error.as_ref()?.code)).collect();
+        codes.first().map_or(Ok(()), |code| {
+            let (failed, total) = (codes.len(), items.len());
+            Err(code.because(format!("{failed} of {total} items failed. Run the batch again to do what is missing.")))
+        })
+    }
+
+    pub async fn deliver_text(self) -> Result<()> {
+        let text = self.text();
+        self.deliver(&text).await
+    }
+
+    pub async fn deliver_paths(self) -> Result<()> {
+        let paths = self.paths();
+        self.deliver(&paths).await
+    }
+}

@@ -1,0 +1,41 @@
+//! `image`: one prompt to `gpt_image_gen`.
+
+use super::call::call;
+use super::prompt::Prompt;
+use crate::base::failure::Result;
+use crate::server::Front;
+use serde_json::json;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    prompt: Prompt,
+    /// The file's name, without a folder
+    #[arg(long)]
+    name: Option<String>,
+    /// The folder to save in [default: generated]
+    #[arg(long)]
+    dir: Option<String>,
+    /// An image to start from; repeat it for more
+    #[arg(long = "reference", value_name = "FILE")]
+    references: Vec<String>,
+    /// Go on in the chat of this earlier image, to change it
+    #[arg(long = "continue", short, value_name = "ID")]
+    continuation_id: Option<String>,
+    /// Take the name of an existing file, which moves to the next free name
+    #[arg(long)]
+    overwrite: bool,
+}
+
+pub async fn run(front: Front, options: Options) -> Result<()> {
+    let arguments = json!({
+        "prompt": options.prompt.read(&front)?,
+        "filename_prefix": options.name,
+        "save_dir": options.dir,
+        "images": options.references,
+        "continuation_id": options.continuation_id,
+        "overwrite": options.overwrite,
+        "embed_images": false,
+    });
+    call(front, "gpt_image_gen", arguments).await?.deliver_paths().await
+}

@@ -1,0 +1,39 @@
+//! `jobs`: list calls, collect one, or cancel it.
+
+use super::call::call;
+use super::print;
+use crate::base::failure::Result;
+use crate::server::Front;
+use crate::server::protocol::Request;
+use crate::tools::status;
+use serde_json::json;
+
+const MOST_LISTED: usize = 100;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Give this job's progress, or its result
+    id: Option<String>,
+    /// Wait until the job ends
+    #[arg(long, requires = "id")]
+    wait: bool,
+    /// Drop the job's queued prompts and stop its running ones
+    #[arg(long, requires = "id", conflicts_with = "wait")]
+    cancel: bool,
+    /// List the jobs of every directory
+    #[arg(long, conflicts_with = "id")]
+    all: bool,
+}
+
+pub async fn run(front: Front, options: Options) -> Result<()> {
+    if options.all {
+        let listing = status::listing(front.ask(Request::Recent { directory: None, most: MOST_LISTED }).await?);
+        return print(&listing.report.whole.text.unwrap_or_default());
+    }
+    let (tool, arguments) = if options.cancel {
+        ("cancel_job", json!({ "continuation_id": options.id }))
+    } else {
+        ("check_status", json!({ "continuation_id": options.id, "wait_seconds": options.wait.then_some(f64::MAX) }))
+    };
+    call(front, tool, arguments).await?.deliver_text().await
+}

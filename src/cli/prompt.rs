@@ -1,0 +1,54 @@
+//! A prompt from an argument, a file or standard input.
+
+use crate::base::failure::{Result, bad_input};
+use crate::base::files;
+use crate::server::Front;
+use crate::tools::Context;
+use std::io::{IsTerminal, Read, stdin};
+
+/// Far more than any prompt may have, so the tool's own limit is the one that people meet.
+const MOST_INPUT_BYTES: u64 = 16 << 20;
+
+#[derive(clap::Args)]
+pub struct Prompt {
+    /// The prompt. Without it, or as -, it comes from standard input
+    prompt: Option<String>,
+    /// Read the prompt from this file
+    #[arg(long, value_name = "FILE", conflicts_with = "prompt")]
+    prompt_file: Option<String>,
+    /// Add standard input below the prompt
+    #[arg(long)]
+    stdin: bool,
+}
+
+impl Prompt {
+    pub fn read(self, front: &Front) -> Result<String> {
+        let context = Context { home: &front.home, settings: &front.settings, directory: &front.directory };
+        let given = match (self.prompt, self.prompt_file) {
+            (_, Some(file)) => context.prompt(None, Some(&file))?,
+            (Some(prompt), _) if prompt != "-" => prompt,
+            (None, _) if !self.stdin && stdin().is_terminal() => {
+                return Err(bad_input("Give a prompt: as an argument, with --prompt-file or on standard input."));
+            }
+            _ => return standard_input(),
+        };
+        Ok(if self.stdin { format!("{given}\n\n{}", standard_input()?) } else { given })
+    }
+}
+
+fn standard_input() -> Result<String> {
+    let mut bytes = Vec::new();
+    match stdin().take(MOST_INPUT_BYTES).read_to_end(&mut bytes) {
+        Err(error) => Err(bad_input(format!("Cannot read standard input: {error}."))),
+        Ok(length) if length as u64 == MOST_INPUT_BYTES => {
+            Err(bad_input("Standard input is too long for a prompt. Save it, and attach it with --file."))
+        }
+        Ok(_) => match files::decode(&bytes) {
+            None => Err(bad_input("Standard input is not UTF-8 or UTF-16 text. Save it, and attach it with --file.")),
+            Some(text) if text.trim().is_empty() => {
+                Err(bad_input("Standard input is empty. Pipe text to it, or give the prompt as an argument."))
+            }
+            Some(text) => Ok(text),
+        },
+    }
+}
