@@ -14,10 +14,10 @@ const LARGEST_SCHEMA: u64 = 1 << 20;
 pub struct Options {
     #[command(flatten)]
     prompt: Prompt,
-    /// The site or the model, such as chatgpt or claude
+    /// chatgpt, claude, or a site and a name, such as claude:opus
     #[arg(long, short)]
     model: Option<String>,
-    /// Send this file or folder with the prompt; repeat it for more
+    /// Send this file, folder or glob with the prompt; repeat it for more
     #[arg(long = "file", short, value_name = "PATH")]
     files: Vec<String>,
     /// Print only the JSON in the answer, repaired
@@ -50,7 +50,7 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
     // A flag that is off is left out, so that the settings decide.
     let arguments = json!({
         "json_schema": options.schema.as_deref().map(read_schema).transpose()?,
-        "prompt": options.prompt.read(&front)?,
+        "prompt": options.prompt.read()?,
         "model": options.model,
         "files": options.files,
         "output_json": options.json.then_some(true),

@@ -29,7 +29,7 @@ pub struct Options {
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
     let arguments = json!({
-        "prompt": options.prompt.read(&front)?,
+        "prompt": options.prompt.read()?,
         "filename_prefix": options.name,
         "save_dir": options.dir,
         "images": options.references,

@@ -2,9 +2,8 @@
 
 use crate::base::failure::{Result, bad_input};
 use crate::base::files;
-use crate::server::Front;
-use crate::tools::Context;
 use std::io::{IsTerminal, Read, stdin};
+use std::path::PathBuf;
 
 /// Far more than any prompt may have, so the tool's own limit is the one that people meet.
 const MOST_INPUT_BYTES: u64 = 16 << 20;
@@ -15,17 +14,16 @@ pub struct Prompt {
     prompt: Option<String>,
     /// Read the prompt from this file
     #[arg(long, value_name = "FILE", conflicts_with = "prompt")]
-    prompt_file: Option<String>,
+    prompt_file: Option<PathBuf>,
     /// Add standard input below the prompt
     #[arg(long)]
     stdin: bool,
 }
 
 impl Prompt {
-    pub fn read(self, front: &Front) -> Result<String> {
-        let context = Context { home: &front.home, settings: &front.settings, directory: &front.directory };
+    pub fn read(self) -> Result<String> {
         let given = match (self.prompt, self.prompt_file) {
-            (_, Some(file)) => context.prompt(None, Some(&file))?,
+            (_, Some(file)) => files::read_text(&file, MOST_INPUT_BYTES)?,
             (Some(prompt), _) if prompt != "-" => prompt,
             (None, _) if !self.stdin && stdin().is_terminal() => {
                 return Err(bad_input("Give a prompt: as an argument, with --prompt-file or on standard input."));

@@ -34,7 +34,7 @@ pub struct Options {
     /// Save raw answers instead of searching
     #[arg(long)]
     raw: bool,
-    /// The model for every item
+    /// The model for text items that name none
     #[arg(long, short)]
     model: Option<String>,
     /// Also redo the items that are done
