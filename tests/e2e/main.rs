@@ -6,6 +6,7 @@ mod harness;
 mod access;
 mod attachments;
 mod browser;
+mod cli;
 mod consulting;
 mod finishing;
 mod images;
