@@ -324,3 +324,24 @@ pub(super) fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite:
     serde_json::from_str(row.get_ref(column)?.as_str()?)
         .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_format_is_refused_and_old_calls_expire() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal.db");
+        let (journal, plan) = (Journal::open(&path).unwrap(), Plan { size: 1, ..Plan::default() });
+        let jobs = vec![Ok(Spec::default())];
+        journal.add(&Call { id: "a".into(), fingerprint: String::new(), refusal_if_new: None, plan, jobs }).unwrap();
+        journal.prune(Timestamp::now() - JOINS_WITHIN).unwrap();
+        assert!(journal.spec("a").unwrap().is_some());
+        journal.prune(Timestamp::now() + JOINS_WITHIN).unwrap();
+        assert!(journal.spec("a").unwrap().is_none());
+
+        lock(&journal.0).pragma_update(None, "user_version", VERSION + 1).unwrap();
+        assert!(Journal::open(&path).err().unwrap().message.contains("Update gpt-tools"));
+    }
+}

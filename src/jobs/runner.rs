@@ -258,6 +258,8 @@ pub fn cancelled() -> Failure {
 /// Where a job's output goes, and a digest of what it asked.
 pub fn origin(spec: &Spec) -> Option<(PathBuf, String)> {
     // An upload's folder is named after its content.
-    let uploads: Vec<_> = spec.uploads.iter().filter_map(|file| file.parent()?.file_name()).collect();
-    Some((output::target(&spec.output)?, sha1_hex(format!("{}\n{uploads:?}\n{}", spec.site, spec.prompt))))
+    let uploads: Vec<_> = spec.uploads.iter().filter_map(|file| file.parent()?.file_name()?.to_str()).collect();
+    let form = if let Output::Text { form, .. } = &spec.output { Some(form) } else { None };
+    let asked = serde_json::json!([spec.site, spec.model, form, uploads, spec.prompt]);
+    Some((output::target(&spec.output)?, sha1_hex(asked.to_string())))
 }

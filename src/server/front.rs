@@ -44,7 +44,7 @@ pub struct Update {
 pub struct Receipt(Option<Link>);
 
 enum Subject {
-    Submitted(Call),
+    Submitted(Box<Call>),
     Followed(String),
 }
 
@@ -180,7 +180,7 @@ impl Wait<'_> {
     /// The outer error means that the owner has gone.
     async fn follow(&mut self, mut link: Link) -> io::Result<Result<(ToolResult, Receipt)>> {
         let opening = match &self.subject {
-            Subject::Submitted(call) => Request::Submit(Cow::Borrowed(call)),
+            Subject::Submitted(call) => Request::Submit(Box::new(Cow::Borrowed(call))),
             Subject::Followed(id) => Request::Follow { id: id.clone() },
         };
         let opened: Opened = match timeout(TIME_TO_ANSWER, link.try_ask(&opening)).await?? {
@@ -248,8 +248,9 @@ impl Wait<'_> {
             );
         }
         let whole = self.front.home.long_results().join(format!("{id}.md"));
-        tools::fit(&mut result, &format!("continuation_id=\"{id}\""), &whole, self.client.most_bytes, self.page)?;
-        Ok((result, Receipt(Some(link))))
+        let is_whole =
+            tools::fit(&mut result, &format!("continuation_id=\"{id}\""), &whole, self.client.most_bytes, self.page)?;
+        Ok((result, Receipt(is_whole.then_some(link))))
     }
 }
 

@@ -43,7 +43,7 @@ pub enum Greeting {
 #[serde(rename_all = "snake_case")]
 pub enum Request<'a> {
     /// Answered with `Opened`. If the connection then closes before `Detach`, what is unsent is held back.
-    Submit(Cow<'a, Call>),
+    Submit(Box<Cow<'a, Call>>),
     Follow {
         id: String,
     },

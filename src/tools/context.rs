@@ -233,9 +233,7 @@ impl Draft {
         ));
         let fingerprint =
             sha1_hex(identity.map_err(|error| bad_input(error.to_string()))?.replace(&context.call_id, ""));
-        Ok(Action::Submit {
-            call: Call { id: context.call_id.clone(), fingerprint, refusal_if_new, plan, jobs: self.jobs },
-            wait_seconds,
-        })
+        let call = Box::new(Call { id: context.call_id.clone(), fingerprint, refusal_if_new, plan, jobs: self.jobs });
+        Ok(Action::Submit { call, wait_seconds })
     }
 }

@@ -36,7 +36,7 @@ pub const INSTRUCTIONS: &str = "Sends prompts to the user's own ChatGPT and Clau
 
 /// What a call asks for, once its arguments and files have been read.
 pub enum Action {
-    Submit { call: Call, wait_seconds: Option<f64> },
+    Submit { call: Box<Call>, wait_seconds: Option<f64> },
     Status(status::StatusArguments),
     Cancel { id: String },
     Usage(crate::jobs::Period),

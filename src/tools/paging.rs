@@ -11,19 +11,20 @@ const USUAL_BYTES: usize = 30_000;
 const LEAST_BYTES: usize = 2_000;
 
 /// Fits the result's text in `most_bytes`, or cuts out the page that was asked for. `file` takes the whole text,
-/// and `subject` is the arguments with which `check_status` gives this result.
+/// and `subject` is the arguments with which `check_status` gives this result. False if the caller cannot
+/// have all of it without asking again.
 pub fn fit(
     result: &mut ToolResult,
     subject: &str,
     file: &Path,
     most_bytes: Option<usize>,
     page: Option<usize>,
-) -> Result<()> {
+) -> Result<bool> {
     let texts =
         result.blocks.iter().filter_map(|block| if let Block::Text(text) = block { Some(text.as_str()) } else { None });
     let length = texts.clone().map(str::len).sum::<usize>() + result.note.iter().map(String::len).sum::<usize>();
     if page.is_none() && most_bytes.is_none_or(|most| length <= most) {
-        return Ok(());
+        return Ok(true);
     }
     let room = most_bytes.unwrap_or(USUAL_BYTES).max(LEAST_BYTES) * 3 / 4;
     let whole = texts.collect::<Vec<_>>().join("\n\n");
@@ -39,10 +40,11 @@ pub fn fit(
         result.note.truncate(1);
         result.note.push(format!("page {page} of {}", pages.len()));
         result.note.extend((page < pages.len()).then(|| format!("Next: {}", next_call(page + 1))));
-        return Ok(());
+        return Ok(false);
     }
     let pages = pages(&whole, room);
-    let place = match files::write(file, whole.as_bytes()) {
+    let written = files::write(file, whole.as_bytes());
+    let place = match &written {
         Ok(()) => format!("All of it is in {}", file.display()),
         Err(error) => format!("It could not be saved ({error})"),
     };
@@ -62,7 +64,7 @@ pub fn fit(
     );
     result.blocks.retain(|block| !matches!(block, Block::Text(_)));
     result.blocks.insert(0, Block::Text(text));
-    Ok(())
+    Ok(written.is_ok())
 }
 
 /// Pieces that join to the whole text.

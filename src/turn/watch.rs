@@ -190,11 +190,12 @@ impl Turn<'_> {
             }
             Verdict::GiveUp => return self.last_chance(watch, self.why_nothing_came(page, watch)).await,
             Verdict::Wait if !wire_is_still && !self.wire.is_recovering => watch.doubted_since = None,
-            Verdict::Wait | Verdict::Doubt => {
+            waiting @ (Verdict::Wait | Verdict::Doubt) => {
+                // With nothing amiss but silence, a long turn must not read its chat over and over.
+                let gap =
+                    if waiting == Verdict::Doubt || self.wire.is_recovering { watch.stored_gap } else { quiet * 2 };
                 let doubted_for = watch.doubted_since.get_or_insert_with(Instant::now).elapsed();
-                if doubted_for > FIRST_STORED_READ
-                    && watch.stored_read_at.is_none_or(|read| read.elapsed() > watch.stored_gap)
-                {
+                if doubted_for > FIRST_STORED_READ && watch.stored_read_at.is_none_or(|read| read.elapsed() > gap) {
                     self.consult_stored(watch).await;
                 }
             }

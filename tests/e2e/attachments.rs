@@ -79,8 +79,8 @@ on!(chatgpt: async fn a_picture_is_revised_in_its_chat_and_each_version_is_kept(
     let app = App::on(front).await;
     let [reference, first, second] = [1, 2, 3].map(|seed| Images { seed, ..Images::default() });
     app.write("reference.png", reference.png(0));
-    app.site.script("a logo", Reply::images(first.clone()));
-    app.site.script("bluer", Reply::images(second.clone()));
+    app.site.script("a logo", Reply::images(first));
+    app.site.script("bluer", Reply::images(second));
     let client = app.client().await;
     let made = client.call("gpt_image_gen", json!({ "prompt": "a logo", "images": ["reference.png"], "filename_prefix": "logo", "save_dir": "art" })).await;
     let requests = json!([{ "prompt": "bluer", "continuation_id": made.id() }, { "prompt": "lost", "continuation_id": "nothing" }]);

@@ -10,7 +10,7 @@ on!(chatgpt: async fn the_final_images_are_saved_however_they_come(front) {
     let app = App::on(front).await;
     let client = app.client().await;
     let two = Images { count: 2, asynchronous: true, seed: 1, ..Images::default() };
-    app.site.script("late", Reply::images(two.clone()).lasting(300).gated("second", GatePoint::FirstImage));
+    app.site.script("late", Reply::images(two).lasting(300).gated("second", GatePoint::FirstImage));
     let pending = client.start_call("gpt_image_gen", json!({ "prompt": "late", "filename_prefix": "pair.PNG" }));
     app.site.wait_for_gate("second").await;
     assert_has(client.status(&client.latest_id().await, 1).await.text(), "waiting for the images");
@@ -22,7 +22,7 @@ on!(chatgpt: async fn the_final_images_are_saved_however_they_come(front) {
     assert_eq!(answer.blocks().iter().map(|block| block["type"].as_str().unwrap()).collect::<Vec<_>>(), ["text", "image", "image", "text"]);
 
     let elsewhere = Images { foreign: true, seed: 2, ..Images::default() };
-    app.site.script("a cat", Reply { text: "Here it is.".into(), ..Reply::images(elsewhere.clone()) });
+    app.site.script("a cat", Reply { text: "Here it is.".into(), ..Reply::images(elsewhere) });
     let answer = client.call("gpt_image_gen", json!({ "prompt": "a cat", "embed_images": false, "save_dir": "art" })).await;
     assert!(answer.ok().ends_with("\n\nText also returned by ChatGPT: Here it is.") && answer.blocks().len() == 2);
     assert!(bytes(&app, &format!("art/gpt-image-{}.png", &gpt_tools::base::sha1_hex("a cat")[..8])) == elsewhere.png(0));
@@ -35,7 +35,7 @@ on!(chatgpt: async fn the_final_images_are_saved_however_they_come(front) {
 on!(chatgpt: async fn the_page_alone_gives_the_images_and_not_their_previews(front) {
     let app = App::with(front, Setup { unknown_wire: true, ..Setup::default() }).await;
     let images = Images { count: 2, ..Images::default() };
-    app.site.script("draw", Reply::images(images.clone()).lasting(900));
+    app.site.script("draw", Reply::images(images).lasting(900));
     app.client().await.call("gpt_image_gen", json!({ "prompt": "draw", "filename_prefix": "a" })).await.ok();
     assert!([0, 1].map(|index| images.png(index)) == ["generated/a-1.png", "generated/a-2.png"].map(|name| bytes(&app, name)));
 });
@@ -60,7 +60,7 @@ async fn an_existing_image_is_never_lost() {
 async fn a_batch_of_large_images_fits_in_one_result() {
     let app = App::on(Front::Shell).await;
     let large = Images { width: 1_024, height: 768, noisy: true, ..Images::default() };
-    app.site.script("large", Reply::images(large.clone()));
+    app.site.script("large", Reply::images(large));
     app.site.script("forbidden", Reply::image_refusal("No."));
     let requests = json!([{ "prompt": "large 1", "filename_prefix": "a" }, { "prompt": "forbidden" }, { "prompt": "large 2", "filename_prefix": "b" }]);
     let answer = app.client().await.call("gpt_image_gen_batch", json!({ "requests": requests })).await;

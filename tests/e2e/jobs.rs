@@ -220,3 +220,20 @@ async fn other_site_settings_are_named_while_the_owner_is_busy_and_adopted_when_
     eventually("the other client was served", async || !different.search("a").await.is_error()).await;
     assert_eq!((app.prompts().len(), elsewhere.received().sends.len()), (1, 1));
 }
+
+#[tokio::test]
+async fn the_machine_is_kept_awake_only_while_there_are_jobs() {
+    use std::os::unix::fs::PermissionsExt;
+    let app = App::on(Front::Shell).await;
+    for program in ["bin/systemd-inhibit", "bin/caffeinate"] {
+        app.write(program, format!("#!/bin/sh\ntouch '{0}'; cat; rm '{0}'\n", app.path("awake")));
+        std::fs::set_permissions(app.work.join(program), std::fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let path = format!("{}:{}", app.path("bin"), std::env::var("PATH").unwrap());
+    let app = app.set("PATH", path);
+    slow(&app);
+    app.client().await.call("gpt_search", json!({ "query": "slow", "wait_seconds": 0 })).await.ok();
+    eventually("sleep was held off", async || app.work.join("awake").exists()).await;
+    app.site.release("slow");
+    eventually("sleep was allowed again", async || !app.work.join("awake").exists()).await;
+}

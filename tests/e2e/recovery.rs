@@ -33,7 +33,7 @@ on!(all: async fn a_waiting_call_carries_on_when_the_browser_or_the_owner_is_kil
 async fn an_image_is_collected_after_a_stop() {
     let app = App::on(Front::Shell).await;
     let images = Images { asynchronous: true, ..Images::default() };
-    app.site.script("draw", Reply::images(images.clone()).gated("draw", GatePoint::FirstImage));
+    app.site.script("draw", Reply::images(images).gated("draw", GatePoint::FirstImage));
     let client = app.client().await;
     let arguments = json!({ "prompt": "draw", "filename_prefix": "a" });
     let pending = client.start_call("gpt_image_gen", arguments.clone());
@@ -144,4 +144,22 @@ async fn fault_run() {
     assert!(errors.iter().all(|error| error.starts_with("unconfirmed: ")));
     // One kill can catch all three tabs just as they send, which a short run cannot average out.
     assert!(errors.len() <= (prompts / 100).max(3) && kills.iter().all(|count| *count > 0));
+}
+
+#[tokio::test]
+async fn an_answer_that_ends_while_everything_is_suspended_is_collected() {
+    use rustix::process::{Signal, kill_process};
+    let app = App::on(Front::ClaudeMerged).await;
+    app.site.script("nap", Reply::text("Still here.").gated("nap", GatePoint::Halfway));
+    let client = app.client().await;
+    let sleeping = async {
+        mid_answer(&app, "nap").await;
+        let ours = [app.owner().unwrap(), app.browser().unwrap()];
+        ours.iter().for_each(|pid| kill_process(*pid, Signal::STOP).unwrap());
+        app.site.release("nap");
+        app.site.wait_until(|received| received.sends[0].ended).await;
+        ours.iter().for_each(|pid| kill_process(*pid, Signal::CONT).unwrap());
+    };
+    assert_eq!(tokio::join!(app.ask(&client, "nap"), sleeping).0.unwrap(), "Still here.");
+    assert_eq!(app.count("nap"), 1);
 }

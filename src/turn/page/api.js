@@ -40,7 +40,9 @@ async function sessionState(api) {
   } catch {
     return "unknown";
   }
-  return api.signed_in.some(fromSession) ? "signed_in" : "signed_out";
+  if (api.signed_in.some(fromSession)) return "signed_in";
+  // A site that has a code for it says "signed out" in no other way.
+  return api.signed_out_code ? "unknown" : "signed_out";
 }
 
 /**
