@@ -1,17 +1,22 @@
 //! The ways in, who may enter, and the split between a front and the one owner of a home.
 
 mod access;
+mod api;
 mod front;
 pub mod http;
 mod link;
 mod mcp;
+mod openapi;
 pub mod owner;
+mod page;
 mod peer;
 pub mod protocol;
+mod snapshot;
 pub mod stdio;
 
 pub use front::{Front, Receipt, Update};
 pub use link::Link;
+pub use snapshot::Snapshot;
 
 use tokio::signal::unix::{SignalKind, signal};
 

@@ -6,6 +6,7 @@ mod harness;
 mod access;
 mod browser;
 mod finishing;
+mod http;
 mod images;
 mod input;
 mod jobs;

@@ -15,7 +15,7 @@ use tokio::process::Command;
 pub const PATIENCE: Duration = Duration::from_secs(90);
 
 /// Nothing but loopback resolves, and the browser asks nothing of its maker.
-const BROWSER_ARGS: &str = "--disable-background-networking --disable-component-update --disable-sync --disable-gpu \
+pub const BROWSER_ARGS: &str = "--disable-background-networking --disable-component-update --disable-sync --disable-gpu \
     --password-store=basic --use-mock-keychain '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'";
 
 /// Declares one test for each front end named.

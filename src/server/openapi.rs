@@ -1,0 +1,62 @@
+//! The OpenAPI description of the plain API, made from the tools' own definitions.
+
+use super::api::LISTED_JOBS;
+use crate::base::VERSION;
+use crate::tools::{Report, TOOLS};
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+pub fn description() -> Value {
+    let settings = SchemaSettings::draft2020_12().for_serialize();
+    let mut schemas = settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
+    let report = json!({ "application/json": { "schema": schemas.subschema_for::<Report>() } });
+    let header = |description, kind| json!({ "description": description, "schema": { "type": kind } });
+    let responses = json!({
+        "200": { "description": "Done. Some items of a batch may have failed.", "content": report },
+        "202": {
+            "description": "Still running.",
+            "headers": { "Location": header("Where to wait for the result.", "string") },
+            "content": report,
+        },
+        "default": {
+            "description": "Failed, with the reason in `error.code`, or held back. A 401 or 403 is plain text.",
+            "headers": { "Retry-After": header("Seconds until a limit ends, if that is known.", "integer") },
+            "content": report,
+        },
+    });
+    let operation = |name: &str, text: &str| json!({ "operationId": name, "description": text, "responses": responses });
+
+    let mut wait = operation("await_job", "Get a job's progress or its result.");
+    wait["parameters"] = json!([{ "name": "wait_seconds", "in": "query", "schema": { "type": "number", "default": 0 } }]);
+    let mut follow = operation("follow_job", "Follow a job until it ends.");
+    follow["responses"] = json!({
+        "200": {
+            "description": "`progress` events with continuation_id, ended, total and message; then a `result` with a Report.",
+            "content": { "text/event-stream": { "schema": { "type": "string" } } },
+        },
+        "default": responses["default"],
+    });
+    let id = json!([{ "name": "id", "in": "path", "required": true, "schema": { "type": "string" } }]);
+    let mut paths = json!({
+        "/v1/jobs": { "get": operation("list_jobs", &format!("List the latest {LISTED_JOBS} calls of all clients.")) },
+        "/v1/jobs/{id}": { "parameters": id, "get": wait, "delete": operation("delete_job", "Cancel a job.") },
+        "/v1/jobs/{id}/events": { "parameters": id, "get": follow },
+    });
+    for tool in TOOLS.iter() {
+        let mut call = operation(tool.name, tool.description);
+        let is_required = tool.schema.contains_key("required");
+        call["requestBody"] =
+            json!({ "required": is_required, "content": { "application/json": { "schema": tool.schema } } });
+        paths[format!("/v1/tools/{}", tool.name)] = json!({ "post": call });
+    }
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "gpt-tools", "version": VERSION, "description": env!("CARGO_PKG_DESCRIPTION") },
+        "security": [{}, { "token": [] }],
+        "paths": paths,
+        "components": {
+            "schemas": schemas.take_definitions(true),
+            "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
+        },
+    })
+}

@@ -1,0 +1,36 @@
+//! What the status page and `gpt-tools status` show. Taking it delivers nothing.
+
+use super::Front;
+use super::api::LISTED_JOBS;
+use super::protocol::Request;
+use crate::base::failure::Result;
+use crate::jobs::{Exchange, Overview, Plan, Summary};
+use serde::Serialize;
+
+const RECENT_CALLS: usize = 12;
+
+#[derive(Serialize)]
+pub struct Snapshot {
+    #[serde(flatten)]
+    pub overview: Overview,
+    /// Newest first. A temporary chat has no subject.
+    pub calls: Vec<Summary>,
+}
+
+impl Snapshot {
+    pub async fn take(front: &Front) -> Result<Self> {
+        let overview = front.ask(Request::Overview).await?;
+        let mut calls: Vec<Summary> = front.ask(Request::Recent { directory: None, most: LISTED_JOBS }).await?;
+        // A long batch stays in view, so that it can be cancelled.
+        let older = calls.split_off(calls.len().min(RECENT_CALLS));
+        calls.extend(older.into_iter().filter(|call| call.running));
+        for call in &mut calls {
+            let first = Plan { size: call.size, ..Plan::default() }.job_id(&call.id, 0);
+            let chat: Result<Vec<Exchange>> = front.ask(Request::History { id: first }).await;
+            if !chat.is_ok_and(|chat| chat.iter().all(|exchange| !exchange.temporary)) {
+                call.subject.clear();
+            }
+        }
+        Ok(Self { overview, calls })
+    }
+}
