@@ -36,7 +36,13 @@ pub async fn run(front: Front, open: bool, port: u16) -> Result<()> {
 /// Whether the program on this port has a status page.
 fn is_served(port: u16) -> bool {
     let request = ureq::get(format!("http://{HOST}:{port}/status/page.js")).config();
-    request.proxy(None).max_redirects(0).timeout_global(Some(TIME_TO_ANSWER)).build().call().is_ok_and(|response| response.status() == 200)
+    request
+        .proxy(None)
+        .max_redirects(0)
+        .timeout_global(Some(TIME_TO_ANSWER))
+        .build()
+        .call()
+        .is_ok_and(|response| response.status() == 200)
 }
 
 fn show(port: u16) {

@@ -61,7 +61,11 @@ async fn list_jobs(State(front): State<Arc<Front>>) -> Result<Json<Report>, Fail
     Ok(Json(status::listing(calls).report))
 }
 
-async fn await_job(State(front): State<Arc<Front>>, Path(id): Path<String>, Query(query): Query<Arguments>) -> Response {
+async fn await_job(
+    State(front): State<Arc<Front>>,
+    Path(id): Path<String>,
+    Query(query): Query<Arguments>,
+) -> Response {
     respond_about(&id, call_about(&front, "check_status", &id, query, &drop).await)
 }
 
@@ -80,7 +84,9 @@ async fn follow_job(State(front): State<Arc<Front>>, Path(id): Path<String>) -> 
     // The call is part of the stream, so that it is dropped with the connection.
     let mut news = stream::select(news, call.filter_map(async |()| None)).boxed();
     let first = match news.next().await {
-        Some(News::Ended(ended)) if ended.0.report.whole.continuation_id.is_none() => return respond_about(&id, *ended),
+        Some(News::Ended(ended)) if ended.0.report.whole.continuation_id.is_none() => {
+            return respond_about(&id, *ended);
+        }
         first => first,
     };
     let events = stream::iter(first).chain(news).flat_map(|news| match news {

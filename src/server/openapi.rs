@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 pub fn description() -> Value {
     let settings = SchemaSettings::draft2020_12().for_serialize();
-    let mut schemas = settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
+    let mut schemas =
+        settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
     let report = json!({ "application/json": { "schema": schemas.subschema_for::<Report>() } });
     let header = |description, kind| json!({ "description": description, "schema": { "type": kind } });
     let responses = json!({
@@ -24,10 +25,12 @@ pub fn description() -> Value {
             "content": report,
         },
     });
-    let operation = |name: &str, text: &str| json!({ "operationId": name, "description": text, "responses": responses });
+    let operation =
+        |name: &str, text: &str| json!({ "operationId": name, "description": text, "responses": responses });
 
     let mut wait = operation("await_job", "Get a job's progress or its result.");
-    wait["parameters"] = json!([{ "name": "wait_seconds", "in": "query", "schema": { "type": "number", "default": 0 } }]);
+    wait["parameters"] =
+        json!([{ "name": "wait_seconds", "in": "query", "schema": { "type": "number", "default": 0 } }]);
     let mut follow = operation("follow_job", "Follow a job until it ends.");
     follow["responses"] = json!({
         "200": {

@@ -48,7 +48,9 @@ async fn mistakes_get_fitting_statuses_and_every_route_is_guarded() {
         let response = server.send(request, &[("Content-Type", "application/x-www-form-urlencoded")], body).await;
         assert_eq!(response.status, status, "{request}: {}", response.body);
         assert_has(response.body, words);
-        ["default-src 'none'", "frame-ancestors 'none'", "nosniff"].map(|rule| assert_has(&response.head, rule));
+        for rule in ["default-src 'none'", "frame-ancestors 'none'", "nosniff"] {
+            assert_has(&response.head, rule);
+        }
         assert_eq!(server.send(request, &[("Sec-Fetch-Site", "cross-site")], body).await.status, 403);
     }
     let (_, description) = ask(&server, "GET /v1/openapi.json", json!({})).await;
