@@ -2,9 +2,10 @@
 
 use super::print;
 use crate::base::failure::Result;
-use crate::jobs::{Cooldown, Overview};
+use crate::jobs::{Cooldown, Overview, Usage};
 use crate::server::{Front, Snapshot, http};
 use crate::tools::status::listing;
+use crate::tools::usage;
 use std::process::Stdio;
 use std::time::Duration;
 use tokio::process::Command;
@@ -57,7 +58,7 @@ fn show(port: u16) {
 }
 
 fn describe(Snapshot { overview, calls }: Snapshot) -> String {
-    let Overview { sites, cooldowns, working, queued, usage, .. } = overview;
+    let Overview { sites, cooldowns, working, queued, usage } = overview;
     let sites = sites.iter().map(|state| match state.signed_in {
         Some(true) => format!("{}: signed in", state.site.title()),
         Some(false) => format!("{}: signed out; run `gpt-tools login {}`", state.site.title(), state.site),
@@ -69,19 +70,20 @@ fn describe(Snapshot { overview, calls }: Snapshot) -> String {
     });
     let tabs = working.iter().map(|job| format!("{}  {}", job.id, job.step));
     let load = format!("{} working, {queued} queued", working.len());
+    let used = usage::report(Usage { cooldowns: Vec::new(), ..usage }).report.whole.text.unwrap_or_default();
     let recent = listing(calls).report.whole.text.unwrap_or_default();
     [
         section("Sites", sites),
         section("Paused", cooldowns),
         section("Tabs", tabs.chain([load])),
-        section("Usage today", USAGE_LINES),
-        section("Recent", recent.lines().map(str::to_owned)),
+        section("Usage today", used.lines()),
+        section("Recent", recent.lines()),
     ]
     .concat()
 }
 
 /// Nothing, if there are no lines. What a site or a prompt wrote cannot steer the terminal.
-fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
-    let body: String = lines.map(|line| format!("  {}\n", line.replace(char::is_control, " "))).collect();
+fn section(title: &str, lines: impl Iterator<Item = impl AsRef<str>>) -> String {
+    let body: String = lines.map(|line| format!("  {}\n", line.as_ref().replace(char::is_control, " "))).collect();
     if body.is_empty() { body } else { format!("{title}\n{body}") }
 }

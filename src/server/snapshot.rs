@@ -26,11 +26,16 @@ impl Snapshot {
         calls.extend(older.into_iter().filter(|call| call.running));
         for call in &mut calls {
             let first = Plan { size: call.size, ..Plan::default() }.job_id(&call.id, 0);
-            let chat: Result<Vec<Exchange>> = front.ask(Request::History { id: first }).await;
-            if !chat.is_ok_and(|chat| chat.iter().all(|exchange| !exchange.temporary)) {
+            if !may_show(front, first).await {
                 call.subject.clear();
             }
         }
         Ok(Self { overview, calls })
     }
+}
+
+/// False for a job of a temporary chat, and for one that cannot be looked up.
+pub async fn may_show(front: &Front, job: String) -> bool {
+    let chat: Result<Vec<Exchange>> = front.ask(Request::History { id: job }).await;
+    chat.is_ok_and(|chat| chat.iter().all(|exchange| !exchange.temporary))
 }

@@ -1,6 +1,7 @@
 //! The status page and what it reads. Nothing here delivers a result or shows a temporary chat.
 
 use super::protocol::Request;
+use super::snapshot::may_show;
 use super::{Front, Snapshot};
 use crate::base::failure::{Failure, Result};
 use crate::base::{excerpt, files};
@@ -72,6 +73,9 @@ async fn gallery(State(front): State<Arc<Front>>) -> Result<Json<Vec<Series>>> {
     let pictures: Vec<Picture> = front.ask(Request::Pictures { most: MOST_PICTURES }).await?;
     let mut gallery = Vec::<Series>::new();
     for Picture { job, group, subject, images } in pictures {
+        if !may_show(&front, job.clone()).await {
+            continue;
+        }
         let urls = (1..=images.len()).map(|number| format!("/status/images/{job}/{number}")).collect();
         let earlier = gallery.extract_if(.., |series| series.group == group).next();
         let mut series = earlier.unwrap_or(Series { group, versions: Vec::new() });

@@ -7,7 +7,7 @@ export {};
  *   failed: number, running: boolean}} Call
  * @typedef {{id: string, temporary: boolean, prompt: ?string, text: ?string, model: ?string, error: ?string}} Answer
  * @typedef {{name: string, remaining: ?number, used_percent: ?number, resets_at: ?string}} Allowance
- * @typedef {{site: string, model: ?string, messages: number, images: number, failures: number}} UsageRow
+ * @typedef {{site: string, model: string, messages: number, images: number, failures: number}} UsageRow
  * @typedef {{site: string, covers: string, until: ?string, reason: string}} Cooldown
  * @typedef {{site: string, signed_in: ?boolean}} Site
  * @typedef {{id: string, step: string}} Working
@@ -138,7 +138,7 @@ function callView({ id, tool, created, subject, size, ended, failed, running }, 
 /** @param {UsageRow[]} rows */
 function usageView(rows) {
   const line = (/** @type {"th" | "td"} */ tag, /** @type {unknown[]} */ cells) =>
-    make("tr", "", ...cells.map((cell) => make(tag, "", String(cell ?? ""))));
+    make("tr", "", ...cells.map((cell) => make(tag, "", String(cell))));
   const lines = rows.map((row) => line("td", [TITLES[row.site], row.model, row.messages, row.images, row.failures]));
   return make("table", "", line("th", ["Site", "Model", "Messages", "Images", "Failures"]), ...lines);
 }
@@ -163,8 +163,8 @@ function seriesView({ versions }) {
 }
 
 async function refresh() {
-  /** @type {[Snapshot, Series[]]} */
-  const [state, gallery] = await Promise.all([ask("/status/state"), ask("/status/gallery")]);
+  /** @type {Snapshot} */
+  const state = await ask("/status/state");
   const tabs = Array.from({ length: Math.max(TABS, state.working.length) }, (_, index) => {
     const job = state.working.at(index);
     return { index, job, subject: state.calls.find((call) => call.id === job?.id)?.subject };
@@ -176,7 +176,10 @@ async function refresh() {
   draw("calls", state.calls, callView);
   draw("usage", state.usage.rows.length ? [state.usage.rows] : [], usageView);
   draw("allowances", state.usage.allowances, allowanceView);
-  draw("gallery", gallery, seriesView);
+  const progress = JSON.stringify([state.calls, state.usage.rows]);
+  if (drawnFrom.get(byId("gallery")) === progress) return;
+  draw("gallery", await ask("/status/gallery"), seriesView);
+  drawnFrom.set(byId("gallery"), progress);
 }
 
 byId("show-browser").onclick = () =>
