@@ -4,7 +4,9 @@
 mod harness;
 
 mod access;
+mod attachments;
 mod browser;
+mod consulting;
 mod finishing;
 mod http;
 mod images;
@@ -12,6 +14,7 @@ mod input;
 mod jobs;
 mod json;
 mod limits;
+mod models;
 mod recovery;
 mod sending;
 mod setup;

@@ -87,6 +87,7 @@ impl App {
             ("GPT_TOOLS_TIMEOUT_MS", "80000"),
             ("GPT_TOOLS_IDLE_MS", "60000"),
         ]);
+        command.env("GPT_TOOLS_DESKTOP_NOTICES", "false");
         command.env("GPT_TOOLS_HEADLESS", (!has_display()).to_string()).envs(self.variables.iter().cloned());
         command
     }
