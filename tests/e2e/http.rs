@@ -160,7 +160,13 @@ async fn status_opens_the_page_and_serves_it_only_if_nothing_else_does() {
     app.write("opened", "");
     let path = app.path("");
     let app = app.set("PATH", path);
-    let _serving = app.command().args(["status", "--open", "--port", "0"]).stdout(Stdio::null()).spawn().unwrap();
+    let _serving = app
+        .command()
+        .args(["status", "--open", "--port", "0"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     eventually("the page is opened", async || app.read("opened").ends_with('\n')).await;
     let url = app.read("opened");
     let port = url::Url::parse(&url).unwrap().port().unwrap().to_string();
