@@ -11,6 +11,7 @@ mod prompt;
 mod reference;
 mod service;
 mod setup;
+mod status;
 mod usage;
 
 use crate::base::failure::{Code, Result, internal};
@@ -87,6 +88,15 @@ enum Command {
         #[arg(long)]
         live: bool,
     },
+    /// Show the sign-ins, the tabs, the queue, usage and recent jobs
+    Status {
+        /// Also open the status page, and serve it if no server is on the port
+        #[arg(long)]
+        open: bool,
+        /// The status page's port
+        #[arg(long, default_value_t = http::DEFAULT_PORT)]
+        port: u16,
+    },
     /// Close the browser and end the background process. Unfinished jobs are kept
     Stop,
     /// Send to a site again after it warned about the account
@@ -154,6 +164,7 @@ async fn run(arguments: Arguments) -> Result<()> {
         Command::Service(options) => service::run(&front, options),
         Command::Login { site } => login::run(&front, site).await,
         Command::Doctor { site, live } => doctor::run(&front, site, live).await,
+        Command::Status { open, port } => status::run(front, open, port).await,
         Command::Stop => print(if Link::stop_owner(&front.home).await? { "Stopped." } else { "Nothing was running." }),
         Command::Resume { site } => {
             let resumed: Vec<SiteId> = front.ask(Request::Resume { site }).await?;
