@@ -9,6 +9,7 @@ mod browser;
 mod cli;
 mod consulting;
 mod finishing;
+mod http;
 mod images;
 mod input;
 mod jobs;
