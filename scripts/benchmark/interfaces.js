@@ -26,7 +26,8 @@ async function overPlainHttp(rig, use) {
       signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
     });
     if (!response.ok) throw new Error(`HTTP ${response.status} ${await response.text()}`);
-    return (await response.json()).text;
+    const reply = await response.json();
+    return [reply, ...(reply.items ?? [])].flatMap(({ text, files }) => [text ?? "", ...files]).join("\n");
   });
 }
 

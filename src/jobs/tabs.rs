@@ -17,6 +17,8 @@ pub const MOST_TABS: usize = 3;
 const LOADS_PER_TAB: usize = 20;
 /// A ready page has come alive by then, and need not draw until it is used.
 const DRAWS_FOR: Duration = Duration::from_secs(12);
+/// Loading a page slows a turn that is being sent beside it. A tab that nobody wants yet gives way for this long.
+const GIVES_WAY_FOR: Duration = Duration::from_millis(200);
 
 type Running = Option<Arc<Browser>>;
 
@@ -136,6 +138,9 @@ impl Tabs {
         let (tabs, wanted) = (self.clone(), CancellationToken::new());
         let (address, until_wanted) = (start.as_ref().map(|start| start.address.clone()), wanted.clone());
         let task = tokio::spawn(async move {
+            if !may_start {
+                until_wanted.run_until_cancelled(sleep(GIVES_WAY_FOR)).await;
+            }
             let mut tab = match used {
                 Some((tab, true)) => tab,
                 Some((worn, false)) => {

@@ -17,9 +17,9 @@ const asking = (tool, args) => async (rig) => {
   return { tool, args: { prompt: query, ...args }, check: (text) => assertHolds(text, answer) };
 };
 
-const aboutEndedJob = (tool, check) => async (rig) => {
+const aboutEndedJob = (tool, check, args) => async (rig) => {
   const job = await endedJob(rig);
-  return { tool, args: { continuation_id: job.id }, check: (text) => check(text, job) };
+  return { tool, args: { continuation_id: job.id, ...args }, check: (text) => check(text, job) };
 };
 
 const EXCHANGES = {
@@ -31,10 +31,9 @@ const EXCHANGES = {
   chat: asking("chat", { model: MODELS[0] }),
   check_status: async (rig) => exchanges.listing((await endedJob(rig)).id),
   cancel_job: aboutEndedJob("cancel_job", (text, { id }) => assertHolds(text, `${id} has already ended`)),
-  // The stand-in echoes the request for a summary, unless that quotes the question.
-  summarize_conversation: aboutEndedJob("summarize_conversation", (text, { answer }) =>
-    assert.ok(text.includes("Echo: ") || text.includes(answer), `No summary is in "${text.slice(0, 120)}".`),
-  ),
+  summarize_conversation: aboutEndedJob("summarize_conversation", (text) => assertHolds(text, "Echo: Summarize"), {
+    keep_last_n: 1,
+  }),
   get_usage_report: exchanges.usageReport,
   // Last, because they give tabs to the other site.
   consensus: asking("consensus", { models: MODELS }),
