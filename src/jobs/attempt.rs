@@ -69,15 +69,13 @@ impl<'a> Attempts<'a> {
             }
             let start_afresh = |was_retried| job.set_progress(Progress { was_retried, ..progress.clone().afresh() });
             // An error met while reopening a chat says nothing of what became of its prompt.
-            let may_retry = was_unsent
-                && self.question.chat.is_none()
-                && !progress.was_retried
-                && !self.is_correcting.load(Relaxed);
+            let is_first_try = was_unsent && !progress.was_retried && !self.is_correcting.load(Relaxed);
+            let may_retry = is_first_try && (self.question.chat.is_none() || progress.sent == Sent::No);
             match failure.code {
                 Code::BrowserLost if browser_losses < MOST_BROWSER_LOSSES => browser_losses += 1,
                 Code::SiteError if may_retry => start_afresh(true)?,
                 // The next try begins by waiting for the reset.
-                Code::RateLimited if self.spec.wait_for_reset && progress.sent == Sent::No => {}
+                Code::RateLimited if self.spec.wait_for_reset && !is_from_site => {}
                 Code::RateLimited if self.spec.wait_for_reset && may_retry => start_afresh(true)?,
                 Code::SiteChanged
                 | Code::SignedOut

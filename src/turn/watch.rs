@@ -87,7 +87,9 @@ impl Turn<'_> {
             Ok(false) => Ok(request.block().await.or_else(ignore_refusal)?),
             Err(failure) => {
                 request.block().await?;
-                self.record(Sent::No)?;
+                if !self.wire.recognised_send {
+                    self.record(Sent::No)?;
+                }
                 Err(failure)
             }
         }
@@ -102,18 +104,21 @@ impl Turn<'_> {
         let Some(Request::Send(send)) =
             wire.send.has(&request.path).then(|| self.wire.decoder.request(&request.path, &request.body))
         else {
+            self.wire.note_other_action(&request.id);
             return Ok(true);
         };
-        if self.wire.recognised_send && send.text.is_some() {
+        if self.wire.read_send && send.text.is_some() {
             // The page's own retry of the same message is harmless. A second message is a second prompt.
             let is_retry = send.ids.prompt.is_some() && send.ids.prompt == self.wire.decoder.ids().prompt;
-            is_retry.then(|| self.wire.note_send(&request.id));
+            if !is_retry {
+                self.wire.note_other_action(&request.id);
+            }
             return Ok(is_retry);
         }
         for warning in held::check(question, &send, self.site.profile.uploads.are_counted)? {
             self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
         }
-        self.wire.note_send(&request.id);
+        (self.wire.recognised_send, self.wire.read_send) = (true, send.text.is_some());
         self.wire.expect(&send.ids, question.chat.is_none());
         self.record(Sent::Yes(self.wire.decoder.ids())).map(|()| true)
     }

@@ -25,6 +25,8 @@ pub struct Wire {
     /// Since the last press, the page made a request that could have carried the prompt.
     pub may_have_sent: bool,
     pub recognised_send: bool,
+    /// The send that went out held the prompt, as far as its body could be read.
+    pub read_send: bool,
     pub active_at: Instant,
     /// The site's refusal of the send.
     pub rejection: Option<Failure>,
@@ -32,8 +34,8 @@ pub struct Wire {
     pub recording: Vec<(String, Vec<u8>)>,
     site: Site,
     is_expecting: bool,
-    /// A stream of the turn that we cannot read was cut by the network.
-    unknown_stream_broke: bool,
+    /// The network cut the send, or a stream of the turn that we cannot read.
+    was_cut: bool,
     exchanges: HashMap<String, Exchange>,
     uploads: Option<Uploads>,
     last_document: Value,
@@ -83,10 +85,11 @@ impl Wire {
             pressed_at: None,
             may_have_sent: false,
             recognised_send: false,
+            read_send: false,
             rejection: None,
             recording: Vec::new(),
             is_expecting: false,
-            unknown_stream_broke: false,
+            was_cut: false,
             exchanges: HashMap::new(),
             uploads: None,
             last_document: Value::Null,
@@ -129,10 +132,10 @@ impl Wire {
         (self.pressed_at, self.active_at, self.may_have_sent) = (Some(Instant::now()), Instant::now(), false);
     }
 
-    pub fn note_send(&mut self, request: &str) {
-        self.recognised_send = true;
+    /// For a request on the send's path that is not our send.
+    pub fn note_other_action(&mut self, request: &str) {
         if let Some(exchange) = self.exchanges.get_mut(request) {
-            exchange.role = Role::Send;
+            exchange.role = Role::Other;
         }
     }
 
@@ -144,7 +147,7 @@ impl Wire {
         match (&self.rejection, self.decoder.reading()) {
             (Some(rejection), _) => Reading::Failed(rejection.clone()),
             (_, Reading::Failed(failure)) => Reading::Failed(self.refine(failure)),
-            (_, Reading::Silent) if self.unknown_stream_broke => Reading::Cut,
+            (_, Reading::Silent) if self.was_cut => Reading::Cut,
             (_, reading) => reading,
         }
     }
@@ -163,6 +166,7 @@ impl Wire {
                 if let Some(exchange) = self.exchanges.get_mut(&id) {
                     (exchange.status, exchange.challenged, exchange.retry_after) = (status, challenged, retry_after);
                     self.saw_throttling |= status == 429;
+                    self.may_have_sent |= exchange.role == Role::Send;
                 }
                 self.data(&id, Vec::new());
             }
@@ -199,8 +203,9 @@ impl Wire {
             _ if wire.streams.has(path) => Role::Stream,
             _ if wire.documents.has(path) && !writes => Role::Document,
             _ if self.uploads.is_some() && writes && !wire.chatter.has(path) && !wire.send.has(path) => Role::Upload,
-            // A request on the send's path is held, and gets its role then.
-            _ if wire.chatter.has(path) || wire.send.has(path) || !follows_press => Role::Other,
+            // Also when it cannot be held, as when a service worker makes it.
+            _ if wire.send.has(path) && writes && self.pressed_at.is_some() => Role::Send,
+            _ if wire.chatter.has(path) || !follows_press => Role::Other,
             _ => Role::Unknown { writes },
         }
     }
@@ -245,8 +250,12 @@ impl Wire {
             }
             _ => {}
         }
-        self.unknown_stream_broke |=
-            broke && matches!(exchange.role, Role::Send | Role::Unknown { writes: true }) && exchange.status == 200;
+        // A send that got no response may still have arrived, whatever the page makes of it.
+        self.was_cut |= match (exchange.role, exchange.status) {
+            (Role::Send, 0) => true,
+            (Role::Send | Role::Unknown { writes: true }, 200) => broke,
+            _ => false,
+        };
     }
 
     fn explain(&self, refused: &Exchange) -> Failure {
@@ -285,5 +294,42 @@ impl Wire {
             Some((_, kept)) => kept.extend_from_slice(bytes),
             None => self.recording.push((name.to_owned(), bytes.to_vec())),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sites::SiteId;
+    use crate::sites::profile::Profile;
+
+    fn after_send(status: Option<u16>, error: &str) -> Wire {
+        let profile = Profile::load(SiteId::Chatgpt, "/none".as_ref()).unwrap().into();
+        let base = "http://127.0.0.1".parse().unwrap();
+        let mut wire = Wire::new(&Site { id: SiteId::Chatgpt, base, profile, remembered: Default::default() });
+        let id = || "1".to_owned();
+        wire.note_press();
+        wire.take(Traffic::Request { id: id(), path: "/backend-api/f/conversation".into(), writes: true });
+        status
+            .into_iter()
+            .for_each(|status| wire.take(Traffic::Response { id: id(), status, challenged: false, retry_after: None }));
+        wire.take(Traffic::Closed { id: id(), error: Some(error.into()) });
+        wire
+    }
+
+    #[test]
+    fn only_the_sites_own_word_makes_a_failed_send_a_definite_error() {
+        let code = |status| match after_send(Some(status), "net::ERR_ABORTED").reading() {
+            Reading::Failed(failure) => failure.code,
+            other => panic!("{other:?}"),
+        };
+        assert_eq!([500, 504].map(code), [Code::SiteError, Code::Unconfirmed]);
+        assert_eq!(after_send(None, "net::ERR_CONNECTION_RESET").reading(), Reading::Cut);
+        assert_eq!(after_send(Some(200), "net::ERR_HTTP2_PROTOCOL_ERROR").reading(), Reading::Cut);
+    }
+
+    #[test]
+    fn a_send_that_was_never_held_still_forbids_another_press() {
+        assert!(after_send(Some(200), "net::ERR_ABORTED").may_have_sent);
     }
 }

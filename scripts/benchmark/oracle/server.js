@@ -25,7 +25,9 @@ server.setRequestHandler(ListToolsRequestSchema, () => ({
 server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
   const lines = [];
   const log = (line) => lines.push(line);
-  const { answerMarkdown } = await runBrowserMode({ prompt: params.arguments.query, config, log });
+  const { answerMarkdown } = await runBrowserMode({ prompt: params.arguments.query, config, log }).catch((error) => {
+    throw new Error(`${error.message}. Its log ends: ${lines.slice(-8).join(" / ")}`);
+  });
   // An answer that came only after a step timed out would make oracle look slower than it is.
   const setback = lines.find((line) => /fallback status|automation failure/.test(line));
   if (setback) throw new Error(`Oracle lost time on the stand-in: ${setback}`);
