@@ -13,6 +13,8 @@ const PACKAGE = join(ORACLE_FOLDER, "node_modules/@steipete/oracle");
 const NODE = join(ORACLE_FOLDER, "node_modules/node/bin/node");
 const SERVER = fileURLToPath(new URL("server.js", import.meta.url));
 const BUILT_IN_ADDRESS = /(?<=^export const CHATGPT_URL = )".*"/m;
+/** Oracle types into the textarea that stands there before the page is alive, and its prompt is lost. */
+const EDITORS = /(?<=^export const INPUT_SELECTORS = )\[[^]*?\];$/m;
 const BEFORE_COPYING = /(?<=^export async function captureAssistantMarkdown\(.*?\) \{).*$/m;
 
 /** The stand-in's Copy button does nothing, and oracle would wait half a minute for it. This makes it copy. */
@@ -58,6 +60,7 @@ async function debuggingPort(browser) {
 
 export async function overOracle(rig, browserProgram, use) {
   await rewrite("constants.js", BUILT_IN_ADDRESS, JSON.stringify(rig.chatgpt.url));
+  await rewrite("constants.js", EDITORS, '["#prompt-textarea"];');
   const mendButton = ` await Runtime.evaluate(${JSON.stringify({ expression: WORKING_COPY_BUTTON })});`;
   await rewrite("actions/assistantResponse.js", BEFORE_COPYING, mendButton);
   const browser = await startBrowser(rig, browserProgram);

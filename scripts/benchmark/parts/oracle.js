@@ -32,7 +32,8 @@ export async function measure() {
     `Median time added to ${CALLS} warm calls on ${CLASSIC.name}. Oracle's \`runBrowserMode\` is called from a ` +
       'running MCP server, with `remoteChrome` naming a running browser, `modelStrategy: "ignore"` and ' +
       '`archiveConversations: "never"`. It opens a tab for each call, so its figure includes the page\'s load. ' +
-      "Its copy is changed in two places: the built-in address, and a line that makes the stand-in's Copy button work.",
+      "Its copy is changed in three places: the built-in address, its editor selectors, so that it waits for the " +
+      "real editor, and a line that makes the stand-in's Copy button work.",
     ["gpt-tools", `oracle ${await oracleVersion()}`, "Ratio", "Target"],
     [[ms(ours), ...comparison]],
   );

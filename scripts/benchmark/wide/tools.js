@@ -1,6 +1,5 @@
 // Every tool once through each interface that has it.
 
-import assert from "node:assert/strict";
 import * as exchanges from "../exchanges.js";
 import { INTERFACES } from "../interfaces.js";
 import { cellsOrFailure, ms, printTable } from "../report.js";
