@@ -11,6 +11,7 @@ mod tap;
 pub use launch::{DESKTOP_VARIABLES, Launch};
 pub use page::Page;
 pub use process::{Browser, Shown, Tab};
+pub use profile_lock::wait_until_free as wait_for_profile;
 pub use tap::{Held, Traffic};
 
 use crate::base::failure::{Code, Failure};

@@ -59,7 +59,7 @@ impl Browser {
 
     async fn spawn(home: &Home, launch: &Launch) -> Result<(Session, Child)> {
         let mut command = launch.command(home)?;
-        Self::wait_for_profile(home).await?;
+        profile_lock::wait_until_free(home).await?;
         let (browser_reads, we_write) = std::io::pipe().map_err(internal)?;
         let (we_read, browser_writes) = std::io::pipe().map_err(internal)?;
         let pipes = vec![
@@ -84,10 +84,6 @@ impl Browser {
             return Err(failure_to_start(complaints));
         }
         Ok((session, child))
-    }
-
-    pub async fn wait_for_profile(home: &Home) -> Result<()> {
-        profile_lock::wait_until_free(home).await
     }
 
     pub fn is_running(&self) -> bool {

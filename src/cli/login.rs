@@ -2,7 +2,7 @@
 
 use super::print;
 use crate::base::failure::{Code, Result, internal};
-use crate::browser::{Browser, Launch};
+use crate::browser::{Launch, wait_for_profile};
 use crate::server::Front;
 use crate::server::protocol::Request;
 use crate::sites::SiteId;
@@ -28,7 +28,7 @@ pub async fn run(front: &Front, site: SiteId) -> Result<()> {
 
     let mut loan = front.link(false).await?;
     loan.ask::<bool>(&Request::Lend).await?;
-    Browser::wait_for_profile(&front.home).await?;
+    wait_for_profile(&front.home).await?;
     let mut browser = command.arg(site.base_url(&front.settings).as_str()).spawn().map_err(internal)?;
     print(&format!("Sign in to {} in the browser window. Then quit that browser, or press Enter here.", site.title()))?;
     tokio::select! {

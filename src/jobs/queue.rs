@@ -5,7 +5,7 @@ use super::limits::{Limits, Use};
 use super::notices::Notices;
 use super::runner::{Job, Order};
 use super::tabs::{Lent, MOST_TABS, Tabs};
-use super::{Call, Outcome, Plan, Spec, Summary, Ticket, awake, unknown_id};
+use super::{Call, Plan, Spec, Summary, Ticket, awake, unknown_id};
 use crate::base::failure::{Code, Failure, Result};
 use crate::base::home::Home;
 use crate::base::lock;
@@ -235,10 +235,6 @@ impl Queue {
     /// Notes the files of a job, whether the owner or a front wrote them.
     pub fn note_saved(&self, job: &str, saved: &Result<Vec<PathBuf>>) -> Result<()> {
         self.journal.set_saved(job, saved, self.journal.spec(job)?.as_ref().and_then(super::runner::origin))
-    }
-
-    pub(super) fn outcome(&self, job: &str) -> Result<Option<Outcome>> {
-        self.journal.outcome(job)
     }
 
     pub(super) fn files_already_made(&self, spec: &Spec) -> Result<Option<Vec<PathBuf>>> {

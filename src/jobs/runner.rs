@@ -97,6 +97,7 @@ impl Job {
                     let outcome = Outcome { result: Err(failure), ..Self::never_sent(self.id.clone()) };
                     let _ = self
                         .queue
+                        .journal
                         .outcome(&self.id)
                         .map(|known| known.is_none().then(|| self.queue.journal.set_outcome(&outcome)));
                     false
@@ -113,7 +114,7 @@ impl Job {
     /// True if the job was held back and has no outcome.
     async fn run(&self, interrupted: Option<&Failure>) -> Result<bool> {
         let queue = &self.queue;
-        let mut outcome = match queue.outcome(&self.id)? {
+        let mut outcome = match queue.journal.outcome(&self.id)? {
             Some(answered) => answered,
             None if interrupted.is_some() && self.current_order() != Order::Cancel => return Ok(true),
             None => {

@@ -79,7 +79,7 @@ impl Ticket {
             });
         }
         for position in at_rest {
-            match self.queue.outcome(&self.plan.job_id(&self.call, position))? {
+            match self.queue.journal.outcome(&self.plan.job_id(&self.call, position))? {
                 Some(outcome) => status.ended.extend(self.untold.remove(&position).then_some((position, outcome))),
                 None => status.held += 1,
             }

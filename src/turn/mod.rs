@@ -4,6 +4,7 @@ mod assets;
 mod bundle;
 mod check;
 mod compose;
+mod confirm;
 mod extras;
 mod eyes;
 mod held;

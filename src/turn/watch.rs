@@ -1,20 +1,17 @@
 //! From the press of Send to a verdict: follows the wire and the page, and reads the stored chat when in doubt.
 
 use super::eyes::missing;
-use super::open::{signed_out, wants_person};
+use super::open::wants_person;
 use super::verdict::{self, Evidence, SETTLE, Shows, Verdict};
-use super::{Question, Sent, Turn, held};
+use super::{Question, Sent, Turn};
 use crate::base::failure::{Code, Failure, Result};
-use crate::browser::{BrowserError, Held, Traffic};
-use crate::sites::{Answer, Reading, Request, encoded, rendered};
+use crate::browser::BrowserError;
+use crate::sites::{Answer, Reading, encoded, rendered};
 use serde_json::{Value, json};
 use std::time::Duration;
 use tokio::time::Instant;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
-/// How long a press gets to have any effect.
-const TIME_TO_SEND: Duration = Duration::from_secs(3);
-const MOST_PRESSES: usize = 3;
 /// The sites throttle reads of history, and the page may be about to resume by itself.
 const FIRST_STORED_READ: Duration = Duration::from_millis(750);
 const LONGEST_STORED_GAP: Duration = Duration::from_secs(24);
@@ -46,7 +43,7 @@ impl Turn<'_> {
         loop {
             tokio::select! {
                 biased;
-                traffic = self.tab.traffic().recv() => self.take(question, traffic.ok_or(BrowserError::Closed)?).await?,
+                traffic = self.tab.traffic().recv() => self.take_traffic(question, traffic.ok_or(BrowserError::Closed)?).await?,
                 seen = &mut glance => {
                     self.eyes.take(seen?)?;
                     self.react_to_page(&mut watch).await?;
@@ -55,7 +52,7 @@ impl Turn<'_> {
                 }
             }
             while let Ok(traffic) = self.tab.traffic().try_recv() {
-                self.take(question, traffic).await?;
+                self.take_traffic(question, traffic).await?;
             }
             self.record_ids(question)?;
             if let Some(answer) = self.conclude(question, &mut watch).await? {
@@ -67,96 +64,12 @@ impl Turn<'_> {
         }
     }
 
-    /// Catches up with the traffic while no send is expected. One that is still held from earlier is dropped.
-    pub(super) fn drain_traffic(&mut self) {
-        while let Ok(traffic) = self.tab.traffic().try_recv() {
-            match traffic {
-                Traffic::Held(late) => drop(tokio::spawn(late.block())),
-                other => self.wire.take(other),
-            }
-        }
-    }
-
-    async fn take(&mut self, question: &Question, traffic: Traffic) -> Result<()> {
-        let Traffic::Held(request) = traffic else {
-            self.wire.take(traffic);
-            return Ok(());
-        };
-        match self.judge_held(question, &request) {
-            Ok(true) => Ok(request.release().await.or_else(ignore_refusal)?),
-            Ok(false) => Ok(request.block().await.or_else(ignore_refusal)?),
-            Err(failure) => {
-                request.block().await?;
-                if !self.wire.recognised_send {
-                    self.record(Sent::No)?;
-                }
-                Err(failure)
-            }
-        }
-    }
-
-    /// Whether a held request may go. An error drops it and ends the turn.
-    fn judge_held(&mut self, question: &Question, request: &Held) -> Result<bool> {
-        let wire = &self.site.profile.wire;
-        if wire.guest_send.has(&request.path) {
-            return Err(signed_out(self.site));
-        }
-        let Some(Request::Send(send)) =
-            wire.send.has(&request.path).then(|| self.wire.decoder.request(&request.path, &request.body))
-        else {
-            self.wire.note_other_action(&request.id);
-            return Ok(true);
-        };
-        if self.wire.read_send && send.text.is_some() {
-            // The page's own retry of the same message is harmless. A second message is a second prompt.
-            let is_retry = send.ids.prompt.is_some() && send.ids.prompt == self.wire.decoder.ids().prompt;
-            if !is_retry {
-                self.wire.note_other_action(&request.id);
-            }
-            return Ok(is_retry);
-        }
-        for warning in held::check(question, &send, self.site.profile.uploads.are_counted)? {
-            self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
-        }
-        (self.wire.recognised_send, self.wire.read_send) = (true, send.text.is_some());
-        self.wire.expect(&send.ids, question.chat.is_none());
-        self.record(Sent::Yes(self.wire.decoder.ids())).map(|()| true)
-    }
-
-    /// Records the chat's id as soon as the wire or the address gives it, since recovery needs it.
-    fn record_ids(&mut self, question: &Question) -> Result<()> {
-        let shown = self.site.chat_at(&self.eyes.look.url);
-        if !(self.wire.recognised_send
-            || self.eyes.look.prompt.is_some()
-            || (shown.is_some() && question.chat.is_none()))
-        {
-            return Ok(());
-        }
-        if shown.is_some() && self.wire.decoder.ids().chat.is_none() {
-            self.wire.expect(&crate::sites::TurnIds { chat: shown, ..Default::default() }, question.chat.is_none());
-        }
-        self.record(Sent::Yes(self.wire.decoder.ids()))
-    }
-
     async fn react_to_page(&mut self, watch: &mut Watch) -> Result<()> {
         if self.eyes.look.dialog != watch.dismissed {
             watch.dismissed.clone_from(&self.eyes.look.dialog);
             self.dismiss_dialog().await?;
         }
-        let look = &self.eyes.look;
-        let had_time = self.wire.pressed_at.is_some_and(|pressed| pressed.elapsed() > TIME_TO_SEND);
-        let is_untouched = look.has_draft && look.can_send && !look.stop && look.turn.is_none();
-        if self.sent == Sent::Maybe && had_time && is_untouched && !self.wire.may_have_sent {
-            watch.presses += 1;
-            if let Some(failure) =
-                self.blocking_notice().or((watch.presses > MOST_PRESSES).then(|| missing(self.site, "send")))
-            {
-                self.record(Sent::No)?;
-                return Err(failure.and("Pressing Send had no effect."));
-            }
-            self.press_send(true).await?;
-        }
-        Ok(())
+        self.press_again_if_ignored(&mut watch.presses).await
     }
 
     async fn conclude(&mut self, question: &Question, watch: &mut Watch) -> Result<Option<Answer>> {
@@ -290,19 +203,4 @@ impl Turn<'_> {
         let html: String = self.eyes.call("turnHtml", json!({})).await?;
         tokio::task::block_in_place(|| rendered::answer(&self.site.profile, &html))
     }
-
-    fn warn_of_unchecked_send(&mut self, question: &Question) {
-        if !self.wire.entered_exactly {
-            self.warnings.push("The editor changed white space in the prompt.".into());
-        }
-        if question.temporary {
-            self.warnings
-                .push("The send was not recognised, so it is not confirmed that the chat is temporary.".into());
-        }
-    }
-}
-
-/// The page may have withdrawn a request while it was held.
-fn ignore_refusal(error: BrowserError) -> Result<(), BrowserError> {
-    if matches!(error, BrowserError::Refused { .. }) { Ok(()) } else { Err(error) }
 }

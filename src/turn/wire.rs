@@ -134,7 +134,7 @@ impl Wire {
 
     /// For a request on the send's path that is not our send.
     pub fn note_other_action(&mut self, request: &str) {
-        if let Some(exchange) = self.exchanges.get_mut(request) {
+        if let Some(exchange) = self.exchanges.get_mut(request).filter(|exchange| exchange.role == Role::Send) {
             exchange.role = Role::Other;
         }
     }
