@@ -17,13 +17,17 @@ const SUMMARIZE: &str = "Summarize this conversation for someone who will carry 
 pub struct Consultation {
     prompt: String,
     pub continuation_id: Option<String>,
+    /// Put before the prompt
     instructions: Option<String>,
+    /// Paths, globs, folders
     files: Option<Vec<String>>,
     images: Option<Vec<String>>,
     reasoning_effort: Option<Effort>,
     use_websearch: Option<bool>,
     temporary_chat: Option<bool>,
+    /// Most messages in all
     message_budget: Option<usize>,
+    /// Write the chat to files
     export: Option<bool>,
     #[serde(rename = "async")]
     at_once: Option<bool>,
@@ -45,6 +49,7 @@ pub struct Chat {
 #[derive(Deserialize, JsonSchema)]
 pub struct Summarize {
     continuation_id: String,
+    /// Messages kept word for word
     #[schemars(extend("default" = 5))]
     keep_last_n: Option<usize>,
     wait_seconds: Option<f64>,

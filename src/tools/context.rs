@@ -33,7 +33,9 @@ pub struct Context<'a> {
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Waiting {
+    /// Then get an id; 0 at once
     pub wait_seconds: Option<f64>,
+    /// For one turn
     pub timeout_ms: Option<u64>,
     pub wait_for_reset: Option<bool>,
 }

@@ -18,9 +18,11 @@ const LONGEST_PREFIX: usize = 200;
 #[derive(Deserialize, JsonSchema)]
 struct Request {
     prompt: String,
+    /// A name, not a path
     filename_prefix: Option<String>,
     /// Default: generated/
     save_dir: Option<String>,
+    /// Reference image paths
     images: Option<Vec<String>>,
     continuation_id: Option<String>,
 }
@@ -29,6 +31,7 @@ struct Request {
 struct Options {
     #[schemars(extend("default" = true))]
     embed_images: Option<bool>,
+    /// Move an old file aside
     overwrite: Option<bool>,
     #[serde(flatten)]
     waiting: Waiting,

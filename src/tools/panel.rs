@@ -19,6 +19,7 @@ pub struct Consensus {
     models: Vec<String>,
     #[schemars(extend("default" = true))]
     enable_cross_feedback: Option<bool>,
+    /// Replaces the request to revise
     cross_feedback_prompt: Option<String>,
     #[serde(flatten)]
     consultation: Consultation,
@@ -27,6 +28,7 @@ pub struct Consensus {
 #[derive(Deserialize, JsonSchema)]
 pub struct Conversation {
     models: Vec<String>,
+    /// Told to each speaker
     turn_prompt: Option<String>,
     #[serde(flatten)]
     consultation: Consultation,

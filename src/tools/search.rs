@@ -18,6 +18,7 @@ pub enum Citations {
 /// How a text answer comes back.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Presentation {
+    /// Default: true unless output_file
     pub return_output: Option<bool>,
     #[schemars(extend("default" = false))]
     pub output_json: Option<bool>,
@@ -30,6 +31,7 @@ struct Request {
     query: Option<String>,
     prompt_file: Option<String>,
     output_file: Option<String>,
+    /// As in chat
     model: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -59,6 +61,7 @@ pub struct SearchBatch {
     requests: Vec<Value>,
     #[serde(flatten)]
     presentation: Presentation,
+    /// As in chat
     model: Option<String>,
     use_websearch: Option<bool>,
     temporary_chat: Option<bool>,

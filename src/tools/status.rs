@@ -19,6 +19,7 @@ pub struct StatusArguments {
     /// Of a long result, from 1
     pub page: Option<usize>,
     pub full_history: Option<bool>,
+    /// Write the chat to files
     pub export: Option<bool>,
 }
 

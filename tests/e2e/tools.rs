@@ -140,7 +140,7 @@ async fn the_tool_list_is_small_and_flat_and_needs_no_browser() {
     let app = App::on(Front::Shell).await.set("GPT_TOOLS_BROWSER", "/nowhere");
     let list = app.client().await.request("tools/list", json!({})).answer().await.0;
     assert!(app.owner().is_none());
-    // Under 4,000 tokens, at the four bytes that one takes in such JSON.
+    // Well under 4,000 tokens, at the four bytes or more that one takes in such JSON.
     assert!(list.to_string().len() < 14_000, "{} bytes", list.to_string().len());
     for tool in list["tools"].as_array().unwrap() {
         let schema = tool["inputSchema"].to_string();
