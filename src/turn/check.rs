@@ -54,7 +54,7 @@ impl Turn<'_> {
             Ok(models) => passed("picker", &models.join(", ")),
             Err(failure) => passed("picker", &format!("not usable, so no model can be named. {}", failure.message)),
         }
-        let has_input = self.eyes.set_files("fileInput", &[]).await.unwrap_or_default();
+        let has_input = self.eyes.call("hasFileInput", serde_json::json!({})).await.unwrap_or(false);
         passed("file input", if has_input { "found" } else { "not found, so no file can be uploaded" });
         if live {
             let answer = self.ask_here(&question).await.map_err(|failure| ("answer", failure))?.answer;

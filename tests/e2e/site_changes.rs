@@ -97,6 +97,8 @@ async fn doctor_sends_only_when_asked_to() {
     let app = App::on(Front::Shell).await;
     let quiet = app.run(&["doctor"]).await;
     assert_eq!((quiet.code, app.prompts().len(), app.other.received().sends.len()), (0, 0, 0), "{}", quiet.out);
+    assert_eq!(quiet.out.matches("file input: found").count(), 2, "{}", quiet.out);
+    assert_has(&quiet.out, "ChatGPT picker: 6.2, 6, GPT-5.6 Sol");
     assert_has(quiet.out, "your own programs need no token");
     let live = app.run(&["doctor", "--live"]).await;
     assert_eq!((live.code, live.out.matches("the stream and the page agree").count()), (0, 2), "{}", live.out);

@@ -1,6 +1,6 @@
 // The composer's menus and uploads. Presses are made from outside, because these controls ignore scripted ones.
 /* global all, centre, composerOf, findEditor, first, isShown, until, words */
-/* exported openerPoint, readMenu, itemPoint, focusSlider, fileInput, attachedFiles */
+/* exported openerPoint, readMenu, itemPoint, focusSlider, fileInput, hasFileInput, attachedFiles */
 
 /** What `readMenu` last listed, so that an item can be named by its place. */
 let menuItems = /** @type {HTMLElement[]} */ ([]);
@@ -114,6 +114,11 @@ function fileInput({ selectors }) {
   const editor = findEditor(selectors);
   const scopes = editor ? [composerOf(editor), document] : [];
   return scopes.flatMap((scope) => selectors.file_input.map((selector) => scope.querySelector(selector))).find(Boolean) ?? null;
+}
+
+/** @param {{ selectors: Selectors }} request */
+function hasFileInput(request) {
+  return fileInput(request) !== null;
 }
 
 /**
