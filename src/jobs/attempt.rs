@@ -67,16 +67,16 @@ impl<'a> Attempts<'a> {
             if is_from_site {
                 job.queue.notice(&self.uses(), &mut failure);
             }
-            let start_afresh = |was_retried| job.set_progress(Progress { was_retried, ..progress.clone().afresh() });
+            let start_afresh = || job.set_progress(Progress { was_retried: true, ..progress.clone().afresh() });
             // An error met while reopening a chat says nothing of what became of its prompt.
             let is_first_try = was_unsent && !progress.was_retried && !self.is_correcting.load(Relaxed);
             let may_retry = is_first_try && (self.question.chat.is_none() || progress.sent == Sent::No);
             match failure.code {
                 Code::BrowserLost if browser_losses < MOST_BROWSER_LOSSES => browser_losses += 1,
-                Code::SiteError if may_retry => start_afresh(true)?,
-                // The next try begins by waiting for the reset.
-                Code::RateLimited if self.spec.wait_for_reset && !is_from_site => {}
-                Code::RateLimited if self.spec.wait_for_reset && may_retry => start_afresh(true)?,
+                Code::SiteError if may_retry => start_afresh()?,
+                // The next try of an unsent prompt begins by waiting for the reset.
+                Code::RateLimited if self.spec.wait_for_reset && !is_from_site && progress.sent == Sent::No => {}
+                Code::RateLimited if self.spec.wait_for_reset && may_retry => start_afresh()?,
                 Code::SiteChanged
                 | Code::SignedOut
                 | Code::NoBrowser

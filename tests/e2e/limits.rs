@@ -79,3 +79,18 @@ async fn an_account_warning_stops_the_site_until_the_person_resumes() {
     app.ask(&client, "next").await.unwrap();
     assert_eq!(app.prompts(), ["warned", "next"]);
 }
+
+#[tokio::test]
+async fn a_cap_that_holds_back_a_correction_ends_the_job() {
+    let app = App::on(Front::Shell).await;
+    app.site.script("a list", Reply::text("No list here.").gated("list", GatePoint::Halfway));
+    let client = app.client().await;
+    let arguments = json!({ "query": "a list", "json_schema": { "type": "array" }, "wait_for_reset": true });
+    let pending = client.start_call("gpt_search", arguments);
+    app.site.wait_for_gate("list").await;
+    let cap = Reply::rejected(Rejection::UsageCap { resets_in_s: 7_200 });
+    assert_fails(app.get(&client, "capped", cap).await, "rate_limited");
+    app.site.release("list");
+    assert_fails(pending.answer().await.outcome(), "rate_limited");
+    assert_eq!(app.prompts(), ["a list", "capped"]);
+}
