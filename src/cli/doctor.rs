@@ -6,7 +6,7 @@ use crate::browser::Launch;
 use crate::server::protocol::Request;
 use crate::server::{Front, http};
 use crate::sites::SiteId;
-use crate::turn::Finding;
+use crate::turn::{Checkup, Finding};
 
 pub async fn run(front: &Front, only: Option<SiteId>, live: bool) -> Result<()> {
     let launch = Launch::new(&front.home, &front.settings);
@@ -30,7 +30,14 @@ pub async fn run(front: &Front, only: Option<SiteId>, live: bool) -> Result<()> 
 
     let sites = Vec::from_iter(SiteId::ALL.into_iter().filter(|site| only.is_none_or(|only| only == *site)));
     for site in &sites {
-        let checked = async { front.link(true).await?.ask(&Request::Check { site: *site, live }).await }.await;
+        let checked = async {
+            front
+                .link(true)
+                .await?
+                .ask(&Request::Check { site: *site, checkup: Checkup { live, ..Checkup::default() } })
+                .await
+        }
+        .await;
         faults.extend(report(
             checked.unwrap_or_else(|failure| vec![Finding { subject: site.title().into(), outcome: Err(failure) }]),
         )?);

@@ -5,6 +5,7 @@ use super::print;
 use crate::base::failure::Result;
 use crate::server::Front;
 use crate::server::protocol::Request;
+use crate::sites::SiteId;
 use crate::tools::status;
 use serde_json::json;
 
@@ -36,4 +37,10 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
         ("check_status", json!({ "continuation_id": options.id, "wait_seconds": options.wait.then_some(f64::MAX) }))
     };
     call(front, tool, arguments).await?.deliver_text().await
+}
+
+pub async fn resume(front: &Front, site: Option<SiteId>) -> Result<()> {
+    let resumed: Vec<SiteId> = front.ask(Request::Resume { site }).await?;
+    let titles: Vec<_> = resumed.into_iter().map(SiteId::title).collect();
+    print(&if titles.is_empty() { "Nothing was paused.".into() } else { format!("Resumed {}.", titles.join(" and ")) })
 }

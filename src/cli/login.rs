@@ -6,7 +6,7 @@ use crate::browser::{Launch, wait_for_profile};
 use crate::server::Front;
 use crate::server::protocol::Request;
 use crate::sites::SiteId;
-use crate::turn::Finding;
+use crate::turn::{Checkup, Finding};
 use rustix::process::{Pid, Signal, kill_process};
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -43,7 +43,8 @@ pub async fn run(front: &Front, site: SiteId) -> Result<()> {
     }
     drop(loan);
 
-    let findings: Vec<Finding> = front.link(true).await?.ask(&Request::Check { site, live: false }).await?;
+    let findings: Vec<Finding> =
+        front.link(true).await?.ask(&Request::Check { site, checkup: Checkup::default() }).await?;
     findings.into_iter().next().map(|sign_in| sign_in.outcome).transpose()?;
     print(&format!("Signed in to {}.", site.title()))
 }

@@ -9,26 +9,24 @@ mod jobs;
 mod login;
 mod prompt;
 mod reference;
+mod replay;
 mod service;
 mod setup;
 mod status;
+mod terminal;
 mod usage;
 
 use crate::base::failure::{Code, Result, internal};
-use crate::base::{files, settings};
-use crate::server::protocol::Request;
+use crate::base::settings;
 use crate::server::{Front, Link, http, owner, stdio};
-use crate::sites::profile::Profile;
-use crate::sites::{SiteId, replay};
+use crate::sites::SiteId;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use terminal::{print, remark, write_line};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
-
-const LARGEST_RECORDING: u64 = 256 << 20;
 
 /// Use your ChatGPT and Claude subscriptions from coding agents and scripts.
 ///
@@ -99,7 +97,7 @@ enum Command {
     },
     /// Close the browser and end the background process. Unfinished jobs are kept
     Stop,
-    /// Send to a site again after it warned about the account
+    /// Send to a site again after it warned about the account, or before its usage limit has run out
     Resume {
         #[arg(value_enum)]
         site: Option<SiteId>,
@@ -166,19 +164,8 @@ async fn run(arguments: Arguments) -> Result<()> {
         Command::Doctor { site, live } => doctor::run(&front, site, live).await,
         Command::Status { open, port } => status::run(front, open, port).await,
         Command::Stop => print(if Link::stop_owner(&front.home).await? { "Stopped." } else { "Nothing was running." }),
-        Command::Resume { site } => {
-            let resumed: Vec<SiteId> = front.ask(Request::Resume { site }).await?;
-            let titles: Vec<_> = resumed.into_iter().map(SiteId::title).collect();
-            print(&if titles.is_empty() {
-                "Nothing was paused.".into()
-            } else {
-                format!("Resumed {}.", titles.join(" and "))
-            })
-        }
-        Command::Replay { site, file } => {
-            let profile = Profile::load(site, &front.home.site_overrides())?;
-            print(&replay::last_answer(site, &profile, &files::read(&file, LARGEST_RECORDING)?)?.markdown.with_links())
-        }
+        Command::Resume { site } => jobs::resume(&front, site).await,
+        Command::Replay { site, file } => replay::run(&front, site, &file),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "gpt-tools", &mut script);
@@ -187,26 +174,6 @@ async fn run(arguments: Arguments) -> Result<()> {
         Command::Tools => print(&reference::markdown()),
         Command::Owner => owner::run(front.home, front.settings).await,
     }
-}
-
-/// Prints a line to standard output. A reader that has gone is no error.
-fn print(text: &str) -> Result<()> {
-    write_line(text).map(drop)
-}
-
-/// False if the reader has gone.
-fn write_line(text: &str) -> Result<bool> {
-    match writeln!(std::io::stdout(), "{}", text.strip_suffix('\n').unwrap_or(text)) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(Code::WriteFailed.because(format!("Cannot print: {error}.")))
-        }
-        written => Ok(written.is_ok()),
-    }
-}
-
-/// Prints a line to standard error.
-fn remark(text: &str) {
-    let _ = writeln!(std::io::stderr(), "{text}");
 }
 
 fn exit_code(code: Code) -> u8 {

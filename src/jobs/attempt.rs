@@ -129,10 +129,7 @@ impl<'a> Attempts<'a> {
                 }
             }
             Err(_) if self.was_held_by_limits.load(Relaxed) => {}
-            Err(failure) => match turn.write_bundle(&queue.home.debug(), &job.id, failure).await {
-                Ok(folder) => failure.bundle = Some(folder),
-                Err(error) => tracing::warn!("no debug bundle for job {}: {error}", job.id),
-            },
+            Err(failure) => turn.debrief(&queue.home.debug(), &job.id, failure).await,
         }
         result
     }

@@ -4,17 +4,21 @@ use super::Queue;
 use super::limits::Use;
 use crate::base::failure::{Code, Failure, Result};
 use crate::sites::SiteId;
-use crate::turn::{Finding, Remembered, Sent, Supervisor, Turn};
+use crate::turn::{Checkup, Finding, Remembered, Sent, Supervisor, Turn};
 use futures::future::BoxFuture;
 use std::time::Duration;
 
 impl Queue {
-    pub async fn check(&self, site: SiteId, live: bool) -> Result<Vec<Finding>> {
+    pub async fn check(&self, site: SiteId, mut checkup: Checkup) -> Result<Vec<Finding>> {
+        let latest = "SELECT progress ->> '$.sent.yes.chat' FROM jobs
+                      WHERE site = ? AND NOT temporary AND stage = 'ended' AND code IS NULL AND messages > 0 ORDER BY used DESC";
+        checkup.chat = checkup.chat.or(self.journal.one(latest, [site.to_string()], |row| row.get(0))?.flatten());
         let site = self.site(site)?;
         let mut lease = self.tabs.lease(&site.fresh_chat(false)).await;
         let examiner = Examiner { queue: self, site: site.id };
-        let findings =
-            Turn::new(&site, lease.tab().await?, &examiner, self.patience(self.settings.timeout_ms)).check(live).await;
+        let findings = Turn::new(&site, lease.tab().await?, &examiner, self.patience(self.settings.timeout_ms))
+            .check(&checkup)
+            .await;
         match findings.first().map(|sign_in| &sign_in.outcome) {
             Some(Err(failure)) if failure.code != Code::SignedOut => {}
             outcome => self.note_sign_in(site.id, matches!(outcome, Some(Ok(_)))),

@@ -12,6 +12,7 @@ mod queue;
 mod records;
 mod reports;
 mod runner;
+pub mod schema;
 mod tabs;
 mod ticket;
 

@@ -1,17 +1,16 @@
 //! From an answer to the text that was asked for, and from that to the caller's files.
 
+use super::schema::check_fit;
 use super::{Done, Form, Outcome, Output, Source};
-use crate::base::failure::{Code, Result, bad_input};
-use crate::base::{excerpt, files};
+use crate::base::failure::{Code, Result};
+use crate::base::files;
 use crate::sites::Answer;
 use crate::text::{json, markdown};
-use serde_json::Value;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 const LARGEST_ANSWER: usize = 30_000_000;
-const MOST_SCHEMA_ERRORS: usize = 8;
 
 /// Fails if the answer is too large, or does not fit the schema that was asked for.
 pub fn shape(answer: &Answer, output: &Output) -> Result<Done> {
@@ -53,25 +52,6 @@ pub fn shape(answer: &Answer, output: &Output) -> Result<Done> {
         },
     };
     Ok(done)
-}
-
-/// Remote references are never fetched: the library is built without that.
-pub fn validator(schema: &Value) -> Result<jsonschema::Validator> {
-    jsonschema::validator_for(schema)
-        .map_err(|error| bad_input(format!("`json_schema` is not a valid JSON Schema: {error}.")))
-}
-
-fn check_fit(schema: &Value, text: &str) -> Result<()> {
-    let value: Value =
-        serde_json::from_str(text).map_err(|error| Code::InvalidJson.because(format!("No JSON: {error}.")))?;
-    let describe = |error: jsonschema::ValidationError| {
-        format!("at `{}`, {}", error.instance_path(), excerpt(&error.to_string(), 200))
-    };
-    let faults: Vec<_> = validator(schema)?.iter_errors(&value).take(MOST_SCHEMA_ERRORS).map(describe).collect();
-    if faults.is_empty() {
-        return Ok(());
-    }
-    Err(Code::InvalidJson.because(format!("The JSON does not fit the schema: {}.", faults.join("; "))))
 }
 
 /// The name under which `skip_existing` remembers what an output came from.

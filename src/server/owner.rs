@@ -174,7 +174,7 @@ impl Owner {
             Request::Overview => reply(queue.overview()?),
             Request::ShowBrowser => reply(queue.show_browser().await),
             Request::Resume { site } => reply(queue.resume(site)),
-            Request::Check { site, live } => reply(queue.check(site, live).await?),
+            Request::Check { site, checkup } => reply(queue.check(site, checkup).await?),
             Request::Lend => reply(conversation.pause.replace(queue.pause(self.timeout, false).await).is_none()),
         }
     }

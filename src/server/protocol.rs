@@ -5,6 +5,7 @@ use crate::base::failure::Result;
 use crate::base::settings::Settings;
 use crate::jobs::{Call, Period, Plan};
 use crate::sites::SiteId;
+use crate::turn::Checkup;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -81,7 +82,7 @@ pub enum Request<'a> {
     },
     Check {
         site: SiteId,
-        live: bool,
+        checkup: Checkup,
     },
     /// Frees the profile until this connection closes.
     Lend,

@@ -1,5 +1,6 @@
 //! What every site's decoder takes and gives.
 
+use super::Request;
 use super::profile::{quoted, reset_time};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::text::cited::Cited;
@@ -44,23 +45,6 @@ pub trait Decoder: Send + Sync {
     fn uncompressed(&self, stream: &[u8]) -> Vec<u8> {
         stream.to_vec()
     }
-}
-
-#[derive(Debug, PartialEq)]
-pub enum Request {
-    /// The same path carries other actions too.
-    Other,
-    Send(Outgoing),
-}
-
-/// What a send's body says. `None` means that it could not be told.
-#[derive(Debug, Default, PartialEq)]
-pub struct Outgoing {
-    pub ids: TurnIds,
-    pub text: Option<String>,
-    pub temporary: Option<bool>,
-    pub attachments: Option<usize>,
-    pub searches: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

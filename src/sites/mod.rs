@@ -4,6 +4,7 @@ mod chatgpt;
 mod claude;
 mod decoder;
 pub mod models;
+mod outgoing;
 pub mod profile;
 pub mod rendered;
 pub mod replay;
@@ -12,6 +13,7 @@ mod sse;
 mod testing;
 
 pub use decoder::*;
+pub use outgoing::*;
 
 use crate::base::settings::Settings;
 use serde::{Deserialize, Serialize};
@@ -76,10 +78,10 @@ impl SiteId {
         }
     }
 
-    fn built_in_profile(self) -> &'static str {
+    fn built_in_profile(self) -> [&'static str; 2] {
         match self {
-            Self::Chatgpt => include_str!("chatgpt/profile.json5"),
-            Self::Claude => include_str!("claude/profile.json5"),
+            Self::Chatgpt => [include_str!("chatgpt/profile.json5"), include_str!("chatgpt/answer.json5")],
+            Self::Claude => [include_str!("claude/profile.json5"), include_str!("claude/answer.json5")],
         }
     }
 }

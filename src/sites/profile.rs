@@ -120,7 +120,7 @@ impl Profile {
     pub fn load(site: SiteId, folder: &Path) -> Result<Self> {
         let path = Self::override_path(site, folder);
         let wrong = |cause: String| bad_input(format!("{} is not a valid site profile: {cause}.", path.display()));
-        let mut values = json5::from_str(site.built_in_profile()).expect("a valid built-in profile");
+        let mut values = built_in(site);
         overlay(&mut values, read_json5(&path)?).map_err(wrong)?;
         Self::deserialize(Value::Object(values)).map_err(|error| wrong(error.to_string()))
     }
@@ -172,6 +172,19 @@ pub fn reset_time(words: &str) -> Option<Timestamp> {
         at = unit.start();
     }
     seconds_from_now(seconds).filter(|_| seconds > 0)
+}
+
+/// The two halves of a profile share the section `selectors`.
+fn built_in(site: SiteId) -> Map<String, Value> {
+    let [mut values, answer]: [Map<String, Value>; 2] =
+        site.built_in_profile().map(|half| json5::from_str(half).expect("a valid built-in profile"));
+    for (section, more) in answer {
+        match (values.entry(section).or_insert(Value::Null), more) {
+            (Value::Object(roles), Value::Object(more)) => roles.extend(more),
+            (absent, more) => *absent = more,
+        }
+    }
+    values
 }
 
 fn overlay(values: &mut Map<String, Value>, mended: Map<String, Value>) -> Result<(), String> {

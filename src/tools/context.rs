@@ -1,13 +1,12 @@
 //! What all sending tools share: the caller's paths and files, common options, and building a call from items.
 
-use super::{Action, Definition, arguments};
-use crate::base::failure::{Code, Result, bad_input};
+use super::arguments;
+use crate::base::failure::{Result, bad_input};
+use crate::base::files;
 use crate::base::home::Home;
 use crate::base::settings::Settings;
-use crate::base::{files, sha1_hex};
-use crate::jobs::{Call, Exchange, Output, Plan, Spec};
-use crate::sites::SiteId;
-use crate::sites::models::{Effort, Model};
+use crate::jobs::{Exchange, Output, Spec};
+use crate::sites::models::Model;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -17,7 +16,6 @@ use std::path::{Path, PathBuf};
 
 pub const MOST_ITEMS: usize = 1_000;
 pub const MOST_PROMPT_CHARACTERS: usize = 1_000_000;
-const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
 
 pub struct Context<'a> {
     pub home: &'a Home,
@@ -104,31 +102,6 @@ impl Context<'_> {
         }
     }
 
-    /// A job with the settings' defaults and the call's options.
-    pub fn spec(&self, waiting: &Waiting, temporary_chat: Option<bool>, effort: Option<Effort>) -> Result<Spec> {
-        // Each level above medium doubles the default deadline.
-        let factor = 1 << effort.map_or(0, Effort::level).saturating_sub(Effort::Medium.level());
-        let timeout_ms =
-            waiting.timeout_ms.unwrap_or(self.settings.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS));
-        // Read afresh, so that a limit holds from the moment the person sets it.
-        let (_, current) = crate::base::settings::load()?;
-        if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
-            return Err(bad_input(format!("`timeout_ms` must be between 1 and {LONGEST_TIMEOUT_MS}.")));
-        }
-        Ok(Spec {
-            temporary: temporary_chat.unwrap_or(self.settings.temporary_chat),
-            send_gap_ms: self.settings.send_gap_ms,
-            wait_for_reset: waiting.wait_for_reset.unwrap_or_default(),
-            daily_limits: SiteId::ALL
-                .into_iter()
-                .filter_map(|site| Some((site, site.daily_limit(&current)?)))
-                .collect(),
-            timeout_ms,
-            effort,
-            ..Spec::default()
-        })
-    }
-
     pub fn default_model(&self) -> Result<Model> {
         self.settings.model.parse()
     }
@@ -205,37 +178,5 @@ impl Draft {
             }
         }
         Ok(())
-    }
-
-    pub(super) fn submit<T: Definition>(self, context: &Context, wait_seconds: Option<f64>) -> Result<Action> {
-        let budget = self.jobs.iter().flatten().filter_map(|spec| spec.message_budget).min();
-        let (used, more) = (context.history.len(), self.jobs.len());
-        let refusal_if_new = budget.filter(|budget| used + more > *budget).map(|budget| {
-            Code::OverBudget.because(format!(
-                "This conversation has had {used} messages, and {more} more would pass its message_budget of {budget}."
-            ))
-        });
-        let plan = Plan {
-            tool: T::NAME.into(),
-            follows: self.follows,
-            directory: context.directory.to_owned(),
-            size: self.jobs.len(),
-            max_parallel: self.max_parallel.unwrap_or(usize::MAX).min(MOST_ITEMS),
-            pause_ms: self.pause_ms,
-            layout: serde_json::to_value(self.layout).expect("a plain struct"),
-        };
-        // Paths are resolved by now, so the directory makes no difference. Nor does the id in its uploads' paths.
-        let identity = serde_json::to_string(&(
-            &plan.tool,
-            &plan.layout,
-            plan.max_parallel,
-            plan.pause_ms,
-            &plan.follows,
-            &self.jobs,
-        ));
-        let fingerprint =
-            sha1_hex(identity.map_err(|error| bad_input(error.to_string()))?.replace(&context.call_id, ""));
-        let call = Box::new(Call { id: context.call_id.clone(), fingerprint, refusal_if_new, plan, jobs: self.jobs });
-        Ok(Action::Submit { call, wait_seconds })
     }
 }

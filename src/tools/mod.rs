@@ -14,6 +14,7 @@ mod provider;
 mod results;
 mod search;
 pub mod status;
+mod submission;
 pub mod usage;
 
 pub use context::{Context, MOST_ITEMS};

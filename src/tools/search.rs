@@ -88,7 +88,7 @@ impl Presentation {
         let file = output_file.map(|given| context.output_path(given)).transpose()?;
         entry.returns_text = self.return_output.unwrap_or(file.is_none());
         let schema = self.json_schema.map(Value::Object);
-        schema.iter().try_for_each(|schema| output::validator(schema).map(drop))?;
+        schema.iter().try_for_each(|schema| crate::jobs::schema::validator(schema).map(drop))?;
         let wants_json = schema.is_some() || self.output_json == Some(true);
         let form = if wants_json {
             Form::Json { schema }

@@ -17,8 +17,16 @@ const MOST_BYTES: u64 = 200 << 20;
 const PREFIX: &str = "failure-";
 
 impl Turn<'_> {
+    /// Adds to a failure what the page can tell of it.
+    pub async fn debrief(&mut self, debug: &Path, name: &str, failure: &mut Failure) {
+        match self.write_bundle(debug, name, failure).await {
+            Ok(folder) => failure.bundle = Some(folder),
+            Err(error) => tracing::warn!("no debug bundle for job {name}: {error}"),
+        }
+    }
+
     /// Writes the bundle in a new folder under `debug`, and gives that folder.
-    pub async fn write_bundle(&self, debug: &Path, name: &str, failure: &Failure) -> std::io::Result<PathBuf> {
+    async fn write_bundle(&self, debug: &Path, name: &str, failure: &Failure) -> std::io::Result<PathBuf> {
         let page = self.tab.page();
         let (screenshot, source, turn) = tokio::join!(
             timeout(TIME_TO_CAPTURE, page.screenshot()),

@@ -10,6 +10,14 @@ use tokio::time::timeout_at;
 
 const LIVE_PROMPT: &str = "Reply with one short sentence.";
 
+/// What a check may do.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Checkup {
+    pub live: bool,
+    /// A saved chat to read. If there is none, the owner fills in the site's latest.
+    pub chat: Option<String>,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub subject: String,
@@ -24,9 +32,9 @@ impl Finding {
 
 impl Turn<'_> {
     /// Sends nothing, unless `live`.
-    pub async fn check(&mut self, live: bool) -> Vec<Finding> {
+    pub async fn check(&mut self, checkup: &Checkup) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let checked = timeout_at(self.deadline, self.check_each(live, &mut findings)).await;
+        let checked = timeout_at(self.deadline, self.check_each(checkup.live, &mut findings)).await;
         if let Err((subject, failure)) = checked.unwrap_or_else(|_| Err(("page", self.overdue()))) {
             findings.push(Finding { subject: subject.into(), outcome: Err(failure) });
         }

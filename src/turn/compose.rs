@@ -1,14 +1,13 @@
 //! Putting the prompt in the editor and pressing Send.
 
 use super::eyes::missing;
-use super::{Question, Sent, TIME_TO_REACT, Turn};
+use super::{Question, TIME_TO_REACT, Turn};
 use crate::base::failure::{Code, Failure, Result};
-use crate::sites::TurnIds;
 use crate::sites::profile::Meaning;
 use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -18,52 +17,12 @@ enum Entered {
     Different,
 }
 
-#[derive(Deserialize)]
-struct Press {
-    found: bool,
-    point: Option<[f64; 2]>,
-}
-
 impl Turn<'_> {
     /// All that comes before the prompt itself.
     pub(super) async fn prepare(&mut self, question: &Question) -> Result<()> {
         self.tidy_composer(0).await?;
         self.choose(&question.choice).await?;
         if question.uploads.is_empty() { Ok(()) } else { self.upload(&question.uploads).await }
-    }
-
-    /// Returns once Send has been pressed.
-    pub(super) async fn send(&mut self, question: &Question) -> Result<()> {
-        loop {
-            timeout_at(self.deadline, self.compose(question)).await.map_err(|_| self.overdue())??;
-            let waiting_since = Instant::now();
-            self.supervisor.wait_to_send().await?;
-            self.deadline += waiting_since.elapsed();
-
-            self.step("sending");
-            self.eyes.mark_earlier_turns().await?;
-            self.drain_traffic();
-            self.wire.expect(&TurnIds { chat: question.chat.clone(), ..TurnIds::default() }, question.chat.is_none());
-            self.tab.page().hold_requests(true);
-            // A held request goes out by itself if we die, so this is the last safe moment to say so.
-            self.record(Sent::Maybe)?;
-            if self.press_send(false).await? {
-                return Ok(());
-            }
-            self.record(Sent::No)?;
-        }
-    }
-
-    /// False if it certainly was not pressed.
-    pub(super) async fn press_send(&mut self, by_mouse: bool) -> Result<bool> {
-        self.wire.note_press();
-        match self.eyes.call::<Press>("pressSend", json!({ "byMouse": by_mouse })).await {
-            Ok(Press { point: Some(point), .. }) => Ok(self.tab.page().click(point).await.map(|()| true)?),
-            Ok(press) => Ok(press.found),
-            // The press itself may have made the page navigate.
-            Err(crate::browser::BrowserError::Refused { .. }) => Ok(true),
-            Err(error) => Err(error.into()),
-        }
     }
 
     /// An app that is still starting can show its editor and then drop what was put in it.

@@ -2,14 +2,57 @@
 
 use super::eyes::missing;
 use super::open::signed_out;
-use super::{Question, Sent, TIME_TO_REACT, Turn, held};
+use super::{Question, Sent, TIME_TO_REACT, Turn};
 use crate::base::failure::Result;
 use crate::browser::{BrowserError, Held, Traffic};
 use crate::sites::{Request, TurnIds};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::{Instant, timeout_at};
 
 const MOST_PRESSES: usize = 3;
 
+#[derive(Deserialize)]
+struct Press {
+    found: bool,
+    point: Option<[f64; 2]>,
+}
+
 impl Turn<'_> {
+    /// Returns once Send has been pressed.
+    pub(super) async fn send(&mut self, question: &Question) -> Result<()> {
+        loop {
+            timeout_at(self.deadline, self.compose(question)).await.map_err(|_| self.overdue())??;
+            let waiting_since = Instant::now();
+            self.supervisor.wait_to_send().await?;
+            self.deadline += waiting_since.elapsed();
+
+            self.step("sending");
+            self.eyes.mark_earlier_turns().await?;
+            self.drain_traffic();
+            self.wire.expect(&TurnIds { chat: question.chat.clone(), ..TurnIds::default() }, question.chat.is_none());
+            self.tab.page().hold_requests(true);
+            // A held request goes out by itself if we die, so this is the last safe moment to say so.
+            self.record(Sent::Maybe)?;
+            if self.press_send(false).await? {
+                return Ok(());
+            }
+            self.record(Sent::No)?;
+        }
+    }
+
+    /// False if it certainly was not pressed.
+    pub(super) async fn press_send(&mut self, by_mouse: bool) -> Result<bool> {
+        self.wire.note_press();
+        match self.eyes.call::<Press>("pressSend", json!({ "byMouse": by_mouse })).await {
+            Ok(Press { point: Some(point), .. }) => Ok(self.tab.page().click(point).await.map(|()| true)?),
+            Ok(press) => Ok(press.found),
+            // The press itself may have made the page navigate.
+            Err(crate::browser::BrowserError::Refused { .. }) => Ok(true),
+            Err(error) => Err(error.into()),
+        }
+    }
+
     /// Catches up with the traffic while no send is expected. One that is still held from earlier is dropped.
     pub(super) fn drain_traffic(&mut self) {
         while let Ok(traffic) = self.tab.traffic().try_recv() {
@@ -58,9 +101,7 @@ impl Turn<'_> {
             }
             return Ok(is_retry);
         }
-        for warning in held::check(question, &send, self.site.profile.uploads.are_counted)? {
-            self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
-        }
+        self.check_held(question, &send)?;
         (self.wire.recognised_send, self.wire.read_send) = (true, send.text.is_some());
         self.wire.expect(&send.ids, question.chat.is_none());
         self.record(Sent::Yes(self.wire.decoder.ids())).map(|()| true)
@@ -97,16 +138,6 @@ impl Turn<'_> {
             self.press_send(true).await?;
         }
         Ok(())
-    }
-
-    pub(super) fn warn_of_unchecked_send(&mut self, question: &Question) {
-        if !self.wire.entered_exactly {
-            self.warnings.push("The editor changed white space in the prompt.".into());
-        }
-        if question.temporary {
-            self.warnings
-                .push("The send was not recognised, so it is not confirmed that the chat is temporary.".into());
-        }
     }
 }
 

@@ -11,6 +11,15 @@ use serde_json::{Value, json};
 use std::time::Duration;
 use tokio::time::Instant;
 
+pub const SCRIPTS: &str = concat!(
+    include_str!("page/dom.js"),
+    include_str!("page/composer.js"),
+    include_str!("page/look.js"),
+    include_str!("page/menus.js"),
+    include_str!("page/api.js"),
+    include_str!("page/survey.js"),
+);
+
 const BETWEEN_DOCUMENTS: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, Default, Deserialize)]

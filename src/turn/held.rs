@@ -1,12 +1,32 @@
 //! The check of the page's send while it is held. Only positive evidence drops it.
 
-use super::Question;
+use super::{Question, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Result};
 use crate::sites::Outgoing;
 
+impl Turn<'_> {
+    /// An error drops the send.
+    pub(super) fn check_held(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
+        for warning in check(question, send, self.site.profile.uploads.are_counted)? {
+            self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+        }
+        Ok(())
+    }
+
+    pub(super) fn warn_of_unchecked_send(&mut self, question: &Question) {
+        if !self.wire.entered_exactly {
+            self.warnings.push("The editor changed white space in the prompt.".into());
+        }
+        if question.temporary {
+            self.warnings
+                .push("The send was not recognised, so it is not confirmed that the chat is temporary.".into());
+        }
+    }
+}
+
 /// The warnings for a send that may go, or why it may not.
-pub fn check(question: &Question, send: &Outgoing, counts_uploads: bool) -> Result<Vec<String>> {
+fn check(question: &Question, send: &Outgoing, counts_uploads: bool) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     match &send.text {
         None => warnings.push("The request could not be read, so the prompt was checked in the editor only.".into()),

@@ -5,6 +5,7 @@ mod bundle;
 mod check;
 mod compose;
 mod confirm;
+mod dialog;
 mod extras;
 mod eyes;
 mod held;
@@ -18,9 +19,10 @@ mod wire;
 
 pub use assets::MadeFile;
 pub use bundle::prune as prune_bundles;
-pub use check::Finding;
+pub use check::{Checkup, Finding};
+pub use eyes::SCRIPTS;
 pub use picker::{Choice, Remembered};
-pub use tab::{ChatTab, SCRIPTS, Site};
+pub use tab::{ChatTab, Site};
 
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::Traffic;
@@ -99,8 +101,9 @@ pub struct Turn<'a> {
     unmet: Option<Failure>,
     steps: Vec<(Instant, String)>,
     warnings: Vec<String>,
-    /// The picker's label for the model that was asked for.
-    chosen: Option<String>,
+    chosen: picker::Chosen,
+    /// What the turn was last asked.
+    question: Question,
 }
 
 impl<'a> Turn<'a> {
@@ -113,7 +116,8 @@ impl<'a> Turn<'a> {
             unmet: None,
             steps: Vec::new(),
             warnings: Vec::new(),
-            chosen: None,
+            chosen: picker::Chosen::default(),
+            question: Question::default(),
             site,
             tab,
             supervisor,
@@ -122,6 +126,7 @@ impl<'a> Turn<'a> {
     }
 
     pub async fn ask(&mut self, question: &Question) -> Result<Reply> {
+        self.question = question.clone();
         let mut turned_away: Option<Failure> = None;
         loop {
             let person_came = timeout_at(self.deadline, self.open(question)).await.map_err(|_| self.overdue())??;
@@ -159,7 +164,7 @@ impl<'a> Turn<'a> {
 
     /// Reopens the chat of a prompt that was sent earlier, and waits for its answer. It sends nothing.
     pub async fn collect(&mut self, question: &Question, ids: &TurnIds) -> Result<Reply> {
-        self.sent = Sent::Yes(ids.clone());
+        (self.question, self.sent) = (question.clone(), Sent::Yes(ids.clone()));
         let deadline = self.deadline;
         let work = async {
             self.reopen(question, ids).await?;

@@ -6,9 +6,7 @@ use super::{Question, Site, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope};
 use crate::sites::TurnIds;
-use crate::sites::profile::{Meaning, quoted};
 use serde::Deserialize;
-use serde_json::json;
 use std::time::Duration;
 use tokio::time::Instant;
 use url::Url;
@@ -175,24 +173,6 @@ impl Turn<'_> {
             Code::NeedsHuman
                 .because(format!("A dialog is in the way: \"{words}\". Run `gpt-tools login {id}` and answer it."))
         }))
-    }
-
-    /// Reports a throttle notice and closes it. Other dialogs are closed only if they block the editor.
-    pub(super) async fn dismiss_dialog(&mut self) -> Result<bool> {
-        let look = &self.eyes.look;
-        let Some(words) = &look.dialog else { return Ok(false) };
-        let throttle = match self.site.profile.meaning(words) {
-            Meaning::Failure(failure) if matches!(failure.code, Code::RateLimited | Code::AccountWarning) => {
-                Some(failure)
-            }
-            _ if look.throttled || self.wire.saw_throttling => Some(quoted(Code::RateLimited, words)),
-            _ => None,
-        };
-        if throttle.is_none() && !look.blocked {
-            return Ok(false);
-        }
-        throttle.iter().for_each(|notice| self.supervisor.noticed(notice));
-        Ok(self.eyes.call("dismissDialog", json!({ "isThrottle": throttle.is_some() })).await.unwrap_or(false))
     }
 
     async fn wait_for_person(&mut self, unmet: Failure) -> Result<()> {

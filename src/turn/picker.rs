@@ -20,6 +20,13 @@ pub struct Choice {
     pub search: Option<bool>,
 }
 
+/// What a turn has chosen on its page.
+#[derive(Default)]
+pub struct Chosen {
+    /// The picker's label for the model that was asked for.
+    model: Option<String>,
+}
+
 /// The sites keep an account's last choice. This keeps the person's own, to put it back for calls that make none.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,12 +38,23 @@ pub struct Remembered {
 }
 
 impl Remembered {
+    /// Whether the account may still hold a choice of ours.
+    pub fn is_disturbed(&self) -> bool {
+        self.changed_at.is_some()
+    }
+
     fn may_have_reached(&self, page_loaded_at: Timestamp) -> bool {
         self.changed_at.is_some() || self.restored_at.is_some_and(|restored| page_loaded_at < restored)
     }
 }
 
 impl Turn<'_> {
+    /// Gives the account back the person's own choices. It sends nothing.
+    pub async fn put_back_choices(&mut self) -> Result<()> {
+        self.arrive(&self.site.fresh_chat(false), false).await?;
+        self.choose(&Choice::default()).await
+    }
+
     /// Sets the picker to what was asked for, and to the person's usual choice in all else.
     pub(super) async fn choose(&mut self, asked: &Choice) -> Result<()> {
         let mut remembered = self.site.remembered.clone().lock_owned().await;
@@ -67,7 +85,7 @@ impl Turn<'_> {
             unless_unasked(self.set_search(on, &mut about_to_change).await, false)?;
         }
         self.close_menus().await?;
-        self.chosen = chosen.filter(|_| asked.model.is_some());
+        self.chosen.model = chosen.filter(|_| asked.model.is_some());
 
         if changed {
             remembered.changed_at = Some(Timestamp::now());
@@ -220,7 +238,7 @@ impl Turn<'_> {
 
     /// A site can answer with another model than the picker showed.
     pub(super) fn flag_other_model(&self, answer: &mut Answer) {
-        let (Some(chosen), models) = (&self.chosen, &self.site.profile.models) else { return };
+        let (Some(chosen), models) = (&self.chosen.model, &self.site.profile.models) else { return };
         let name = |text| Name::new(text, &models.prefixes);
         answer.warnings.extend(match &answer.model {
             Some(slug) if name(chosen).is_answered_by(&name(slug), &models.effort_words) => None,

@@ -11,14 +11,6 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 use url::Url;
 
-pub const SCRIPTS: &str = concat!(
-    include_str!("page/dom.js"),
-    include_str!("page/composer.js"),
-    include_str!("page/look.js"),
-    include_str!("page/menus.js"),
-    include_str!("page/api.js"),
-);
-
 const TIME_TO_RESPOND: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]

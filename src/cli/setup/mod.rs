@@ -14,7 +14,7 @@ use crate::browser::Launch;
 use crate::server::protocol::Request;
 use crate::server::{Front, asked_to_end};
 use crate::sites::SiteId;
-use crate::turn::Finding;
+use crate::turn::{Checkup, Finding};
 use changes::{Change, Record};
 use clap::{Args, ValueEnum};
 use clients::Client;
@@ -154,7 +154,8 @@ async fn sign_in_and_check(front: &Front, sites: &[SiteId]) -> Result<()> {
 /// Any other fault is for `doctor` to report.
 async fn needs_sign_in(front: &Front, site: SiteId) -> Result<bool> {
     print(&format!("Checking the sign-in to {}.", site.title()))?;
-    let findings: Vec<Finding> = front.link(true).await?.ask(&Request::Check { site, live: false }).await?;
+    let findings: Vec<Finding> =
+        front.link(true).await?.ask(&Request::Check { site, checkup: Checkup::default() }).await?;
     let mut faults = findings.into_iter().filter_map(|finding| finding.outcome.err());
     Ok(faults.any(|fault| matches!(fault.code, Code::SignedOut | Code::NeedsHuman)))
 }

@@ -2,7 +2,7 @@
 
 use super::{blocks, errors};
 use crate::base::failure::Failure;
-use crate::sites::{Allowance, Outgoing, Reading, TurnIds, Witness, filled, items, time};
+use crate::sites::{Allowance, Reading, TurnIds, Witness, filled, time};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
@@ -31,22 +31,6 @@ struct Block {
     input: String,
     citations: Vec<Value>,
     summaries: Vec<Value>,
-}
-
-pub fn outgoing(path: &str, body: &Value) -> Outgoing {
-    let planned = &body["turn_message_uuids"];
-    let text = body["prompt"].as_str().map(str::to_owned);
-    Outgoing {
-        ids: TurnIds {
-            chat: path.rsplit('/').nth(1).map(str::to_owned),
-            prompt: filled(&planned["human_message_uuid"]),
-            answer: filled(&planned["assistant_message_uuid"]),
-        },
-        temporary: body["create_conversation_params"]["is_temporary"].as_bool().or(body["is_temporary"].as_bool()),
-        attachments: text.as_ref().map(|_| items(&body["attachments"]).len() + items(&body["files"]).len()),
-        searches: None,
-        text,
-    }
 }
 
 impl Reply {

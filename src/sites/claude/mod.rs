@@ -4,13 +4,13 @@ mod blocks;
 mod classic;
 mod errors;
 mod proto;
+mod request;
 #[cfg(test)]
 mod tests;
 mod timeline;
 
 use super::*;
 use crate::base::failure::Failure;
-use prost::Message;
 use serde_json::Value;
 use std::collections::HashMap;
 
@@ -31,13 +31,7 @@ enum Stream {
 
 impl Decoder for Claude {
     fn request(&self, path: &str, body: &[u8]) -> Request {
-        if !path.contains("PerformAction") {
-            return Request::Send(classic::outgoing(path, &json_body(body)));
-        }
-        match inflated(body).and_then(|plain| proto::Action::decode(&*plain).ok()) {
-            Some(action) => action.outgoing().map_or(Request::Other, Request::Send),
-            None => Request::Send(Outgoing::default()),
-        }
+        request::read(path, body)
     }
 
     fn expect(&mut self, ids: &TurnIds, is_last: bool) {

@@ -1,6 +1,6 @@
 //! The merged transport's framing, and the few protobuf fields that we read. The rest are skipped.
 
-use crate::sites::{Outgoing, TurnIds, inflated};
+use crate::sites::inflated;
 use prost::Message;
 use std::collections::BTreeMap;
 
@@ -55,22 +55,9 @@ macro_rules! messages {
         }
     )*};
 }
+pub(super) use messages;
 
 messages! {
-    Action {
-        1 => header: Option<Header> as (message, optional),
-        2 => send: Option<Send> as (message, optional),
-    }
-    Header {
-        2 => chat: String as (string),
-    }
-    Send {
-        1 => prompt_id: String as (string),
-        2 => answer_id: String as (string),
-        3 => text: String as (string),
-        10 => is_temporary: bool as (bool),
-        15 => inline_attachments: Vec<Opaque> as (message, repeated),
-    }
     Opaque {}
     Payload {
         1 => event: Option<Event> as (message, optional),
@@ -182,27 +169,6 @@ messages! {
     Window {
         2 => resets_at: Option<Time> as (message, optional),
         3 => utilization: f64 as (double),
-    }
-}
-
-impl Action {
-    /// Most actions are not sends.
-    pub fn outgoing(self) -> Option<Outgoing> {
-        let send = self.send?;
-        let filled = |text: String| Some(text).filter(|text| !text.is_empty());
-        let text = filled(send.text);
-        Some(Outgoing {
-            ids: TurnIds {
-                chat: self.header.and_then(|header| filled(header.chat)),
-                prompt: filled(send.prompt_id),
-                answer: filled(send.answer_id),
-            },
-            temporary: text.as_ref().map(|_| send.is_temporary),
-            // Uploaded files travel in a field that we do not read.
-            attachments: Some(send.inline_attachments.len()).filter(|count| *count > 0),
-            searches: None,
-            text,
-        })
     }
 }
 

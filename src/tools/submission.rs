@@ -1,0 +1,72 @@
+//! From a tool's draft to the call that the owner takes: its policy, its budget and its fingerprint.
+
+use super::context::{Draft, Waiting};
+use super::{Action, Context, Definition, MOST_ITEMS};
+use crate::base::failure::{Code, Result, bad_input};
+use crate::base::sha1_hex;
+use crate::jobs::{Call, Plan, Spec};
+use crate::sites::SiteId;
+use crate::sites::models::Effort;
+
+const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
+
+impl Context<'_> {
+    /// A job with the settings' defaults and the call's options.
+    pub fn spec(&self, waiting: &Waiting, temporary_chat: Option<bool>, effort: Option<Effort>) -> Result<Spec> {
+        // Each level above medium doubles the default deadline.
+        let factor = 1 << effort.map_or(0, Effort::level).saturating_sub(Effort::Medium.level());
+        let timeout_ms =
+            waiting.timeout_ms.unwrap_or(self.settings.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS));
+        // Read afresh, so that a limit holds from the moment the person sets it.
+        let (_, current) = crate::base::settings::load()?;
+        if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
+            return Err(bad_input(format!("`timeout_ms` must be between 1 and {LONGEST_TIMEOUT_MS}.")));
+        }
+        Ok(Spec {
+            temporary: temporary_chat.unwrap_or(self.settings.temporary_chat),
+            send_gap_ms: self.settings.send_gap_ms,
+            wait_for_reset: waiting.wait_for_reset.unwrap_or_default(),
+            daily_limits: SiteId::ALL
+                .into_iter()
+                .filter_map(|site| Some((site, site.daily_limit(&current)?)))
+                .collect(),
+            timeout_ms,
+            effort,
+            ..Spec::default()
+        })
+    }
+}
+
+impl Draft {
+    pub(super) fn submit<T: Definition>(self, context: &Context, wait_seconds: Option<f64>) -> Result<Action> {
+        let budget = self.jobs.iter().flatten().filter_map(|spec| spec.message_budget).min();
+        let (used, more) = (context.history.len(), self.jobs.len());
+        let refusal_if_new = budget.filter(|budget| used + more > *budget).map(|budget| {
+            Code::OverBudget.because(format!(
+                "This conversation has had {used} messages, and {more} more would pass its message_budget of {budget}."
+            ))
+        });
+        let plan = Plan {
+            tool: T::NAME.into(),
+            follows: self.follows,
+            directory: context.directory.to_owned(),
+            size: self.jobs.len(),
+            max_parallel: self.max_parallel.unwrap_or(usize::MAX).min(MOST_ITEMS),
+            pause_ms: self.pause_ms,
+            layout: serde_json::to_value(self.layout).expect("a plain struct"),
+        };
+        // Paths are resolved by now, so the directory makes no difference. Nor does the id in its uploads' paths.
+        let identity = serde_json::to_string(&(
+            &plan.tool,
+            &plan.layout,
+            plan.max_parallel,
+            plan.pause_ms,
+            &plan.follows,
+            &self.jobs,
+        ));
+        let fingerprint =
+            sha1_hex(identity.map_err(|error| bad_input(error.to_string()))?.replace(&context.call_id, ""));
+        let call = Box::new(Call { id: context.call_id.clone(), fingerprint, refusal_if_new, plan, jobs: self.jobs });
+        Ok(Action::Submit { call, wait_seconds })
+    }
+}

@@ -1,0 +1,1 @@
+// Which roles of the profile the page has.

@@ -1,0 +1,1 @@
+//! `doctor`, debug bundles and `report`.

@@ -1,0 +1,1 @@
+//! Every part of an answer is rendered, is known decoration, or is named as missing.

@@ -1,0 +1,1 @@
+//! Browsers, desktops and clients as people really have them.
