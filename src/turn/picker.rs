@@ -25,6 +25,16 @@ pub struct Choice {
 pub struct Chosen {
     /// The picker's label for the model that was asked for.
     model: Option<String>,
+    /// The last send was dropped for a fault that entering the prompt another way may avoid.
+    has_another_way: bool,
+}
+
+impl Chosen {
+    /// Whether a send that `check_held` has just dropped is worth composing again, on a fresh page.
+    #[allow(dead_code)]
+    pub fn has_another_way(&self) -> bool {
+        self.has_another_way
+    }
 }
 
 /// The sites keep an account's last choice. This keeps the person's own, to put it back for calls that make none.
