@@ -23,7 +23,10 @@ pub trait Decoder: Send + Sync {
 
     fn close(&mut self, stream: &str);
 
-    fn socket_frame(&mut self, _frame: &str) {}
+    /// Takes a frame of a socket that serves the whole account. Gives only what of it is our turn's, as one line.
+    fn socket_frame(&mut self, _frame: &str) -> Option<String> {
+        None
+    }
 
     /// Takes a stored conversation, or a report on its state. True if it says that the site is still at work.
     fn document(&mut self, document: &Value) -> bool;

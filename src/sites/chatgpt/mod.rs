@@ -5,6 +5,7 @@ mod errors;
 mod markers;
 mod messages;
 mod request;
+mod socket;
 mod tagged;
 #[cfg(test)]
 mod tests;
@@ -67,12 +68,10 @@ impl Decoder for ChatGpt {
         }
     }
 
-    fn socket_frame(&mut self, frame: &str) {
-        let frame: Value = serde_json::from_str(frame).unwrap_or_default();
-        for envelope in frame.as_array().map_or(std::slice::from_ref(&frame), Vec::as_slice) {
-            let catchups = items(&envelope["reply"]["catchups"]).chain(items(&envelope["catchups"]));
-            catchups.chain([envelope]).for_each(|message| self.socket_message(message));
-        }
+    fn socket_frame(&mut self, frame: &str) -> Option<String> {
+        let frame: Value = serde_json::from_str(frame).ok()?;
+        let ours: Vec<_> = socket::envelopes(&frame).filter(|envelope| self.take_envelope(envelope)).collect();
+        (!ours.is_empty()).then(|| json!(ours).to_string())
     }
 
     fn document(&mut self, document: &Value) -> bool {
@@ -239,44 +238,5 @@ impl ChatGpt {
         self.sidelined.extend(self.source.replace(stream.to_owned()));
         (self.source_is_new, self.complete) = (true, false);
         true
-    }
-
-    /// An earlier turn's background task can report while ours is running.
-    fn is_of_this_turn(&self, message: &Value) -> bool {
-        let exchange = |message: &Value| filled(&message["metadata"]["turn_exchange_id"]);
-        let ours: Vec<_> = self.documents.messages().filter_map(exchange).collect();
-        let has_begun = self.handed_off || !self.documents.all.is_empty();
-        has_begun && message.is_object() && exchange(message).is_none_or(|its| ours.is_empty() || ours.contains(&its))
-    }
-
-    /// The socket serves the whole account, so most of what it says is about other chats.
-    fn socket_message(&mut self, message: &Value) {
-        let (kind, payload) = (message["payload"]["type"].as_str(), &message["payload"]["payload"]);
-        let is_our_chat = self.ids.chat.as_ref().is_some_and(|chat| payload["conversation_id"] == **chat);
-        let is_our_topic = self.topics.iter().any(|topic| message["topic_id"] == **topic);
-        match kind {
-            Some("conversation-turn-stream") if is_our_topic || is_our_chat => {
-                let is_new = filled(&payload["stream_item_id"]).is_none_or(|id| self.seen_socket_items.insert(id));
-                if payload["type"] == "done" {
-                    self.close(SOCKET);
-                } else if let Some(encoded) = payload["encoded_item"].as_str().filter(|_| is_new) {
-                    self.chunk(SOCKET, format!("{encoded}\n\n").as_bytes());
-                }
-            }
-            Some("conversation-update") if is_our_chat => {
-                let content = &payload["update_content"];
-                let content = if content.is_null() { payload } else { content };
-                for message in items(&content["messages"]).chain([&content["message"]]) {
-                    if self.is_of_this_turn(message) {
-                        self.documents.put(json!({ "message": message }));
-                    }
-                }
-                let is_done = [&payload["update_type"], &payload["type"]].contains(&&json!("async-task-completed"));
-                if is_done && self.documents.messages().any(messages::starts_background_task) {
-                    self.background = Background::Completed;
-                }
-            }
-            _ => {}
-        }
     }
 }

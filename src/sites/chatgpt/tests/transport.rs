@@ -21,6 +21,22 @@ fn a_hand_off_goes_on_over_the_socket_without_repeats() {
 }
 
 #[test]
+fn only_our_turns_envelopes_are_taken_and_kept() {
+    let of = |chat, topic, text| {
+        let item = socket_item(text, &[add(1, &answer(text)), complete()]);
+        with(item, json!({"topic_id": topic, "payload": {"payload": {"conversation_id": chat}}}))
+    };
+    let foreign = [of("other", "theirs", "A"), of("other", "topic", "B"), of("chat", "earlier", "C")];
+    let mut decoder = handed_off();
+    assert_eq!(decoder.socket_frame(&json!(foreign).to_string()), None);
+    check(&*decoder, "<Silent>");
+    let ours = of("chat", "topic", "Ours.");
+    let mixed = json!([foreign[0], {"reply": {"catchups": [foreign[1], ours]}}, foreign[2]]);
+    assert_eq!(decoder.socket_frame(&mixed.to_string()), Some(json!([ours]).to_string()));
+    check(&*decoder, "Ours.");
+}
+
+#[test]
 fn a_resume_may_go_on_or_replay_but_not_overlap() {
     let all = [open("a"), append("b"), append("c"), finish(), complete()];
     check(&*streamed(&all[..2]), "<Cut>");
