@@ -24,7 +24,7 @@ mod uploads;
 mod world;
 
 pub use file::File;
-pub use models::{Effort, Model};
+pub use models::{Account, Effort, Model};
 pub use record::{Received, Sent};
 pub use reply::{Citation, Ending, Gate, GatePoint, Images, Rejection, Reply, Shape, Transport};
 pub use setup::{Front, Language, Session, Setup, Stored};

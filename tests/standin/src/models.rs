@@ -111,6 +111,14 @@ impl Choice {
     }
 }
 
+/// What the person's next chat by hand would start with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Account {
+    pub model: String,
+    pub effort: Effort,
+    pub web_search: bool,
+}
+
 /// One account's picker.
 pub struct Offer<'a>(pub Front, pub &'a Setup);
 
@@ -141,6 +149,11 @@ impl Offer<'_> {
         let unchosen = || if front.is_claude() { self.default_model() } else { AUTO.into() };
         let effort = setup.effort.unwrap_or(front.default_effort());
         Choice { model: setup.model.clone().unwrap_or_else(unchosen), effort }
+    }
+
+    pub fn account(&self) -> Account {
+        let Choice { model, effort } = self.remembered();
+        Account { model: self.resolve(&model), effort, web_search: self.1.web_search }
     }
 
     /// What a new chat starts with. A `?model=` that the account cannot use is passed over.

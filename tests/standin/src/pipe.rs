@@ -39,6 +39,13 @@ where
     ([(header::CONTENT_TYPE, content_type), (header::CACHE_CONTROL, "no-store")], body).into_response()
 }
 
+/// The response to a send that was accepted.
+pub fn accepted(turn: &Turn, response: impl IntoResponse) -> Response {
+    // The server gives up on a body that fails at once, before it has written the head.
+    let broken = futures::stream::iter([io::Result::<Bytes>::Err(io::ErrorKind::ConnectionReset.into())]);
+    if turn.reply.hangs_up { Body::from_stream(broken).into_response() } else { with_hints(turn, response) }
+}
+
 pub fn with_hints(turn: &Turn, response: impl IntoResponse) -> Response {
     ([("x-page-hints", turn.page_hints().to_string())], response).into_response()
 }

@@ -28,6 +28,8 @@ pub struct Reply {
     pub exceeded_limit: bool,
     pub throttle_dialog: bool,
     pub code_gap: bool,
+    /// The send is accepted and answered, but its connection closes before the response's first byte.
+    pub hangs_up: bool,
 }
 
 impl Reply {
@@ -87,6 +89,10 @@ impl Reply {
 
     pub fn ending(self, ending: Ending) -> Self {
         Self { ending, ..self }
+    }
+
+    pub fn hanging_up(self) -> Self {
+        Self { hangs_up: true, ..self }
     }
 
     pub(crate) fn uses_tool(&self) -> bool {

@@ -6,7 +6,9 @@ use axum::{Router, extract::DefaultBodyLimit, serve::ListenerExt};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::{
-    chatgpt, claude, control, foreign, pages, presence,
+    chatgpt, claude, control, foreign,
+    models::{Account, Offer},
+    pages, presence,
     record::{Received, Sent},
     reply::Reply,
     setup::{Front, Setup},
@@ -58,6 +60,10 @@ impl Site {
     /// The setup as it is now, with the choices that pages have saved to the account.
     pub fn setup(&self) -> Setup {
         self.world.setup()
+    }
+
+    pub fn account(&self) -> Account {
+        Offer(self.world.front, &self.setup()).account()
     }
 
     pub fn delete_chat(&self, id: &str) {

@@ -16,7 +16,7 @@ use crate::{
     chatgpt::files,
     file::File,
     models::Choice,
-    pipe::{streamed, with_hints},
+    pipe::{accepted, streamed, with_hints},
     plan::Step,
     record::Sent,
     reply::Shape,
@@ -60,7 +60,8 @@ async fn stash(State(world): Shared, Path(name): Path<String>, body: Bytes) -> S
 }
 
 async fn talk(State(world): Shared, headers: HeaderMap, body: String) -> Result<Response, StatusCode> {
-    Ok(relay(world.accept(read_sent(&body)?, new_id(), &headers)))
+    let turn = world.accept(read_sent(&body)?, new_id(), &headers);
+    Ok(accepted(&turn, relay(turn.clone())))
 }
 
 async fn recall(State(world): Shared, Path(id): Path<String>) -> String {

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     file::File,
     pages,
-    pipe::{EVENT_STREAM, ping_comment, streamed, with_hints},
+    pipe::{EVENT_STREAM, accepted, ping_comment, streamed},
     plan::Step,
     record::Sent,
     reply::{Ending, Rejection, Transport},
@@ -59,7 +59,7 @@ pub async fn send(State(world): Shared, uri: Uri, headers: HeaderMap, Json(body)
         Transport::SocketHandoff | Transport::ResumeHandoff => hand_off(&turn),
         transport => relay(turn.clone(), 0, transport.is_cut()),
     };
-    with_hints(&turn, response)
+    accepted(&turn, response)
 }
 
 fn reject(world: &World, rejection: Rejection) -> Response {

@@ -19,7 +19,7 @@ use crate::{
     clock,
     file::File,
     pages,
-    pipe::{EVENT_STREAM, ping_comment, streamed, with_hints},
+    pipe::{EVENT_STREAM, accepted, ping_comment, streamed},
     plan::{Piece, Step},
     record::Sent,
     reply::{Ending, Rejection},
@@ -61,7 +61,7 @@ pub async fn completion(State(world): Shared, Path((_, id)): ChatPath, headers: 
     let turn = world.accept(sent, text(&ids["assistant_message_uuid"]), &headers);
     match turn.reply.rejection {
         Some(rejection) => reject(&world, rejection),
-        None => with_hints(&turn, relay(turn.clone())),
+        None => accepted(&turn, relay(turn.clone())),
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     file::File,
     models::{Effort, Offer},
     pages,
-    pipe::{Pipe, streamed, with_hints},
+    pipe::{Pipe, accepted, streamed},
     plan::Step,
     protobuf::{Fields, trailer},
     record::Sent,
@@ -64,7 +64,7 @@ pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Byte
     let body = inflated(&headers, &body);
     let action = Fields(&body);
     let conversation_id = action.child(1).unwrap_or_default().text(2);
-    let accepted = [(header::CONTENT_TYPE, "application/proto")];
+    let empty = [(header::CONTENT_TYPE, "application/proto")];
     if action.child(3).is_some() {
         world.press_stop(&conversation_id);
     }
@@ -73,7 +73,7 @@ pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Byte
             action.child(27).and_then(|change| change.child(1)).map_or(choice.model.clone(), |id| id.text(2));
         choice.effort = Effort::from_token(&effort_of(action.child(9))).unwrap_or(choice.effort);
     }
-    let Some(message) = action.child(2) else { return accepted.into_response() };
+    let Some(message) = action.child(2) else { return empty.into_response() };
 
     let (model, effort) = model_and_effort(&world, &conversation_id, message);
     let (inline, uploaded) = (message.all(15), message.all(4));
@@ -103,7 +103,7 @@ pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Byte
         Some(Rejection::UnusualActivity) => rpc_failure(403, "permission_denied", UNUSUAL),
         Some(Rejection::ChatGone) => rpc_failure(404, "not_found", "Conversation not found"),
         Some(Rejection::Challenge) => pages::challenge(&world.setup()),
-        Some(Rejection::UsageCap { .. } | Rejection::FailedAck) | None => with_hints(&turn, accepted),
+        Some(Rejection::UsageCap { .. } | Rejection::FailedAck) | None => accepted(&turn, empty),
     }
 }
 
