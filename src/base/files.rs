@@ -1,11 +1,35 @@
 //! Reading files as people save them, and writing files so that none is ever half there.
 
 use super::failure::{Result, bad_input};
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 use tempfile::NamedTempFile;
+
+/// The same for two paths that lead to one file, by any spelling or link.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Identity {
+    File { device: u64, inode: u64 },
+    Missing(PathBuf),
+}
+
+impl Identity {
+    /// A path to a file that may not exist must have been resolved.
+    pub fn of(path: &Path) -> Self {
+        match fs::metadata(path) {
+            Ok(found) => found.into(),
+            Err(_) if cfg!(target_os = "macos") => Self::Missing(path.to_string_lossy().to_lowercase().into()),
+            Err(_) => Self::Missing(path.to_owned()),
+        }
+    }
+}
+
+impl From<Metadata> for Identity {
+    fn from(found: Metadata) -> Self {
+        Self::File { device: found.dev(), inode: found.ino() }
+    }
+}
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark, with `\n` for every line end.
 pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
@@ -36,19 +60,15 @@ pub fn read(path: &Path, most_bytes: u64) -> Result<Vec<u8>> {
     fs::read(path).map_err(unreadable)
 }
 
-/// Replaces `path` in one step, keeping the permissions that it had.
+/// Replaces `path` in one step, keeping the permissions that it had, but no setuid, setgid or sticky bit.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let staged = stage(path, bytes)?;
-    if let Ok(old) = fs::metadata(path) {
-        staged.as_file().set_permissions(old.permissions())?;
-    }
-    staged.persist(path)?;
+    stage(path, bytes, 0o777)?.persist(path)?;
     Ok(())
 }
 
-/// Writes to `path`, or to the first free `<stem>-v<n>.<extension>` beside it.
+/// Writes to `path`, or to the first free `<stem>-v<n>.<extension>` beside it, which is no more readable than `path`.
 pub fn write_to_free_name(path: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
-    let mut staged = stage(path, bytes)?;
+    let mut staged = stage(path, bytes, 0o666)?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let extension = path.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
     let (mut name, mut version) = (path.to_owned(), 1);
@@ -63,16 +83,40 @@ pub fn write_to_free_name(path: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
     }
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+/// `kept_bits` are those that it takes over from a file at `path`.
+fn stage(path: &Path, bytes: &[u8], kept_bits: u32) -> io::Result<NamedTempFile> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidFilename)?;
     fs::create_dir_all(folder)?;
+    let old = fs::metadata(path).ok().filter(Metadata::is_file);
     let mut staged = tempfile::Builder::new()
         .prefix(".gpt-tools-")
-        .permissions(Permissions::from_mode(0o666))
+        .permissions(Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 }))
         .tempfile_in(folder)?;
     staged.write_all(bytes)?;
+    if let Some(old) = old {
+        let (file, mut mode) = (staged.as_file(), old.mode() & kept_bits);
+        // Only root may give a file away, and only a member may give it to a group.
+        let owned = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
+        if owned.is_err() || copy_access_list(path, file).is_err() {
+            // The group's bits would now be other people's.
+            let everyones = (mode >> 3) & mode & 0o7;
+            mode = (mode & 0o700) | (everyones << 3) | everyones;
+        }
+        file.set_permissions(Permissions::from_mode(mode))?;
+    }
     staged.as_file().sync_data()?;
     Ok(staged)
+}
+
+/// On Linux, a file with an access list shows that list's mask as its group's bits, and a new file inherits its folder's.
+fn copy_access_list(from: &Path, to: &File) -> io::Result<()> {
+    const NAME: &str = "system.posix_acl_access";
+    let mut list = vec![0; 1 << 16];
+    match rustix::fs::getxattr(from, NAME, &mut list[..]) {
+        Ok(length) => rustix::fs::fsetxattr(to, NAME, &list[..length], rustix::fs::XattrFlags::empty())?,
+        Err(_) => _ = rustix::fs::fremovexattr(to, NAME),
+    }
+    Ok(())
 }
 
 /// Checks that `path` could be written as a file, and leaves nothing behind.
@@ -140,6 +184,19 @@ mod tests {
         let names = [b"1", b"2", b"3"].map(|bytes| write_to_free_name(&path, bytes).unwrap());
         assert_eq!(names.each_ref().map(|name| name.file_name().unwrap()), ["a.b.png", "a.b-v2.png", "a.b-v3.png"]);
         assert_eq!(names.map(|name| fs::read(name).unwrap()), [b"1", b"2", b"3"]);
+    }
+
+    #[test]
+    fn what_takes_a_files_place_has_no_special_bit_and_no_new_reader() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, mode) = (folder.path().join("a"), |path: &Path| fs::metadata(path).unwrap().mode() & 0o7777);
+        for (before, replaced, beside) in [(0o7755, 0o755, 0o644), (0o600, 0o600, 0o600), (0o2640, 0o640, 0o640)] {
+            fs::write(&path, "old").unwrap();
+            fs::set_permissions(&path, Permissions::from_mode(before)).unwrap();
+            assert_eq!(mode(&write_to_free_name(&path, b"old").unwrap()), beside);
+            write(&path, b"new").unwrap();
+            assert_eq!(mode(&path), replaced);
+        }
     }
 
     #[test]

@@ -1,14 +1,14 @@
 //! `ask`: one prompt to the `chat` tool.
 
 use super::call::call;
-use super::prompt::Prompt;
+use super::prompt::{Prompt, check_differ};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
+use crate::jobs::schema::LARGEST_SCHEMA;
 use crate::server::Front;
+use crate::text::json::Size;
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
-
-const LARGEST_SCHEMA: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -47,6 +47,11 @@ pub struct Options {
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
+    if let Some(output) = &options.output {
+        let output = files::resolve(&front.directory, output);
+        options.prompt.check_output(&output)?;
+        options.schema.iter().try_for_each(|schema| check_differ(&output, schema))?;
+    }
     // A flag that is off is left out, so that the settings decide.
     let arguments = json!({
         "json_schema": options.schema.as_deref().map(read_schema).transpose()?,
@@ -76,6 +81,7 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
 }
 
 fn read_schema(file: &Path) -> Result<Map<String, Value>> {
-    serde_json::from_str(&files::read_text(file, LARGEST_SCHEMA)?)
-        .map_err(|error| bad_input(format!("{} is not a JSON Schema: {error}.", file.display())))
+    let text = files::read_text(file, LARGEST_SCHEMA as u64)?;
+    Size::of(&text).within_limits().map_err(|excess| bad_input(format!("{} {excess}.", file.display())))?;
+    serde_json::from_str(&text).map_err(|error| bad_input(format!("{} is not a JSON Schema: {error}.", file.display())))
 }

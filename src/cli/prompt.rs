@@ -1,9 +1,12 @@
 //! A prompt from an argument, a file or standard input.
 
 use crate::base::failure::{Result, bad_input};
-use crate::base::files;
+use crate::base::files::{self, Identity};
+use crate::tools::replaces_input;
+use std::fs::File;
 use std::io::{IsTerminal, Read, stdin};
-use std::path::PathBuf;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
 
 /// Far more than any prompt may have, so the tool's own limit is the one that people meet.
 const MOST_INPUT_BYTES: u64 = 16 << 20;
@@ -21,6 +24,18 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    /// Refuses an output that is the file which the prompt is read from.
+    pub fn check_output(&self, output: &Path) -> Result<()> {
+        let is_given = self.prompt_file.is_some() || self.prompt.as_ref().is_some_and(|prompt| prompt != "-");
+        let redirected = stdin().as_fd().try_clone_to_owned().and_then(|input| File::from(input).metadata());
+        if (self.stdin || !is_given)
+            && redirected.is_ok_and(|input| input.is_file() && Identity::of(output) == input.into())
+        {
+            return Err(replaces_input(output, "its standard input"));
+        }
+        self.prompt_file.iter().try_for_each(|file| check_differ(output, file))
+    }
+
     pub fn read(self) -> Result<String> {
         let given = match (self.prompt, self.prompt_file) {
             (_, Some(file)) => files::read_text(&file, MOST_INPUT_BYTES)?,
@@ -32,6 +47,11 @@ impl Prompt {
         };
         Ok(if self.stdin { format!("{given}\n\n{}", standard_input()?) } else { given })
     }
+}
+
+/// For the files that a command reads itself. The tool checks those that it reads.
+pub fn check_differ(output: &Path, input: &Path) -> Result<()> {
+    if Identity::of(output) == Identity::of(input) { Err(replaces_input(output, input.display())) } else { Ok(()) }
 }
 
 fn standard_input() -> Result<String> {

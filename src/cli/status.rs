@@ -1,6 +1,7 @@
 //! `gpt-tools status`: the status page's facts in the terminal, and the page itself with `--open`.
 
 use super::print;
+use super::terminal::one_line;
 use crate::base::failure::Result;
 use crate::jobs::{Cooldown, Overview, Usage};
 use crate::server::{Front, Snapshot, http};
@@ -82,8 +83,8 @@ fn describe(Snapshot { overview, calls }: Snapshot) -> String {
     .concat()
 }
 
-/// Nothing, if there are no lines. What a site or a prompt wrote cannot steer the terminal.
+/// Nothing, if there are no lines.
 fn section(title: &str, lines: impl Iterator<Item = impl AsRef<str>>) -> String {
-    let body: String = lines.map(|line| format!("  {}\n", line.as_ref().replace(char::is_control, " "))).collect();
+    let body: String = lines.map(|line| format!("  {}\n", one_line(line.as_ref()))).collect();
     if body.is_empty() { body } else { format!("{title}\n{body}") }
 }

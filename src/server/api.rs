@@ -1,6 +1,6 @@
 //! Plain HTTP for pipelines: every tool and every job, as typed JSON.
 
-use super::mcp::LARGEST_MESSAGE;
+use super::oversized::{self, LARGEST_MESSAGE};
 use super::protocol::Request;
 use super::{Front, Receipt, Update, openapi};
 use crate::base::failure::{Code, Failure, bad_input};
@@ -47,10 +47,14 @@ async fn call_tool(State(front): State<Arc<Front>>, Path(name): Path<String>, bo
         return (StatusCode::NOT_FOUND, unknown).into_response();
     }
     let Ok(bytes) = to_bytes(body, LARGEST_MESSAGE).await else {
-        let failure = bad_input(format!("The body was cut off, or is over {} MiB.", LARGEST_MESSAGE >> 20));
-        return (StatusCode::PAYLOAD_TOO_LARGE, failure).into_response();
+        return (StatusCode::PAYLOAD_TOO_LARGE, oversized::too_long()).into_response();
     };
-    match serde_json::from_slice(if bytes.trim_ascii().is_empty() { b"{}" } else { &bytes }) {
+    if let Err(failure) = oversized::check(&bytes) {
+        return failure.into_response();
+    }
+    let arguments = serde_json::from_slice(if bytes.trim_ascii().is_empty() { b"{}" } else { &bytes });
+    drop(bytes);
+    match arguments {
         Ok(arguments) => respond(front.call(&name, arguments, Client::default(), &drop).await),
         Err(error) => bad_input(format!("The body must be a JSON object of arguments: {error}.")).into_response(),
     }

@@ -1,15 +1,17 @@
 //! The HTTP server: MCP at `/mcp`, without sessions, the plain API and the status page, all behind the access rules.
 
 use super::access::{self, Gate, Peer};
-use super::mcp::{Calls, LARGEST_MESSAGE, McpServer};
+use super::mcp::{Calls, McpServer};
+use super::oversized::{self, LARGEST_MESSAGE};
 use super::{Front, api, asked_to_end, page};
 use crate::base::failure::{Result, bad_input, internal};
 use axum::Router;
-use axum::body::{Body, HttpBody, to_bytes};
+use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
+use axum::http::StatusCode;
 use axum::http::header::USER_AGENT;
 use axum::middleware::{Next, from_fn_with_state, map_response};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use futures::future::BoxFuture;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -79,24 +81,25 @@ fn routes(front: Arc<Front>, gate: Gate) -> Router {
     let mcp = StreamableHttpService::new(move || Ok(server.clone()), Arc::new(NeverSessionManager::default()), config);
     Router::new()
         .nest_service("/mcp", mcp)
-        .route_layer(from_fn_with_state(calls, act_on_cancellation))
+        .route_layer(from_fn_with_state(calls, screen))
         .merge(api::routes().merge(page::routes()).with_state(front))
         .layer(from_fn_with_state(Arc::new(gate), access::admit))
         .layer(map_response(async |response: Response| (PROTECTIONS, response)))
 }
 
-/// Without sessions the library ignores a cancellation, and some clients keep the cancelled call's connection open.
-async fn act_on_cancellation(State(calls): State<Arc<Calls>>, request: Request, next: Next) -> Response {
-    if request.body().size_hint().upper().is_none_or(|length| length > LARGEST_NOTIFICATION as u64) {
-        return next.run(request).await;
-    }
+/// Reads each MCP message before the library does.
+async fn screen(State(calls): State<Arc<Calls>>, request: Request, next: Next) -> Response {
     let (parts, body) = request.into_parts();
-    let bytes = to_bytes(body, LARGEST_NOTIFICATION).await.unwrap_or_default();
-    let message: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    if message["method"] == "notifications/cancelled"
+    let Ok(bytes) = to_bytes(body, LARGEST_MESSAGE).await else {
+        return (StatusCode::PAYLOAD_TOO_LARGE, oversized::too_long()).into_response();
+    };
+    // Without sessions the library ignores a cancellation, and some clients keep the cancelled call's connection open.
+    if bytes.len() <= LARGEST_NOTIFICATION
+        && let Ok(message) = serde_json::from_slice::<Value>(&bytes)
+        && message["method"] == "notifications/cancelled"
         && let Ok(id) = Deserialize::deserialize(&message["params"]["requestId"])
     {
         calls.cancel(&id, parts.headers.get(USER_AGENT).and_then(|agent| agent.to_str().ok()).unwrap_or_default());
     }
-    next.run(Request::from_parts(parts, Body::from(bytes))).await
+    next.run(Request::from_parts(parts, Body::from(oversized::screened(bytes.into())))).await
 }

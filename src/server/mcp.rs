@@ -1,6 +1,6 @@
 //! The tools as an MCP server, for either transport.
 
-use super::{Front, Receipt, Update};
+use super::{Front, Receipt, Update, oversized};
 use crate::base::failure::Code;
 use crate::base::{VERSION, lock};
 use crate::tools::clients::Client;
@@ -15,9 +15,6 @@ use serde_json::json;
 use std::sync::{Arc, Mutex, Weak};
 use tokio::sync::mpsc::unbounded_channel;
 use tokio_util::sync::CancellationToken;
-
-/// The largest message that either transport takes.
-pub const LARGEST_MESSAGE: usize = 64 << 20;
 
 #[derive(Clone)]
 pub struct McpServer {
@@ -99,6 +96,10 @@ impl ServerHandler for McpServer {
         let user_agent = http.and_then(|parts| parts.headers.get(USER_AGENT)?.to_str().ok()).unwrap_or_default();
         let name = context.client_info().map(|client| client.name).unwrap_or_default();
         let client = Client::named(&format!("{name} {user_agent}"), &self.front.settings);
+        let arguments = request.arguments.unwrap_or_default();
+        if let Some(failure) = oversized::refusal(&arguments) {
+            return Ok(for_mcp(failure.into(), client).into());
+        }
         let waiting = self.calls.add(context.id.clone(), user_agent);
 
         let (updates, mut pending) = unbounded_channel();
@@ -120,7 +121,7 @@ impl ServerHandler for McpServer {
             biased;
             () = context.ct.cancelled() => None,
             () = waiting.cancel.cancelled() => None,
-            finished = self.front.call(&request.name, request.arguments.unwrap_or_default(), client, &on_update) => Some(finished),
+            finished = self.front.call(&request.name, arguments, client, &on_update) => Some(finished),
             () = report_progress => None,
         };
         let (result, receipt) = finished.unwrap_or_else(|| {

@@ -7,6 +7,7 @@ pub mod http;
 mod link;
 mod mcp;
 mod openapi;
+mod oversized;
 pub mod owner;
 mod page;
 mod peer;

@@ -2,10 +2,12 @@
 
 use crate::base::excerpt;
 use crate::base::failure::{Result, bad_input};
+use crate::text::json::Size;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use std::borrow::Cow;
 
 /// A schema with no references or unions, and one plain type for each property.
 pub fn schema<T: JsonSchema>() -> Map<String, Value> {
@@ -38,24 +40,25 @@ fn simplify(schema: &mut Value) {
         .for_each(simplify);
 }
 
-/// The known arguments in their declared types, and the names of the others.
-pub fn coerced(schema: &Map<String, Value>, given: Map<String, Value>) -> Result<(Value, Vec<String>)> {
-    let (mut known, mut unknown) = (Map::new(), Vec::new());
+/// The known arguments in their declared types, and the others.
+pub fn coerced(schema: &Map<String, Value>, given: Map<String, Value>) -> Result<(Value, Map<String, Value>)> {
+    let (mut known, mut unknown, mut parsed) = (Map::new(), Map::new(), Size::default());
     for (key, value) in given {
         match schema.get("properties").and_then(|properties| properties.get(&key)) {
-            None => unknown.push(key),
-            Some(property) => known.extend(coerce(&key, property, value)?.map(|value| (key, value))),
+            None => _ = unknown.insert(key, value),
+            Some(property) => known.extend(coerce(&key, property, value, &mut parsed)?.map(|value| (key, value))),
         }
     }
     let mut required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     match required.find(|key| !known.contains_key(*key)) {
         Some(key) if unknown.is_empty() => Err(bad_input(format!("`{key}` is required and must not be empty."))),
-        Some(key) => Err(bad_input(format!("`{key}` is required. {}", name_unknown(schema, &unknown)))),
+        Some(key) => Err(bad_input(format!("`{key}` is required. {}", name_unknown(schema, unknown.keys())))),
         None => Ok((Value::Object(known), unknown)),
     }
 }
 
-pub fn name_unknown(schema: &Map<String, Value>, unknown: &[String]) -> String {
+pub fn name_unknown<'a>(schema: &Map<String, Value>, unknown: impl Iterator<Item = &'a String>) -> String {
+    let unknown: Vec<_> = unknown.map(String::as_str).collect();
     let known: Vec<_> = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
     format!("Unknown key `{}`. The keys are: {}.", excerpt(&unknown.join("`, `"), 200), known.join(", "))
 }
@@ -64,16 +67,36 @@ pub fn typed<T: DeserializeOwned>(known: Value) -> Result<T> {
     T::deserialize(known).map_err(|error| bad_input(format!("The arguments are not valid: {error}.")))
 }
 
+/// A batch's item or list, which may have come as a string of JSON.
+pub fn item(given: &Value) -> Cow<'_, Value> {
+    let parsed = given.as_str().and_then(|text| parse("requests", text, &mut Size::default()).ok()?);
+    parsed.map_or(Cow::Borrowed(given), Cow::Owned)
+}
+
+/// The strings that a value stands for as an argument of one string or of a list of them.
+pub fn texts(given: &Value) -> Vec<String> {
+    let list = json!({ "type": "array", "items": { "type": "string" } });
+    let listed = coerce("", &list, given.clone(), &mut Size::default()).ok().flatten();
+    let as_written = || given.as_str().filter(|text| !text.is_empty()).map(str::to_owned).into_iter().collect();
+    listed.and_then(|listed| typed(listed).ok()).unwrap_or_else(as_written)
+}
+
+/// `None` if `text` is no JSON. `parsed` adds up all such strings, since each could be as large as a request.
+pub fn parse(key: &str, text: &str, parsed: &mut Size) -> Result<Option<Value>> {
+    *parsed = parsed.plus(Size::of(text)).within_limits().map_err(|excess| bad_input(format!("`{key}` {excess}.")))?;
+    Ok(serde_json::from_str(text).ok())
+}
+
 /// `None` for a value that stands for "not given".
-fn coerce(key: &str, property: &Value, value: Value) -> Result<Option<Value>> {
+fn coerce(key: &str, property: &Value, value: Value, parsed: &mut Size) -> Result<Option<Value>> {
     let kind = property["type"].as_str().unwrap_or_default();
     let value = match value {
         Value::String(text) if text.is_empty() => Value::Null,
         Value::String(text) if kind == "boolean" => {
-            serde_json::from_str(&text.to_lowercase()).unwrap_or(Value::String(text))
+            parse(key, &text.to_lowercase(), parsed)?.unwrap_or(Value::String(text))
         }
-        Value::String(text) if kind != "string" => match serde_json::from_str::<Value>(&text) {
-            Ok(parsed) if kind != "array" || !parsed.is_number() => parsed,
+        Value::String(text) if kind != "string" => match parse(key, &text, parsed)? {
+            Some(meant) if kind != "array" || !meant.is_number() => meant,
             _ => Value::String(text),
         },
         Value::Number(number) if kind == "string" => number.to_string().into(),
@@ -98,7 +121,7 @@ fn coerce(key: &str, property: &Value, value: Value) -> Result<Option<Value>> {
             if property["items"]["type"] == "object" {
                 return Ok(Some(items.into()));
             }
-            let items = items.into_iter().filter_map(|item| coerce(key, &property["items"], item).transpose());
+            let items = items.into_iter().filter_map(|item| coerce(key, &property["items"], item, parsed).transpose());
             return items.collect::<Result<Value>>().map(Some);
         }
         _ => None,
@@ -119,7 +142,6 @@ fn coerce(key: &str, property: &Value, value: Value) -> Result<Option<Value>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use serde_json::json;
 
     fn known(given: Value) -> Result<Value> {
         let schema = json!({"properties": {

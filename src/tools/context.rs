@@ -1,16 +1,14 @@
 //! What all sending tools share: the caller's paths and files, common options, and building a call from items.
 
-use super::arguments;
+use super::attachments;
 use crate::base::failure::{Result, bad_input};
 use crate::base::files;
 use crate::base::home::Home;
 use crate::base::settings::Settings;
-use crate::jobs::{Exchange, Output, Spec};
+use crate::jobs::{Exchange, Spec};
 use crate::sites::models::Model;
 use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -36,6 +34,13 @@ pub struct Waiting {
     /// For one turn
     pub timeout_ms: Option<u64>,
     pub wait_for_reset: Option<bool>,
+}
+
+/// What a text item sends with its prompt, as `chat` does.
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Attached {
+    files: Option<Vec<String>>,
+    images: Option<Vec<String>>,
 }
 
 /// What a tool keeps with its call, to word the result later.
@@ -111,6 +116,15 @@ impl Context<'_> {
     }
 }
 
+impl Attached {
+    pub fn added_to(self, spec: Spec, context: &Context, entry: &mut Entry) -> Result<Spec> {
+        let found = attachments::gather(context, &self.files.unwrap_or_default(), &self.images.unwrap_or_default())?;
+        entry.warnings.extend(found.warnings);
+        let prompt = checked_prompt(&(spec.prompt + &found.inline), "The prompt with its files")?;
+        Ok(Spec { prompt, uploads: found.uploads, ..spec })
+    }
+}
+
 pub fn checked_prompt(text: &str, name: &str) -> Result<String> {
     let length = text.chars().count();
     match () {
@@ -126,57 +140,5 @@ pub fn checked_prompt(text: &str, name: &str) -> Result<String> {
 impl Draft {
     pub fn single(entry: Entry, spec: Spec) -> Self {
         Self { layout: Layout { entries: vec![entry], ..Layout::default() }, jobs: vec![Ok(spec)], ..Self::default() }
-    }
-
-    /// An item's own fault fails that item alone, and its extra keys only warn. The first of `label_keys` that it has names it.
-    pub fn batch<T: DeserializeOwned + JsonSchema>(
-        requests: Vec<Value>,
-        label_keys: &[&str],
-        mut job: impl FnMut(T, &mut Entry) -> Result<Spec>,
-    ) -> Result<Self> {
-        if requests.len() > MOST_ITEMS {
-            return Err(bad_input(format!("`requests` has {} items; the limit is {MOST_ITEMS}.", requests.len())));
-        }
-        let (schema, mut draft) = (arguments::schema::<T>(), Self::default());
-        draft.layout.is_batch = true;
-        for (index, request) in requests.into_iter().enumerate() {
-            let request = request.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(request);
-            let name = |key: &&str| match &request[key] {
-                Value::Number(number) => Some(number.to_string()),
-                other => other.as_str().filter(|text| !text.is_empty()).map(str::to_owned),
-            };
-            let label = label_keys.iter().find_map(name).unwrap_or_else(|| format!("request_{}", index + 1));
-            let mut entry = Entry { label, ..Entry::default() };
-            let given = if let Value::Object(given) = request {
-                Ok(given)
-            } else {
-                Err(bad_input("An item must be a JSON object."))
-            };
-            draft.jobs.push(given.and_then(|given| arguments::coerced(&schema, given)).and_then(|(known, unknown)| {
-                let extra = (!unknown.is_empty()).then(|| arguments::name_unknown(&schema, &unknown));
-                entry.warnings.extend(extra.clone());
-                job(arguments::typed(known)?, &mut entry)
-                    .map_err(|failure| extra.into_iter().fold(failure, |f, extra| f.and(extra)))
-            }));
-            draft.layout.entries.push(entry);
-        }
-        draft.check_outputs_differ().map(|()| draft)
-    }
-
-    fn check_outputs_differ(&self) -> Result<()> {
-        let mut writers = HashMap::new();
-        for (index, job) in self.jobs.iter().enumerate() {
-            let Ok(Spec { output: Output::Text { file: Some(file), .. }, .. }) = job else { continue };
-            let name =
-                if cfg!(target_os = "macos") { file.to_string_lossy().to_lowercase().into() } else { file.clone() };
-            if let Some(earlier) = writers.insert(name, index + 1) {
-                return Err(bad_input(format!(
-                    "Items {earlier} and {} have one output_file: {}.",
-                    index + 1,
-                    file.display()
-                )));
-            }
-        }
-        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! `gpt_image_gen` and its batch.
 
+use super::attachments::Attachments;
 use super::context::{Draft, Entry, Waiting, checked_prompt};
 use super::search::NO_REQUESTS;
 use super::{Action, Block, Context, Definition, Ended, attachments, history, preview};
@@ -28,6 +29,14 @@ struct Request {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct Item {
+    #[serde(flatten)]
+    request: Request,
+    #[serde(rename = "label")]
+    _label: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Options {
     #[schemars(extend("default" = true))]
     embed_images: Option<bool>,
@@ -47,7 +56,7 @@ pub struct ImageGen {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ImageGenBatch {
-    #[schemars(with = "Vec<Request>")]
+    #[schemars(with = "Vec<Item>")]
     requests: Vec<Value>,
     skip_existing: Option<bool>,
     #[serde(flatten)]
@@ -55,7 +64,7 @@ pub struct ImageGenBatch {
 }
 
 impl Request {
-    fn job(self, context: &Context, options: &Options) -> Result<Spec> {
+    fn job(self, context: &Context, options: &Options, entry: &mut Entry) -> Result<Spec> {
         let prompt = checked_prompt(&self.prompt, "`prompt`")?;
         let history = |id: &str| history::last_turn(context.histories.get(id.trim()).map_or(&[], Vec::as_slice), id);
         let last = self.continuation_id.as_deref().map(history).transpose()?;
@@ -82,7 +91,9 @@ impl Request {
         let output = Output::Images { folder, prefix: prefix.to_owned(), overwrite: options.overwrite == Some(true) };
         // The site makes no images in a temporary chat.
         let base = context.spec(&options.waiting, Some(false), None)?;
-        let uploads = attachments::gather(context, &[], self.images.as_deref().unwrap_or_default())?.uploads;
+        let Attachments { uploads, warnings, .. } =
+            attachments::gather(context, &[], &self.images.unwrap_or_default())?;
+        entry.warnings.extend(warnings);
         let spec =
             Spec { prompt, output, uploads, message_budget: last.and_then(|last| last.spec.message_budget), ..base };
         match last {
@@ -105,7 +116,9 @@ impl Definition for ImageGen {
         images are references; continuation_id revises the last picture. No existing file is ever lost.";
 
     fn action(self, context: &Context) -> Result<Action> {
-        self.options.submit::<Self>(context, Draft::single(Entry::default(), self.request.job(context, &self.options)?))
+        let mut entry = Entry::default();
+        let spec = self.request.job(context, &self.options, &mut entry)?;
+        self.options.submit::<Self>(context, Draft::single(entry, spec))
     }
 
     fn result(ended: &Ended) -> Vec<Block> {
@@ -147,8 +160,10 @@ impl Definition for ImageGenBatch {
 
     fn action(self, context: &Context) -> Result<Action> {
         let skip_existing = self.skip_existing == Some(true);
-        let job = |request: Request, _: &mut Entry| Ok(Spec { skip_existing, ..request.job(context, &self.options)? });
-        self.options.submit::<Self>(context, Draft::batch(self.requests, &["filename_prefix"], job)?)
+        let job = |item: Item, entry: &mut Entry| {
+            Ok(Spec { skip_existing, ..item.request.job(context, &self.options, entry)? })
+        };
+        self.options.submit::<Self>(context, Draft::batch(self.requests, &["label", "filename_prefix"], job)?)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {

@@ -2,22 +2,29 @@
 
 mod arguments;
 mod attachments;
+mod batch;
 mod chat;
 pub mod clients;
 mod context;
+mod folders;
 pub mod history;
 mod images;
+mod inputs;
+mod keys;
 mod paging;
 mod panel;
+mod pictures;
 mod preview;
 mod provider;
 mod results;
 mod search;
+mod secrets;
 pub mod status;
 mod submission;
 pub mod usage;
 
 pub use context::{Context, MOST_ITEMS};
+pub use inputs::replaces_input;
 pub use paging::fit;
 pub use results::{Block, Item, Report, State, ToolResult};
 
@@ -125,18 +132,17 @@ impl Tool {
     pub fn action(&self, given: Map<String, Value>, context: &Context) -> Result<Action> {
         let (known, unknown) = arguments::coerced(&self.schema, given)?;
         if !unknown.is_empty() {
-            return Err(bad_input(arguments::name_unknown(&self.schema, &unknown)));
+            return Err(bad_input(arguments::name_unknown(&self.schema, unknown.keys())));
         }
-        (self.action)(known, context)
+        inputs::Inputs::named_in(&known, context).guard(context, || (self.action)(known, context))
     }
 }
 
 /// The ids that a sending tool's arguments continue, whose histories its context needs.
 pub fn continued_ids(tool: &Tool, given: &Map<String, Value>) -> Vec<String> {
-    let listed = given
-        .get("requests")
-        .map(|list| list.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| list.clone()));
-    let of_items = listed.iter().filter_map(Value::as_array).flatten().map(|item| &item["continuation_id"]);
-    let ids = of_items.chain(given.get("continuation_id")).filter_map(Value::as_str).map(str::trim);
-    ids.filter(|id| tool.effect == Effect::Sends && !id.is_empty()).take(MOST_ITEMS).map(str::to_owned).collect()
+    let id_of = |id: &Value| id.as_str().map(str::trim).filter(|id| !id.is_empty()).map(str::to_owned);
+    let listed = arguments::item(given.get("requests").unwrap_or(&Value::Null));
+    let items = listed.as_array().map_or(std::slice::from_ref(&*listed), Vec::as_slice).iter().take(MOST_ITEMS);
+    let of_items = items.filter_map(|item| id_of(&arguments::item(item)["continuation_id"]));
+    of_items.chain(given.get("continuation_id").and_then(id_of)).filter(|_| tool.effect == Effect::Sends).collect()
 }

@@ -12,6 +12,8 @@ const TOTAL_BYTES: usize = 630_000;
 const LEAST_BYTES: usize = 10_000;
 /// Models gain nothing from more, and some clients refuse more.
 const LONGEST_SIDE: u32 = 1_568;
+/// Decoding takes memory for each pixel, on every thread. No site makes a picture near this.
+const MOST_PIXELS: u64 = 25_000_000;
 const JPEG_QUALITY: u8 = 80;
 /// What a detailed picture takes at that quality. It is a first guess; the result is measured.
 const BYTES_PER_PIXEL: f64 = 0.2;
@@ -41,6 +43,9 @@ fn of(path: &Path, most_bytes: usize) -> Option<Block> {
     let (mime, (width, height)) = (reader()?.format()?.to_mime_type(), reader()?.into_dimensions().ok()?);
     if bytes.len() <= most_bytes && width.max(height) <= LONGEST_SIDE {
         return Some(Block::Image { bytes, mime });
+    }
+    if u64::from(width) * u64::from(height) > MOST_PIXELS {
+        return None;
     }
     let picture = on_white(reader()?.decode().ok()?);
     let fitting = (most_bytes as f64 / BYTES_PER_PIXEL / (f64::from(width) * f64::from(height))).sqrt();

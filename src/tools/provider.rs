@@ -1,6 +1,6 @@
 //! `provider_prompt_batch`: raw text into files, and a JSON summary that scripts parse.
 
-use super::context::{Draft, Entry, Waiting};
+use super::context::{Attached, Draft, Entry, Waiting};
 use super::search::LABEL_KEYS;
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::{Result, bad_input};
@@ -18,6 +18,8 @@ struct Item {
     query: Option<String>,
     prompt_file: Option<String>,
     output_file: String,
+    #[serde(flatten)]
+    attached: Attached,
     #[serde(rename = "label")]
     _label: Option<String>,
 }
@@ -72,10 +74,11 @@ impl Definition for ProviderBatch {
         }
         .on(model);
         let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
-        let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, _: &mut Entry| {
+        let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, entry: &mut Entry| {
             let prompt = context.prompt(item.query, item.prompt_file.as_deref())?;
             let file = Some(context.output_path(&item.output_file)?);
-            Ok(Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() })
+            let spec = Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() };
+            item.attached.added_to(spec, context, entry)
         })?;
         (draft.max_parallel, draft.pause_ms) = (self.max_parallel.or(Some(2)), (pause * 1000.0) as u64);
         draft.layout.provider = Some(site.to_string());

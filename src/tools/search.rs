@@ -1,6 +1,6 @@
 //! `gpt_search` and its batch. Their wording of results is the Python tool's, which scripts match.
 
-use super::context::{Draft, Entry, Waiting};
+use super::context::{Attached, Draft, Entry, Waiting};
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::Result;
 use crate::jobs::{Done, Form, Outcome, Output, Spec, output};
@@ -51,6 +51,8 @@ pub struct Search {
 struct Item {
     #[serde(flatten)]
     request: Request,
+    #[serde(flatten)]
+    attached: Attached,
     #[serde(rename = "label")]
     _label: Option<String>,
 }
@@ -84,11 +86,19 @@ impl Presentation {
         }
     }
 
+    fn check_schema(&self) -> Result<()> {
+        self.json_schema.iter().try_for_each(|schema| crate::jobs::schema::validator(&schema.clone().into()))
+    }
+
     pub fn output(self, context: &Context, output_file: Option<&str>, entry: &mut Entry) -> Result<Output> {
+        self.check_schema()?;
+        self.unchecked_output(context, output_file, entry)
+    }
+
+    fn unchecked_output(self, context: &Context, output_file: Option<&str>, entry: &mut Entry) -> Result<Output> {
         let file = output_file.map(|given| context.output_path(given)).transpose()?;
         entry.returns_text = self.return_output.unwrap_or(file.is_none());
         let schema = self.json_schema.map(Value::Object);
-        schema.iter().try_for_each(|schema| crate::jobs::schema::validator(schema).map(drop))?;
         let wants_json = schema.is_some() || self.output_json == Some(true);
         let form = if wants_json {
             Form::Json { schema }
@@ -103,7 +113,8 @@ impl Request {
     fn job(self, context: &Context, base: &Spec, batch: &Presentation, entry: &mut Entry) -> Result<Spec> {
         entry.expects_search = true;
         let prompt = context.prompt(self.query, self.prompt_file.as_deref())?;
-        let output = self.presentation.or(batch).output(context, self.output_file.as_deref(), entry)?;
+        self.presentation.check_schema()?;
+        let output = self.presentation.or(batch).unchecked_output(context, self.output_file.as_deref(), entry)?;
         let spec = Spec { prompt, output, ..base.clone() };
         Ok(match self.model {
             Some(model) => spec.on(model.parse()?),
@@ -143,7 +154,11 @@ impl Definition for SearchBatch {
         let (skip_existing, search) = (self.skip_existing == Some(true), self.use_websearch == Some(true));
         let base = Spec { skip_existing, search, ..context.spec(&self.waiting, self.temporary_chat, None)? }
             .on(context.model(self.model.as_deref())?);
-        let job = |item: Item, entry: &mut Entry| item.request.job(context, &base, &self.presentation, entry);
+        self.presentation.check_schema()?;
+        let job = |item: Item, entry: &mut Entry| {
+            let spec = item.request.job(context, &base, &self.presentation, entry)?;
+            item.attached.added_to(spec, context, entry)
+        };
         Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.waiting.wait_seconds)
     }
 

@@ -7,6 +7,7 @@ mod table;
 mod tests;
 
 use super::call::call;
+use super::prompt::check_differ;
 use super::{print, remark};
 use crate::base::failure::{Result, bad_input};
 use crate::base::files;
@@ -14,7 +15,7 @@ use crate::server::Front;
 use crate::sites::SiteId;
 use crate::tools::{self, Report};
 use read::{Batch, Row};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -28,6 +29,12 @@ const SEARCHES: &str = "gpt_search_batch";
 pub struct Options {
     /// JSON, JSON Lines, CSV or TSV. An item has `query` or `prompt_file` for text, or `prompt` for an image
     file: PathBuf,
+    /// Each `prompt` asks for an image
+    #[arg(long, conflicts_with_all = ["text", "provider", "raw", "model"])]
+    images: bool,
+    /// Each `prompt` asks for text, as `query` does
+    #[arg(long)]
+    text: bool,
     /// Save this site's raw answers instead of searching
     #[arg(long, value_enum)]
     provider: Option<SiteId>,
@@ -50,7 +57,10 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
     let Batch { mut arguments, mut rows } = read::parse(file, &files::read_text(file, LARGEST_BATCH)?)?;
     arguments.extend(options.provider.map(|site| ("provider".into(), json!(site))));
     arguments.extend(options.model.map(|model| ("model".into(), model.into())));
-    let tool = choose_tool(&rows, options.raw || arguments.contains_key("provider"))?;
+    if options.text {
+        rows.iter_mut().try_for_each(take_prompt_as_query)?;
+    }
+    let tool = choose_tool(&rows, &arguments, options.raw, options.images)?;
     if tool == IMAGES {
         arguments.insert("embed_images".into(), false.into());
     } else {
@@ -59,8 +69,13 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
             remark(&format!("Answers with no output_file go to {}", folder.display()));
         }
     }
+    let mut outputs = rows.iter().filter_map(|row| row.text("output_file"));
+    outputs.try_for_each(|output| check_differ(&files::resolve(&front.directory, output), file))?;
     let (lines, requests): (Vec<_>, Vec<_>) = rows.into_iter().map(|row| (row.line, Value::Object(row.item))).unzip();
-    arguments.extend([("skip_existing".into(), (!options.again).into()), ("requests".into(), requests.into())]);
+    if options.again || !arguments.contains_key("skip_existing") {
+        arguments.insert("skip_existing".into(), (!options.again).into());
+    }
+    arguments.insert("requests".into(), requests.into());
     if options.dry_run {
         return print(&format!("{:#}", json!({ "tool": tool, "arguments": arguments })));
     }
@@ -69,17 +84,32 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
     reply.deliver_paths().await
 }
 
-fn choose_tool(rows: &[Row], is_raw: bool) -> Result<&'static str> {
-    let Some(image) = rows.iter().find(|row| row.text("prompt").is_some()) else {
+fn take_prompt_as_query(row: &mut Row) -> Result<()> {
+    match row.item.shift_remove("prompt").and_then(|prompt| row.item.insert("query".into(), prompt)) {
+        Some(_) => Err(bad_input(format!("Line {} has both `prompt` and `query`. Keep one.", row.line))),
+        None => Ok(()),
+    }
+}
+
+/// Images are scarce, so they are made only where something says that they are meant, and nothing says otherwise.
+fn choose_tool(rows: &[Row], arguments: &Map<String, Value>, is_raw: bool, wants_images: bool) -> Result<&'static str> {
+    let is_raw = is_raw || arguments.contains_key("provider");
+    let has_any = |keys: &[&str]| {
+        keys.iter().any(|key| arguments.contains_key(*key) || rows.iter().any(|row| row.text(key).is_some()))
+    };
+    let Some(Row { line, .. }) = rows.iter().find(|row| wants_images || row.text("prompt").is_some()) else {
         return Ok(if is_raw { RAW } else { SEARCHES });
     };
-    // Images are scarce, so any sign that text was meant stops the batch.
-    let is_text = |row: &Row| ["query", "prompt_file", "output_file"].iter().any(|key| row.text(key).is_some());
-    if is_raw || rows.iter().any(is_text) {
+    if is_raw || has_any(&["query", "prompt_file", "output_file"]) {
         return Err(bad_input(format!(
-            "In line {}, `prompt` asks for an image, but this batch also asks for text. For text, name it `query`. \
-             Images take `filename_prefix` and `save_dir`, in a batch of their own.",
-            image.line
+            "Line {line} asks for an image, but this batch also asks for text. For text, pass --text or name `prompt` `query`. \
+             Images take `prompt`, `filename_prefix` and `save_dir`, in a batch of their own."
+        )));
+    }
+    if !wants_images && !has_any(&["filename_prefix", "save_dir", "embed_images", "overwrite"]) {
+        return Err(bad_input(format!(
+            "In line {line}, `prompt` could ask for text or for an image. For text, pass --text or name it `query`. \
+             For images, pass --images or add `filename_prefix`."
         )));
     }
     Ok(IMAGES)

@@ -22,7 +22,12 @@ pub fn assign(rows: &mut [Row], folder: &Path, arguments: &Map<String, Value>, i
     for row in rows.iter_mut().filter(|row| row.text("output_file").is_none()) {
         let stem = row.text("label").map(|label| slug(&label)).filter(|stem| !stem.is_empty()).unwrap_or_else(|| {
             let asked = row.text("query").or(row.text("prompt_file")).unwrap_or_default();
-            format!("{}-{}", slug(&asked), &sha1_hex(&asked)[..8]).trim_start_matches('-').to_owned()
+            // Rows often ask one question of different files.
+            let attached: String =
+                ["files", "images"].iter().filter_map(|key| row.item.get(*key)).map(Value::to_string).collect();
+            format!("{}-{}", slug(&asked), &sha1_hex(format!("{asked}{attached}"))[..8])
+                .trim_start_matches('-')
+                .to_owned()
         });
         let (mut name, mut number) = (stem.clone(), 1);
         while !taken.insert(name.clone()) {

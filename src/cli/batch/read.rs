@@ -2,6 +2,8 @@
 
 use super::table;
 use crate::base::failure::{Result, bad_input};
+use crate::text::json::Size;
+use crate::tools::MOST_ITEMS;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Map, Value};
@@ -36,6 +38,18 @@ impl Row {
     }
 }
 
+/// Stops at the limit, so that no more of a huge file is kept.
+pub fn add(rows: &mut Vec<Row>, row: Row) -> Result<(), String> {
+    if rows.len() == MOST_ITEMS {
+        return Err(format!(
+            "from line {} it has more than {MOST_ITEMS} items, which is the limit. Split it",
+            row.line
+        ));
+    }
+    rows.push(row);
+    Ok(())
+}
+
 pub fn parse(file: &Path, text: &str) -> Result<Batch> {
     let text = unfenced(text).unwrap_or(text);
     let is_json = match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
@@ -57,6 +71,7 @@ fn unfenced(text: &str) -> Option<&str> {
 
 /// Any run of items, lists of items and whole arguments, which covers JSON Lines too.
 fn json(text: &str) -> Result<Batch, String> {
+    Size::of(text).within_limits().map_err(|excess| format!("it {excess}"))?;
     let invalid = |error| format!("{error}. Mend the JSON there");
     // Items come in order, so each line end is counted once.
     let (mut counted, mut line) = (0, 1);
@@ -72,7 +87,13 @@ fn json(text: &str) -> Result<Batch, String> {
             Ok(Value::Array(_)) => serde_json::from_str(value.get()).map_err(invalid)?,
             Ok(Value::Object(mut arguments)) if arguments.contains_key("requests") => {
                 arguments.retain(|key, value| key != "requests" && !value.is_null());
-                batch.arguments.extend(arguments);
+                if !batch.rows.is_empty() && arguments != batch.arguments {
+                    let line = line_of(value);
+                    return Err(format!(
+                        "the arguments at line {line} differ from those of the items above. Split the file"
+                    ));
+                }
+                batch.arguments = arguments;
                 let whole = serde_json::from_str::<WholeArguments>(value.get());
                 whole
                     .map_err(|_| format!("`requests` in the object at line {} must be a list", line_of(value)))?
@@ -84,7 +105,7 @@ fn json(text: &str) -> Result<Batch, String> {
             let line = line_of(item);
             let item = serde_json::from_str(item.get())
                 .map_err(|_| format!("the item at line {line} must be an object, such as {{\"query\": \"…\"}}"))?;
-            batch.rows.push(Row { line, item });
+            add(&mut batch.rows, Row { line, item })?;
         }
     }
     Ok(batch)

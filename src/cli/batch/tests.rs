@@ -53,6 +53,8 @@ fn a_fault_names_its_line() {
         ("a.jsonl", "{}\n{\"query\": }\n", "at line 2"),
         ("a.json", "[{},\n\"a\"]", "the item at line 2 must be an object"),
         ("a.json", "\n{\"requests\": 1}", "at line 2 must be a list"),
+        ("a.jsonl", "{}\n{\"requests\": [{}], \"model\": \"claude\"}", "the arguments at line 2 differ"),
+        ("a.csv", &format!("query{}", "\na".repeat(1_001)), "from line 1002 it has more than 1000 items"),
     ] {
         let message = read::parse(Path::new(name), text).unwrap_err().message;
         assert!(message.contains(part) && message.contains(name), "{message}");
@@ -61,11 +63,16 @@ fn a_fault_names_its_line() {
 
 #[test]
 fn the_keys_choose_the_tool_and_doubt_makes_no_images() {
-    let choose = |text, is_raw| choose_tool(&rows("a.csv", text), is_raw).ok();
-    assert_eq!(choose("query\na", false), Some(SEARCHES));
-    assert_eq!(choose("prompt_file\na", true), Some(RAW));
-    assert_eq!(choose("prompt\na", false), Some(IMAGES));
-    assert_eq!([choose("prompt\na", true), choose("prompt,output_file\na,a.md", false)], [None, None]);
+    let choose = |text, is_raw, wants_images| choose_tool(&rows("a.csv", text), &Map::new(), is_raw, wants_images).ok();
+    assert_eq!(choose("query\na", false, false), Some(SEARCHES));
+    assert_eq!(choose("prompt_file\na", true, false), Some(RAW));
+    assert_eq!(choose("prompt\na", false, true), Some(IMAGES));
+    assert_eq!(choose("prompt,save_dir\na,\nb,art", false, false), Some(IMAGES));
+    for text in ["prompt\na", "Company,Prompt\na,b", "prompt,images\na,b.png", "prompt,output_file,save_dir\na,a.md,b"]
+    {
+        assert_eq!([choose(text, false, false), choose(text, true, false)], [None, None], "{text}");
+    }
+    assert_eq!(choose("query\na", false, true), None);
 }
 
 #[test]

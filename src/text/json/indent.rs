@@ -1,8 +1,9 @@
 //! Lays out valid JSON token by token, because a parsed `Value` would round numbers and merge repeated keys.
 
 use super::tokens::{Token, Tokens};
+use super::{JsonError, MOST_INDENTED_BYTES};
 
-pub fn indent(json: &str) -> String {
+pub fn indent(json: &str) -> Result<String, JsonError> {
     let mut out = String::with_capacity(json.len());
     let mut depth = 0;
     let new_line = |out: &mut String, depth| {
@@ -38,6 +39,9 @@ pub fn indent(json: &str) -> String {
             }
             Token::Quoted | Token::Word => out += text,
         }
+        if out.len() > MOST_INDENTED_BYTES {
+            return Err(JsonError::TooLarge);
+        }
     }
-    out + "\n"
+    Ok(out + "\n")
 }

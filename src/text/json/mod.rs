@@ -3,14 +3,19 @@
 mod find;
 mod indent;
 mod scan;
+mod size;
 #[cfg(test)]
 mod tests;
 mod tokens;
 
+pub use size::{Excess, MOST_VALUES, Size};
+
 use serde::de::IgnoredAny;
 
-/// Below serde_json's own limit, so that every result can be read into a `Value`.
+/// Well below serde_json's own limit of 128, so that what is this deep can still be wrapped in a record and read back.
 pub const MAX_DEPTH: usize = 100;
+/// Indenting makes deeply nested JSON up to a hundred times as long.
+const MOST_INDENTED_BYTES: usize = 60_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Extracted {
@@ -29,19 +34,21 @@ pub enum JsonError {
     Unrepairable(String),
     #[error("the value is nested more than {MAX_DEPTH} levels deep")]
     TooDeep,
+    #[error("the value would take more than {MOST_INDENTED_BYTES} bytes once indented")]
+    TooLarge,
 }
 
 pub fn extract(raw: &str) -> Result<Extracted, JsonError> {
     let value = find::best(raw.trim_start_matches('\u{FEFF}'))?;
     if is_valid(value) {
-        return Ok(Extracted { text: indent::indent(value), repaired: false });
+        return Ok(Extracted { text: indent::indent(value)?, repaired: false });
     }
     // jsonrepair-rs makes JSON of anything and drops unknown escapes, so it gets only what `scan` has passed,
     // with the strings already mended. It sees to commas, keys, literals and numbers.
     let repaired = jsonrepair_rs::jsonrepair(&tokens::with_strict_strings(value))
         .map_err(|error| JsonError::Unrepairable(error.to_string()))?;
     serde_json::from_str::<IgnoredAny>(&repaired).map_err(|error| JsonError::Unrepairable(error.to_string()))?;
-    Ok(Extracted { text: indent::indent(&repaired), repaired: true })
+    Ok(Extracted { text: indent::indent(&repaired)?, repaired: true })
 }
 
 fn is_valid(json: &str) -> bool {
