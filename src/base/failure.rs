@@ -72,6 +72,11 @@ impl Failure {
         Self { scope, retry_at, ..Code::RateLimited.because(message) }
     }
 
+    /// The site asks for a sign-in, a check or an answer to a dialog.
+    pub fn needs_person(&self) -> bool {
+        matches!(self.code, Code::SignedOut | Code::NeedsHuman)
+    }
+
     /// Adds a sentence to the message.
     pub fn and(mut self, sentence: impl AsRef<str>) -> Self {
         self.message = format!("{} {}", self.message, sentence.as_ref());

@@ -1,23 +1,28 @@
 //! Every prompt is a job in the journal. This layer queues, paces, runs and recovers them, and knows no selector.
+//!
+//! `machine` and `scheduler` decide, and do no waiting. `queue` and `errand` carry out what they decide.
 
-mod attempt;
 mod awake;
-mod examine;
+mod chores;
+mod errand;
+mod identity;
 mod journal;
-mod limits;
+mod machine;
 mod notices;
 pub mod output;
-mod prepare;
 mod queue;
 mod records;
-mod reports;
-mod runner;
+mod scheduler;
 pub mod schema;
+#[cfg(test)]
+mod simulation;
+mod sites;
 mod tabs;
 mod ticket;
 
-pub use limits::Cooldown;
+pub use identity::{job_id, new_call_id, split_id, unknown_id};
+pub use journal::{Exchange, Period, Picture, Usage};
 pub use queue::{Pause, Queue};
 pub use records::*;
-pub use reports::*;
+pub use scheduler::Cooldown;
 pub use ticket::Ticket;

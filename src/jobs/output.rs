@@ -6,6 +6,8 @@ use crate::base::failure::{Code, Result};
 use crate::base::files;
 use crate::sites::Answer;
 use crate::text::{json, markdown};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -54,7 +56,7 @@ pub fn shape(answer: &Answer, output: &Output) -> Result<Done> {
     Ok(done)
 }
 
-/// The name under which `skip_existing` remembers what an output came from.
+/// The name under which an output is owned, and `skip_existing` remembers what it came from.
 pub fn target(output: &Output) -> Option<PathBuf> {
     match output {
         Output::Text { file, .. } => file.clone(),
@@ -62,50 +64,137 @@ pub fn target(output: &Output) -> Option<PathBuf> {
     }
 }
 
-/// Writes an answer's files and notes them in `outcome.saved`. Files that it made go beside its output, or in `fallback`.
-pub fn save(outcome: &mut Outcome, fallback: &Path) {
-    let Ok(done) = &outcome.result else { return };
-    let written = write(done, &outcome.output, fallback);
-    outcome.saved = Some(written.map_err(|error| {
-        let (place, id) = (target(&outcome.output).unwrap_or_else(|| fallback.to_owned()), &outcome.id);
-        Code::WriteFailed.because(format!(
-            "Could not write {}: {error}. The answer is kept: mend that, then call check_status with continuation_id {id}.",
-            place.display()
-        ))
-    }));
+/// The files that hold an answer, and the older ones that were moved aside for it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Written {
+    pub files: Vec<PathBuf>,
+    pub moved: Vec<(PathBuf, PathBuf)>,
 }
 
-fn write(done: &Done, output: &Output, fallback: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut written = Vec::new();
-    match output {
-        Output::Text { file: None, .. } => {}
-        Output::Text { file: Some(file), .. } => {
-            done.raw.iter().chain([&done.text]).try_for_each(|text| files::write(file, text.as_bytes()))?;
-            written.push(file.clone());
-        }
-        Output::Images { folder, prefix, overwrite } => {
-            for (index, image) in done.images.iter().enumerate() {
-                let number = if done.images.len() > 1 { format!("-{}", index + 1) } else { String::new() };
-                let extension = image.path.extension().unwrap_or_default().display();
-                written.push(place(&folder.join(format!("{prefix}{number}.{extension}")), &image.path, *overwrite)?);
-            }
+/// How the files of an answer differ from what a result would say of them.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Flaw {
+    Unwritten,
+    Missing,
+    Changed,
+}
+
+/// What a write may do to an image that is there.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Permit {
+    Replace,
+    /// The new image takes the next free name.
+    Add,
+}
+
+/// Compares the disk with an outcome.
+pub fn flaw(outcome: &Outcome) -> Option<Flaw> {
+    let done = outcome.result.as_ref().ok().filter(|done| !done.erased && !done.skipped)?;
+    let Some(Ok(files)) = &outcome.saved else { return Some(Flaw::Unwritten) };
+    let contents = contents(done, &outcome.output);
+    match contents.iter().enumerate().position(|(at, content)| !files.get(at).is_some_and(|file| content.is_in(file))) {
+        None => None,
+        Some(_) if files.iter().any(|file| file.exists()) => Some(Flaw::Changed),
+        Some(_) => Some(Flaw::Missing),
+    }
+}
+
+/// Takes the files that do not hold the answer off an outcome's list, and says so.
+pub fn disown(outcome: &mut Outcome) {
+    let Ok(done) = &outcome.result else { return };
+    let (mut intact, mut lost) = (Vec::new(), Vec::new());
+    for (at, content) in contents(done, &outcome.output).into_iter().enumerate() {
+        match outcome.saved_files().get(at) {
+            Some(file) if content.is_in(file) => intact.push(file.clone()),
+            other => lost.push(other.unwrap_or(&content.path).display().to_string()),
         }
     }
-    let beside = written.first().and_then(|file| file.parent()).unwrap_or(fallback).to_owned();
-    for file in &done.files {
-        written.push(place(&beside.join(plain_name(&file.name)), &file.path, false)?);
+    let warning =
+        format!("This answer is not in {}, which was changed, removed or named by a newer call.", lost.join(", "));
+    outcome.result.iter_mut().for_each(|done| done.warnings.push(warning.clone()));
+    outcome.saved = Some(Ok(intact));
+}
+
+/// Writes what is not yet there of an answer's files. Files that it made go beside its output, or in `fallback`.
+pub fn write(outcome: &Outcome, permit: Permit, fallback: &Path) -> Result<Written> {
+    let (done, mut written) = (outcome.result.as_ref().map_err(Clone::clone)?, Written::default());
+    for (at, content) in contents(done, &outcome.output).into_iter().enumerate() {
+        let beside = written.files.first().and_then(|file| file.parent()).unwrap_or(fallback);
+        let path = beside.join(&content.path);
+        let file = match outcome.saved_files().get(at).filter(|earlier| content.is_in(earlier)) {
+            Some(intact) => Ok(intact.clone()),
+            None => content.place(&path, permit, &mut written.moved),
+        };
+        written.files.push(file.map_err(|error| {
+            Code::WriteFailed.because(format!(
+                "Could not write {}: {error}. The answer is kept: mend that, then repeat the call, or call check_status with continuation_id {}.",
+                path.display(),
+                outcome.id
+            ))
+        })?);
     }
     Ok(written)
 }
 
-/// Never loses what was at `path`: either the new file or the old one takes the next free name.
-fn place(path: &Path, kept: &Path, overwrite: bool) -> io::Result<PathBuf> {
-    let bytes = fs::read(kept)?;
-    if !(overwrite && path.is_file()) {
-        return files::write_to_free_name(path, &bytes);
+/// One file of an answer.
+struct Content<'a> {
+    /// A bare name for a file that the answer made.
+    path: PathBuf,
+    bytes: Bytes<'a>,
+}
+
+enum Bytes<'a> {
+    Text(&'a str),
+    Kept { file: &'a Path, overwrites: bool },
+}
+
+fn contents<'a>(done: &'a Done, output: &Output) -> Vec<Content<'a>> {
+    let mut contents = Vec::new();
+    match output {
+        Output::Text { file, .. } => {
+            contents.extend(file.iter().map(|file| Content { path: file.clone(), bytes: Bytes::Text(&done.text) }));
+        }
+        Output::Images { folder, prefix, overwrite } => {
+            for (index, image) in done.images.iter().enumerate() {
+                let number = if done.images.len() > 1 { format!("-{}", index + 1) } else { String::new() };
+                let path =
+                    folder.join(format!("{prefix}{number}.{}", image.path.extension().unwrap_or_default().display()));
+                contents.push(Content { path, bytes: Bytes::Kept { file: &image.path, overwrites: *overwrite } });
+            }
+        }
     }
-    files::write_to_free_name(path, &fs::read(path)?)?;
-    files::write(path, &bytes).map(|()| path.to_owned())
+    for made in &done.files {
+        let bytes = Bytes::Kept { file: &made.path, overwrites: false };
+        contents.push(Content { path: plain_name(&made.name).into(), bytes });
+    }
+    contents
+}
+
+impl Content<'_> {
+    fn read(&self) -> io::Result<Cow<'_, [u8]>> {
+        match self.bytes {
+            Bytes::Text(text) => Ok(text.as_bytes().into()),
+            Bytes::Kept { file, .. } => fs::read(file).map(Cow::from),
+        }
+    }
+
+    fn is_in(&self, file: &Path) -> bool {
+        self.read().is_ok_and(|bytes| files::read(file, bytes.len() as u64).is_ok_and(|found| found == *bytes))
+    }
+
+    /// Only text replaces a file. Otherwise either the new file or the old one takes the next free name.
+    fn place(&self, path: &Path, permit: Permit, moved: &mut Vec<(PathBuf, PathBuf)>) -> io::Result<PathBuf> {
+        match self.bytes {
+            Bytes::Text(_) => {}
+            Bytes::Kept { overwrites: true, .. } if permit == Permit::Replace && path.is_file() => {
+                moved.push((path.to_owned(), files::write_to_free_name(path, &fs::read(path)?)?));
+            }
+            Bytes::Kept { .. } => return files::write_to_free_name(path, &self.read()?),
+        }
+        files::write(path, &self.read()?).map(|()| path.to_owned())
+    }
 }
 
 /// A model's name for a file, made into one that is neither a path nor hidden.

@@ -1,9 +1,9 @@
 //! What fronts ask of the owner and get back. The journal stores these as JSON, so a new field needs a default.
 
-use crate::base::failure::{Code, Failure, Result};
+use super::{Cooldown, Usage};
+use crate::base::failure::{Failure, Result};
 use crate::sites::models::{Effort, Model};
 use crate::sites::{SiteId, Witness};
-use crate::turn::Sent;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,8 +14,6 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub id: String,
-    /// The same for identical calls.
-    pub fingerprint: String,
     /// Why it may only join an identical call, and not start anew.
     pub refusal_if_new: Option<Failure>,
     pub plan: Plan,
@@ -43,7 +41,6 @@ pub struct Spec {
     pub site: SiteId,
     pub model: Option<String>,
     pub effort: Option<Effort>,
-    pub fallback: Vec<Model>,
     pub search: bool,
     /// What is sent is the prompt, the quotes and the closing, in that order.
     pub prompt: String,
@@ -56,13 +53,22 @@ pub struct Spec {
     pub uploads: Vec<PathBuf>,
     pub continues: Option<Earlier>,
     pub message_budget: Option<usize>,
-    pub daily_limits: BTreeMap<SiteId, u32>,
     pub temporary: bool,
+    pub skip_existing: bool,
+    pub output: Output,
+    #[serde(flatten)]
+    pub policy: Policy,
+}
+
+/// How a job is to be run. It makes no difference to what is asked, and a repeat of the call replaces it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Policy {
+    pub fallback: Vec<Model>,
+    pub daily_limits: BTreeMap<SiteId, u32>,
     pub timeout_ms: u64,
     pub send_gap_ms: u64,
     pub wait_for_reset: bool,
-    pub skip_existing: bool,
-    pub output: Output,
 }
 
 /// The answer of an earlier job of the same call.
@@ -100,31 +106,34 @@ pub enum Form {
     Verbatim,
 }
 
-/// How far a job's prompt has gone.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Progress {
-    pub sent: Sent,
-    /// The follow-up that asks for JSON that fits the schema.
-    pub correction: Sent,
-    /// Prompts of this job that reached the site, or may have.
-    pub messages: u32,
-    pub was_retried: bool,
-    /// Why each model before the present one was given up.
-    pub given_up: Vec<String>,
-    /// The site of the present model, if that is a fallback.
-    pub site: Option<SiteId>,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outcome {
     pub id: String,
     pub result: Result<Done>,
     pub chat_url: Option<String>,
     pub output: Output,
-    /// The files written for the caller. `None` until writing has been tried.
+    /// The files written for the caller. `None` for a job that has no answer.
     #[serde(default)]
     pub saved: Option<Result<Vec<PathBuf>>>,
+}
+
+/// Whether a caller made a call or only asks after it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Submitter,
+    Watcher,
+}
+
+/// The call that a caller now waits for.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Opened {
+    pub call: String,
+    pub plan: Plan,
+    /// How many of its jobs are followed.
+    pub count: usize,
+    /// Asking has made the owner look at the site again.
+    pub looks_again: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -173,6 +182,32 @@ pub struct Status {
     pub place: Option<usize>,
     /// What each running job is doing.
     pub steps: Vec<String>,
+    /// Jobs that cannot go on until the person has met `need`.
+    pub blocked: usize,
+    /// What a site last asked of the person, if a job of the call waits for that site.
+    pub need: Option<Failure>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Overview {
+    pub sites: Vec<SignIn>,
+    pub cooldowns: Vec<Cooldown>,
+    pub working: Vec<Working>,
+    pub queued: usize,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SignIn {
+    pub site: SiteId,
+    /// As last seen. `None` if no turn or check has told.
+    pub signed_in: Option<bool>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Working {
+    pub id: String,
+    pub step: String,
 }
 
 /// One line of a list of calls.
@@ -201,19 +236,9 @@ impl Spec {
     pub fn on(self, model: Model) -> Self {
         Self { site: model.site, model: model.name, ..self }
     }
-}
 
-impl Progress {
-    /// For a try in a fresh chat.
-    pub fn afresh(self) -> Self {
-        Self { sent: Sent::No, correction: Sent::No, ..self }
-    }
-}
-
-impl Plan {
-    /// A lone job shares its call's id. Others are `<call>-<number>`.
-    pub fn job_id(&self, call: &str, position: usize) -> String {
-        if self.size == 1 { call.to_owned() } else { format!("{call}-{}", position + 1) }
+    pub fn own_model(&self) -> Model {
+        Model { site: self.site, name: self.model.clone() }
     }
 }
 
@@ -230,6 +255,11 @@ impl Outcome {
         self.done().err()
     }
 
+    /// It has an answer and an output file, and the file holds something else.
+    pub fn is_displaced(&self) -> bool {
+        matches!((&self.output, &self.saved), (Output::Text { file: Some(file), .. }, Some(Ok(files))) if !files.contains(file))
+    }
+
     pub fn saved_files(&self) -> &[PathBuf] {
         self.saved.as_ref().and_then(|saved| saved.as_deref().ok()).unwrap_or_default()
     }
@@ -239,13 +269,4 @@ impl Status {
     pub fn is_at_rest(&self) -> bool {
         self.queued == 0 && self.steps.is_empty()
     }
-}
-
-pub fn new_call_id() -> String {
-    uuid::Uuid::new_v4().simple().to_string()[..12].to_owned()
-}
-
-pub fn unknown_id(id: &str) -> Failure {
-    Code::BadInput
-        .because(format!("No job has the id `{id}`. It may have expired; check_status with no id lists recent jobs."))
 }

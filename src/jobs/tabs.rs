@@ -1,5 +1,6 @@
 //! The browser, started on first need, and its three tabs, each loading its next chat while it is free.
 
+use super::scheduler::MOST_TABS;
 use crate::base::failure::{Result, internal};
 use crate::base::home::Home;
 use crate::base::lock;
@@ -12,7 +13,6 @@ use tokio::task::JoinHandle;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-pub const MOST_TABS: usize = 3;
 /// A page's process keeps some memory from each load.
 const LOADS_PER_TAB: usize = 20;
 /// A ready page has come alive by then, and need not draw until it is used.
@@ -184,7 +184,12 @@ impl Lease {
             slot.wanted.cancel();
             let tab = (&mut slot.task).await.map_err(internal).flatten();
             self.slot = None;
-            self.tab = if is_last_try { Some(tab?) } else { tab.ok().filter(|tab| tab.page().is_open()) };
+            match tab {
+                Ok(tab) if is_last_try || tab.page().is_open() => self.tab = Some(tab),
+                Ok(crashed) => self.slot = Some(self.tabs.tend(Some((crashed, false)), None, true)),
+                Err(failure) if is_last_try => return Err(failure),
+                Err(_) => {}
+            }
         }
         Ok(self.tab.as_mut().expect("a tab from the last try"))
     }
@@ -192,8 +197,9 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let returned = self.tab.take().filter(|tab| tab.page().is_open()).map(|tab| {
-            let is_good = !self.is_broken && tab.loads < LOADS_PER_TAB;
+        // A tab whose page has crashed is still there, and must be closed.
+        let returned = self.tab.take().map(|tab| {
+            let is_good = !self.is_broken && tab.loads < LOADS_PER_TAB && tab.page().is_open();
             self.tabs.tend(Some((tab, is_good)), self.next.take(), false)
         });
         // The permit goes after this, so that the next holder finds the tab.

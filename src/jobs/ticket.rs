@@ -1,54 +1,64 @@
-//! One caller's wait for a call. How it leaves decides what happens to the jobs that are not yet sent.
+//! One caller's wait for a call. Dropping it is how the caller leaves.
 
-use super::queue::State;
-use super::runner::{Order, Stage};
-use super::{Plan, Queue, Status, unknown_id};
+use super::identity::fingerprint;
+use super::output::{Flaw, Permit, Written};
+use super::scheduler::{CallerId, Grant, Scheduler};
+use super::{Call, Opened, Queue, Status};
 use crate::base::failure::Result;
-use crate::base::lock;
-use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::time::{Instant, timeout_at};
+use tokio::task::block_in_place;
+use tokio::time::{Instant, timeout, timeout_at};
+
+/// A client's cancellation and its repeat of the call can arrive in either order.
+const TIME_TO_HANG_UP: Duration = Duration::from_millis(250);
+const TIME_TO_CANCEL: Duration = Duration::from_secs(10);
 
 pub struct Ticket {
-    pub call: String,
-    pub plan: Plan,
-    /// The whole call, or one job of it.
-    pub positions: Range<usize>,
-    pub was_delivered: bool,
-    untold: BTreeSet<usize>,
-    holds_back_if_dropped: bool,
+    caller: CallerId,
     queue: Arc<Queue>,
 }
 
-impl Ticket {
-    pub(super) fn new(queue: &Arc<Queue>, state: &mut State, id: &str, is_sender: bool) -> Result<Self> {
-        let (call, number) = id.split_once('-').map_or((id, None), |(call, number)| (call, Some(number)));
-        let (plan, was_delivered) = queue.journal.call(call)?.ok_or_else(|| unknown_id(id))?;
-        let positions = match number.map(str::parse::<usize>) {
-            None => 0..plan.size,
-            Some(Ok(number)) if (1..=plan.size).contains(&number) => number - 1..number,
-            Some(_) => return Err(unknown_id(id)),
-        };
-        *state.waiters.entry(call.to_owned()).or_default() += 1;
-        let (call, untold) = (call.to_owned(), positions.clone().collect());
-        Ok(Self {
-            call,
-            plan,
-            positions,
-            was_delivered,
-            untold,
-            holds_back_if_dropped: is_sender,
-            queue: queue.clone(),
-        })
+impl Queue {
+    /// Records a call and starts its jobs, or joins the identical call that nobody collected.
+    pub async fn submit(self: &Arc<Self>, call: Call) -> Result<(Ticket, Opened)> {
+        let fingerprint: Arc<str> = block_in_place(|| fingerprint(&call.plan, &call.jobs)).into();
+        let same = fingerprint.clone();
+        let twin_is_left = self.until(move |scheduler| (!scheduler.has_only_awaited_twins(&same)).then_some(()));
+        let _ = timeout(TIME_TO_HANG_UP, twin_is_left).await;
+        self.ticket(move |scheduler| scheduler.submit(&call, &fingerprint)).await
     }
 
+    /// Follows a call, or one job of it. With `collects`, an answer that could not be seen is looked for again.
+    pub async fn watch(self: &Arc<Self>, id: String, collects: bool) -> Result<(Ticket, Opened)> {
+        self.ticket(move |scheduler| scheduler.watch(&id, collects)).await
+    }
+
+    /// The ticket is made beside the scheduler, so that a caller who has gone by then still leaves.
+    async fn ticket(
+        self: &Arc<Self>,
+        attend: impl FnOnce(&mut Scheduler) -> Result<(CallerId, Opened)> + Send + 'static,
+    ) -> Result<(Ticket, Opened)> {
+        let queue = self.clone();
+        self.ask(|scheduler| attend(scheduler).map(|(caller, opened)| (Ticket { caller, queue }, opened))).await?
+    }
+
+    /// Gives how many jobs had not ended, once their tabs have stopped.
+    pub async fn cancel(self: &Arc<Self>, id: String) -> Result<usize> {
+        let (ticket, _) = self.watch(id.clone(), false).await?;
+        let count = self.ask(move |scheduler| scheduler.cancel(&id)).await??;
+        let stopped = async { while ticket.next(TIME_TO_CANCEL).await.is_ok_and(|status| !status.is_at_rest()) {} };
+        let _ = timeout(TIME_TO_CANCEL, stopped).await;
+        Ok(count)
+    }
+}
+
+impl Ticket {
     /// Resolves when a job has ended, when none is left running, or after `most`.
-    pub async fn next(&mut self, most: Duration) -> Result<Status> {
-        let (end, mut changes) = (Instant::now() + most, self.queue.changed.subscribe());
+    pub async fn next(&self, most: Duration) -> Result<Status> {
+        let (end, caller, mut changes) = (Instant::now() + most, self.caller, self.queue.changed.subscribe());
         loop {
-            let status = self.status()?;
+            let status = self.queue.ask(move |scheduler| scheduler.status(caller)).await??;
             if !status.ended.is_empty() || status.is_at_rest() || Instant::now() >= end {
                 return Ok(status);
             }
@@ -56,62 +66,39 @@ impl Ticket {
         }
     }
 
-    fn status(&mut self) -> Result<Status> {
-        let (mut status, mut at_rest) = (Status::default(), Vec::new());
-        {
-            let state = lock(&self.queue.state);
-            let running = state.running.get(&self.call);
-            let mut first_in_line = None;
-            for position in &self.untold {
-                match running.and_then(|call| call.jobs.get(position)).map(|job| job.stage()) {
-                    None => at_rest.push(*position),
-                    Some(Stage::Working(step)) => status.steps.push(step),
-                    Some(Stage::BehindItsCall) => status.queued += 1,
-                    Some(Stage::InLine(since)) => {
-                        status.queued += 1;
-                        first_in_line = first_in_line.or(Some(since));
-                    }
-                }
-            }
-            status.place = first_in_line.map(|ours| {
-                let stages = state.jobs().map(|job| job.stage());
-                1 + stages.filter(|stage| matches!(stage, Stage::InLine(since) if *since < ours)).count()
-            });
-        }
-        for position in at_rest {
-            match self.queue.journal.outcome(&self.plan.job_id(&self.call, position))? {
-                Some(outcome) => status.ended.extend(self.untold.remove(&position).then_some((position, outcome))),
-                None => status.held += 1,
-            }
-        }
-        Ok(status)
-    }
-
     /// The caller has the id and will come back, so the jobs run on.
-    pub fn detach(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.holds_back_if_dropped) {
-            self.queue.journal.set_detached(&self.call, true)?;
-        }
-        Ok(())
+    pub async fn detach(&self) -> Result<()> {
+        let caller = self.caller;
+        self.queue.ask(move |scheduler| scheduler.detach(caller)).await
     }
 
     /// The whole result has reached the caller.
-    pub fn delivered(&mut self) -> Result<()> {
-        if self.untold.is_empty() && self.positions.len() == self.plan.size {
-            self.queue.journal.set_delivered(&self.call)?.iter().for_each(|kept| _ = std::fs::remove_file(kept));
-        }
-        Ok(())
+    pub async fn delivered(&self) -> Result<()> {
+        let caller = self.caller;
+        self.queue.ask(move |scheduler| scheduler.delivered(caller)).await
+    }
+
+    /// `None` if the caller is to leave the job's files as they are. Otherwise nobody else writes them until `written`.
+    pub async fn may_write(&self, job: String, flaw: Flaw) -> Result<Option<Permit>> {
+        let caller = self.caller;
+        let decided = self.queue.until(move |scheduler| match scheduler.let_caller_write(caller, &job, flaw) {
+            Ok(Grant::Wait) => None,
+            Ok(Grant::Write(permit)) => Some(Ok(Some(permit))),
+            Ok(Grant::Leave) => Some(Ok(None)),
+            Err(failure) => Some(Err(failure)),
+        });
+        decided.await?
+    }
+
+    pub async fn written(&self, job: String, written: Result<Written>) -> Result<()> {
+        let caller = self.caller;
+        self.queue.ask(move |scheduler| scheduler.note_written(caller, &job, written)).await?
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut state = lock(&self.queue.state);
-        state.waiters.entry(self.call.clone()).and_modify(|waiters| *waiters -= 1);
-        state.waiters.retain(|_, waiters| *waiters > 0);
-        if let Some(running) = state.running.get(&self.call).filter(|_| self.holds_back_if_dropped) {
-            running.jobs.values().for_each(|job| job.order(Order::Hold));
-        }
-        self.queue.changed.send_replace(());
+        let caller = self.caller;
+        self.queue.tell(move |scheduler| scheduler.leave(caller));
     }
 }

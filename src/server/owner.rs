@@ -1,18 +1,19 @@
 //! The one process of a home that holds the lock, the browser, the queue and the journal.
 
 use super::asked_to_end;
-use super::protocol::{Greeting, Hello, Lines, Opened, Request, terms};
-use crate::base::failure::{Code, Result, internal};
+use super::protocol::{Greeting, Hello, Lines, Request, terms};
+use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
-use crate::jobs::{Pause, Queue, Ticket};
+use crate::jobs::{Opened, Pause, Queue, Ticket};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::time::{Instant, interval, sleep};
@@ -22,15 +23,31 @@ use tokio_util::task::TaskTracker;
 /// An owner that is ending may wait for answers, and then for its browser.
 pub const TIME_TO_END: Duration = Duration::from_secs(75);
 const WAIT_FOR_ANSWERS: Duration = Duration::from_secs(60);
+const CHECK_HOME_EVERY: Duration = Duration::from_millis(500);
 const PRUNE_EVERY: Duration = Duration::from_secs(3_600);
 
 struct Owner {
     queue: Arc<Queue>,
     terms: BTreeMap<String, String>,
     connections: TaskTracker,
-    /// Cancelled when a front asks the owner to end.
+    /// Cancelled when the owner is to end.
     stop: CancellationToken,
+    /// Why it ends, if that is not in good order.
+    fault: OnceLock<Failure>,
+    tenure: Tenure,
     timeout: Duration,
+}
+
+/// The files that make this process the owner. If any is deleted or replaced, another owner can start beside it.
+struct Tenure {
+    _lock: File,
+    socket: Inode,
+    others: [Inode; 2],
+}
+
+struct Inode {
+    path: PathBuf,
+    number: Option<u64>,
 }
 
 /// What lasts as long as one connection.
@@ -48,26 +65,31 @@ pub async fn run(home: Home, settings: Settings) -> Result<()> {
     let started = start(&home, &settings).await;
     let report = serde_json::to_string(&started.as_ref().map(drop)).map_err(internal)?;
     let _ = writeln!(io::stdout(), "{report}");
-    let Some((_lock, socket, listener, queue)) = started? else { return Ok(()) };
+    let Some((tenure, listener, queue)) = started? else { return Ok(()) };
     tracing::info!("owner {} started", std::process::id());
 
     let (terms, timeout) = (terms(&settings), Duration::from_millis(settings.timeout_ms));
-    let owner =
-        Arc::new(Owner { queue, terms, timeout, connections: TaskTracker::new(), stop: CancellationToken::new() });
+    let (connections, stop, fault) = (TaskTracker::new(), CancellationToken::new(), OnceLock::new());
+    let owner = Arc::new(Owner { queue, terms, timeout, connections, stop, fault, tenure });
     tokio::select! {
-        () = owner.accept(listener, &socket, Duration::from_millis(settings.idle_ms)) => {}
+        () = owner.accept(listener, Duration::from_millis(settings.idle_ms)) => {}
         () = owner.stop.cancelled() => {}
         () = signalled => {}
+        fault = owner.queue.failure() => owner.fail(fault),
     }
-    let _ = fs::remove_file(socket);
-    let _closed = owner.queue.pause(WAIT_FOR_ANSWERS, true).await;
+    if owner.tenure.socket.is_there() {
+        let _ = fs::remove_file(&owner.tenure.socket.path);
+    }
+    let _closed = owner.queue.close(if owner.fault.get().is_some() { Duration::ZERO } else { WAIT_FOR_ANSWERS }).await;
     tracing::info!("owner {} ended", std::process::id());
     Ok(())
 }
 
 /// `None` if another owner serves the home.
-async fn start(home: &Home, settings: &Settings) -> Result<Option<(File, PathBuf, UnixListener, Arc<Queue>)>> {
-    let (lock, socket) = (File::create(home.owner_lock()).map_err(internal)?, home.socket().map_err(internal)?);
+async fn start(home: &Home, settings: &Settings) -> Result<Option<(Tenure, UnixListener, Arc<Queue>)>> {
+    // The file names the process that holds it, so one that does not get it must leave it as it is.
+    let lock = File::options().write(true).create(true).truncate(false).open(home.owner_lock()).map_err(internal)?;
+    let socket = home.socket().map_err(internal)?;
     let started = Instant::now();
     while lock.try_lock().is_err() {
         if UnixStream::connect(&socket).await.is_ok() {
@@ -80,17 +102,33 @@ async fn start(home: &Home, settings: &Settings) -> Result<Option<(File, PathBuf
         }
         sleep(Duration::from_millis(10)).await;
     }
-    write!(&lock, "{}", std::process::id()).map_err(internal)?;
-    let queue = Queue::open(home.clone(), settings.clone())?;
+    lock.set_len(0).and_then(|()| (&lock).write_all(std::process::id().to_string().as_bytes())).map_err(internal)?;
+    let queue = Queue::open(home.clone(), settings.clone()).await?;
     let _ = fs::remove_file(&socket);
-    Ok(Some((lock, socket.clone(), UnixListener::bind(socket).map_err(internal)?, queue)))
+    let listener = UnixListener::bind(&socket).map_err(internal)?;
+    let others = [home.owner_lock(), home.journal()].map(Inode::at);
+    Ok(Some((Tenure { _lock: lock, socket: Inode::at(socket), others }, listener, queue)))
+}
+
+impl Inode {
+    fn at(path: PathBuf) -> Self {
+        Self { number: Self::number_at(&path), path }
+    }
+
+    fn number_at(path: &Path) -> Option<u64> {
+        fs::metadata(path).ok().map(|found| found.ino())
+    }
+
+    fn is_there(&self) -> bool {
+        Self::number_at(&self.path) == self.number
+    }
 }
 
 impl Owner {
     /// Returns when there has been nothing to do for `most_idle`.
-    async fn accept(self: &Arc<Self>, listener: UnixListener, socket: &std::path::Path, most_idle: Duration) {
+    async fn accept(self: &Arc<Self>, listener: UnixListener, most_idle: Duration) {
         let (mut used_at, mut pruned_at) = (Instant::now(), Instant::now());
-        let mut tick = interval((most_idle / 4).clamp(Duration::from_millis(50), Duration::from_secs(5)));
+        let mut tick = interval((most_idle / 4).clamp(Duration::from_millis(50), CHECK_HOME_EVERY));
         loop {
             tokio::select! {
                 Ok((stream, _)) = listener.accept() => {
@@ -98,20 +136,37 @@ impl Owner {
                     used_at = Instant::now();
                 }
                 _ = tick.tick() => {
-                    if !self.connections.is_empty() || *self.queue.busy().borrow() {
+                    self.check_tenure();
+                    if !self.connections.is_empty() || self.queue.is_busy() {
                         used_at = Instant::now();
                     }
-                    // With its socket gone, as when the home is deleted, nobody can reach or stop this process.
-                    if used_at.elapsed() > most_idle || !socket.exists() {
+                    if used_at.elapsed() > most_idle {
                         return;
                     }
                     if pruned_at.elapsed() > PRUNE_EVERY {
                         pruned_at = Instant::now();
-                        let _ = self.queue.prune();
+                        let _ = self.queue.prune().await;
                     }
                 }
             }
         }
+    }
+
+    fn check_tenure(&self) {
+        if let Some(gone) = self.tenure.others.iter().find(|file| !file.is_there()) {
+            self.fail(Code::Internal.because(format!(
+                "{} was deleted or replaced while gpt-tools ran, so it has stopped. What was sent is in the site's history; a repeat of the call may send it again.",
+                gone.path.display()
+            )));
+        } else if !self.tenure.socket.is_there() {
+            // Nobody could reach or stop this process.
+            self.stop.cancel();
+        }
+    }
+
+    fn fail(&self, fault: Failure) {
+        let _ = self.fault.set(fault);
+        self.stop.cancel();
     }
 
     async fn serve(self: Arc<Self>, mut lines: Lines) -> io::Result<()> {
@@ -131,9 +186,9 @@ impl Owner {
             let request = lines.receive().await?;
             let reply = tokio::select! {
                 biased;
-                () = self.stop.cancelled(), if !matches!(request, Request::Delivered) => Err(Code::Cancelled.because(
-                    "gpt-tools was stopped. Repeat the call to collect what was sent and send what was not.",
-                )),
+                () = self.stop.cancelled(), if !matches!(request, Request::Delivered) => Err(self.fault.get().cloned().unwrap_or_else(|| {
+                    Code::Cancelled.because("gpt-tools was stopped. Repeat the call to collect what was sent and send what was not.")
+                })),
                 reply = self.answer(request, &mut conversation) => reply,
                 () = lines.interrupted() => return Ok(()),
             };
@@ -142,10 +197,11 @@ impl Owner {
     }
 
     fn greet(&self, hello: Hello) -> Greeting {
+        self.check_tenure();
         let differing = self.terms.iter().find(|(name, ours)| hello.terms.get(*name) != Some(ours));
         match differing {
-            _ if hello.stop => Greeting::Leaving,
-            Some(_) if self.connections.len() <= 1 && !*self.queue.busy().borrow() => Greeting::Leaving,
+            _ if hello.stop || self.stop.is_cancelled() => Greeting::Leaving,
+            Some(_) if self.connections.len() <= 1 && !self.queue.is_busy() => Greeting::Leaving,
             Some((name, ours)) => Greeting::Conflict(format!(
                 "This client's {name} is {}, but the gpt-tools that is busy with this home has {ours}.",
                 hello.terms.get(name).map_or("missing", String::as_str)
@@ -160,34 +216,35 @@ impl Owner {
     async fn answer(&self, request: Request<'_>, conversation: &mut Conversation) -> Result<Box<RawValue>> {
         let queue = &self.queue;
         match request {
-            Request::Submit(call) => conversation.open(queue.submit(&call).await?),
-            Request::Follow { id } => conversation.open(queue.follow(&id)?),
+            Request::Submit(call) => conversation.open(queue.submit(call.into_owned()).await?),
+            Request::Watch { id, collects } => conversation.open(queue.watch(id, collects).await?),
             Request::Next { most_ms } => reply(conversation.ticket()?.next(Duration::from_millis(most_ms)).await?),
-            Request::Detach => reply(conversation.ticket()?.detach()?),
-            Request::Delivered => reply(conversation.ticket()?.delivered()?),
-            Request::Saved { job, files } => reply(queue.note_saved(&job, &Ok(files))?),
-            Request::Cancel { id } => reply(queue.cancel(&id).await?),
-            Request::Recent { directory, most } => reply(queue.recent(directory.as_deref(), most)?),
-            Request::History { id } => reply(queue.history(&id)?),
-            Request::Usage { period } => reply(queue.usage(period)?),
-            Request::Pictures { most } => reply(queue.pictures(most)?),
-            Request::Overview => reply(queue.overview()?),
+            Request::Detach => reply(conversation.ticket()?.detach().await?),
+            Request::Delivered => reply(conversation.ticket()?.delivered().await?),
+            Request::MayWrite { job, flaw } => reply(conversation.ticket()?.may_write(job, flaw).await?),
+            Request::Written { job, written } => reply(conversation.ticket()?.written(job, written).await?),
+            Request::Cancel { id } => reply(queue.cancel(id).await?),
+            Request::Recent { directory, most } => reply(queue.recent(directory, most).await?),
+            Request::History { id } => reply(queue.read(move |journal| journal.history(&id)).await?),
+            Request::Usage { period } => reply(queue.usage(period).await?),
+            Request::Pictures { most } => reply(queue.read(move |journal| journal.pictures(most)).await?),
+            Request::Overview => reply(queue.overview().await?),
             Request::ShowBrowser => reply(queue.show_browser().await),
-            Request::Resume { site } => reply(queue.resume(site)),
+            Request::Resume { site } => reply(queue.resume(site).await?),
             Request::Check { site, checkup } => reply(queue.check(site, checkup).await?),
-            Request::Lend => reply(conversation.pause.replace(queue.pause(self.timeout, false).await).is_none()),
+            Request::Lend => reply(conversation.pause.replace(queue.pause(self.timeout).await).is_none()),
         }
     }
 }
 
 impl Conversation {
-    fn open(&mut self, ticket: Ticket) -> Result<Box<RawValue>> {
-        let Ticket { call, plan, positions, was_delivered, .. } = self.ticket.insert(ticket);
-        reply(Opened { call: call.clone(), plan: plan.clone(), count: positions.len(), was_delivered: *was_delivered })
+    fn open(&mut self, (ticket, opened): (Ticket, Opened)) -> Result<Box<RawValue>> {
+        self.ticket = Some(ticket);
+        reply(opened)
     }
 
-    fn ticket(&mut self) -> Result<&mut Ticket> {
-        self.ticket.as_mut().ok_or_else(|| internal("No call is open on this connection"))
+    fn ticket(&self) -> Result<&Ticket> {
+        self.ticket.as_ref().ok_or_else(|| internal("No call is open on this connection"))
     }
 }
 

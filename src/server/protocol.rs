@@ -3,7 +3,8 @@
 use crate::base::VERSION;
 use crate::base::failure::Result;
 use crate::base::settings::Settings;
-use crate::jobs::{Call, Period, Plan};
+use crate::jobs::output::{Flaw, Written};
+use crate::jobs::{Call, Period};
 use crate::sites::SiteId;
 use crate::turn::Checkup;
 use serde::de::DeserializeOwned;
@@ -17,7 +18,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
 /// Goes up with every change to the messages below `Greeting`, or to the records that they carry.
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 
 /// The first line. Its form never changes, so that any two versions can name their difference.
 #[derive(Serialize, Deserialize)]
@@ -45,8 +46,10 @@ pub enum Greeting {
 pub enum Request<'a> {
     /// Answered with `Opened`. If the connection then closes before `Detach`, what is unsent is held back.
     Submit(Box<Cow<'a, Call>>),
-    Follow {
+    Watch {
         id: String,
+        /// An answer that could not be seen is looked for again.
+        collects: bool,
     },
     /// Answered with the `Status` of the call that this connection opened.
     Next {
@@ -54,10 +57,14 @@ pub enum Request<'a> {
     },
     Detach,
     Delivered,
-    /// The front wrote what the owner could not.
-    Saved {
+    /// Answered with a `Permit`, or with none if the files are to stay as they are.
+    MayWrite {
         job: String,
-        files: Vec<PathBuf>,
+        flaw: Flaw,
+    },
+    Written {
+        job: String,
+        written: Result<Written>,
     },
     Cancel {
         id: String,
@@ -86,15 +93,6 @@ pub enum Request<'a> {
     },
     /// Frees the profile until this connection closes.
     Lend,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Opened {
-    pub call: String,
-    pub plan: Plan,
-    /// How many of its jobs are followed.
-    pub count: usize,
-    pub was_delivered: bool,
 }
 
 pub fn terms(settings: &Settings) -> BTreeMap<String, String> {

@@ -4,7 +4,7 @@ use super::Front;
 use super::api::LISTED_JOBS;
 use super::protocol::Request;
 use crate::base::failure::Result;
-use crate::jobs::{Exchange, Overview, Plan, Summary};
+use crate::jobs::{Overview, Summary};
 use serde::Serialize;
 
 const RECENT_CALLS: usize = 12;
@@ -24,18 +24,6 @@ impl Snapshot {
         // A long batch stays in view, so that it can be cancelled.
         let older = calls.split_off(calls.len().min(RECENT_CALLS));
         calls.extend(older.into_iter().filter(|call| call.running));
-        for call in &mut calls {
-            let first = Plan { size: call.size, ..Plan::default() }.job_id(&call.id, 0);
-            if !may_show(front, first).await {
-                call.subject.clear();
-            }
-        }
         Ok(Self { overview, calls })
     }
-}
-
-/// False for a job of a temporary chat, and for one that cannot be looked up.
-pub async fn may_show(front: &Front, job: String) -> bool {
-    let chat: Result<Vec<Exchange>> = front.ask(Request::History { id: job }).await;
-    chat.is_ok_and(|chat| chat.iter().all(|exchange| !exchange.temporary))
 }

@@ -5,7 +5,7 @@ use super::history::{self, transcript};
 use super::search::{Presentation, single_result};
 use super::{Action, Block, Context, Definition, Ended, attachments};
 use crate::base::failure::{Code, Result};
-use crate::jobs::{Earlier, Form, Output, Quote, Spec};
+use crate::jobs::{Earlier, Form, Output, Policy, Quote, Spec};
 use crate::sites::models::{Effort, Model};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -103,7 +103,7 @@ impl Definition for Chat {
         let output = self.presentation.output(context, self.output_file.as_deref(), &mut entry)?;
         let fallback: Vec<Model> = self.fallback.iter().flatten().map(|model| model.parse()).collect::<Result<_>>()?;
         let model = self.model.map(|model| model.parse::<Model>()).transpose()?;
-        let spec = Spec { output, fallback, ..spec };
+        let spec = Spec { output, policy: Policy { fallback, ..spec.policy }, ..spec };
         let spec = match last {
             None => spec.on(model.map_or_else(|| context.default_model(), Ok)?),
             Some(_) if asked.temporary_chat == Some(true) => {

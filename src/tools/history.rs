@@ -3,7 +3,7 @@
 use super::{Item, Report, ToolResult};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
-use crate::jobs::{Done, Earlier, Exchange, Spec};
+use crate::jobs::{Done, Earlier, Exchange, Spec, split_id};
 use crate::sites::models::Model;
 use std::path::{Path, PathBuf};
 
@@ -33,7 +33,7 @@ pub fn model_of(turn: &Exchange) -> Model {
 /// `spec` as the next turn of `last`'s chat, with that chat's model unless another on its site is named.
 pub fn continued(mut spec: Spec, last: &Exchange, model: Option<Model>) -> Result<Spec> {
     let own = model_of(last);
-    if let Some(other) = model.iter().chain(&spec.fallback).find(|model| model.site != own.site) {
+    if let Some(other) = model.iter().chain(&spec.policy.fallback).find(|model| model.site != own.site) {
         return Err(bad_input(format!(
             "That chat is on {}, so `{other}` cannot continue it. `conversation` can carry it to another site.",
             own.site.title()
@@ -114,8 +114,7 @@ pub fn shown(id: &str, history: &[Exchange]) -> ToolResult {
 
 /// Writes numbered prompt and answer files in a folder of the chat's own under `exports`, and says so in `result`.
 pub fn export(result: &mut ToolResult, history: &[Exchange], exports: &Path) {
-    let folder: PathBuf =
-        exports.join(history.first().and_then(|first| first.id.split('-').next()).unwrap_or_default());
+    let folder: PathBuf = exports.join(history.first().map_or("", |first| split_id(&first.id).0));
     let written = history.iter().zip(1..).try_for_each(|(turn, number)| {
         // An earlier export may be all that is left of a temporary chat.
         if done(turn).is_some_and(|done| done.erased) {

@@ -94,9 +94,10 @@ impl Ended<'_> {
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (Entry, &Outcome)> {
         let entries = self.layout().entries;
-        self.outcomes
-            .iter()
-            .map(move |(position, outcome)| (entries.get(*position).cloned().unwrap_or_default(), outcome))
+        self.outcomes.iter().map(move |(position, outcome)| {
+            let entry = entries.get(*position).cloned().unwrap_or_default();
+            (Entry { returns_text: entry.returns_text || outcome.is_displaced(), ..entry }, outcome)
+        })
     }
 
     pub fn wants_export(&self) -> bool {

@@ -14,7 +14,7 @@ const SUGGESTED_WAIT: f64 = 600.0;
 #[derive(Deserialize, JsonSchema)]
 pub struct StatusArguments {
     pub continuation_id: Option<String>,
-    /// Default: 0
+    /// Default: 0, or 30 if a failed job is looked for again
     pub wait_seconds: Option<f64>,
     /// Of a long result, from 1
     pub page: Option<usize>,
@@ -60,10 +60,20 @@ pub fn progress(status: &Status, ended: usize, total: usize) -> String {
     let place = status.place.map(|place| format!(", place {place} in the queue for a tab")).unwrap_or_default();
     parts.extend((status.queued > 0).then(|| format!("{} queued{place}", status.queued)));
     parts.extend((status.held > 0).then(|| format!("{} held back and not sent", status.held)));
-    parts.join("; ")
+    parts.extend((status.blocked > 0).then(|| format!("{} waiting for you", status.blocked)));
+    parts.extend(status.need.as_ref().map(ToString::to_string));
+    parts.join("; ").trim_end_matches('.').to_owned()
 }
 
 pub fn unfinished(id: &str, plan: &Plan, status: &Status, progress: &str, client: &Client) -> ToolResult {
+    if let Some(need) = status.need.as_ref().filter(|_| status.is_at_rest() && status.blocked > 0) {
+        let sentence = format!(
+            "The job waits, and goes on by itself afterwards; check_status with continuation_id {id} gives its result."
+        );
+        let mut result = ToolResult::from(need.clone().and(sentence));
+        result.report.whole.continuation_id = Some(id.to_owned());
+        return result;
+    }
     let wait = client.wait_seconds.unwrap_or(SUGGESTED_WAIT);
     let (state, opening, next) = match status.is_at_rest() {
         true => (

@@ -1,10 +1,9 @@
-//! From a tool's draft to the call that the owner takes: its policy, its budget and its fingerprint.
+//! From a tool's draft to the call that the owner takes: its policy and its budget.
 
 use super::context::{Draft, Waiting};
 use super::{Action, Context, Definition, MOST_ITEMS};
 use crate::base::failure::{Code, Result, bad_input};
-use crate::base::sha1_hex;
-use crate::jobs::{Call, Plan, Spec};
+use crate::jobs::{Call, Plan, Policy, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
 
@@ -22,16 +21,20 @@ impl Context<'_> {
         if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
             return Err(bad_input(format!("`timeout_ms` must be between 1 and {LONGEST_TIMEOUT_MS}.")));
         }
-        Ok(Spec {
-            temporary: temporary_chat.unwrap_or(self.settings.temporary_chat),
-            send_gap_ms: self.settings.send_gap_ms,
-            wait_for_reset: waiting.wait_for_reset.unwrap_or_default(),
+        let policy = Policy {
             daily_limits: SiteId::ALL
                 .into_iter()
                 .filter_map(|site| Some((site, site.daily_limit(&current)?)))
                 .collect(),
+            send_gap_ms: current.send_gap_ms,
+            wait_for_reset: waiting.wait_for_reset.unwrap_or_default(),
             timeout_ms,
+            fallback: Vec::new(),
+        };
+        Ok(Spec {
+            temporary: temporary_chat.unwrap_or(self.settings.temporary_chat),
             effort,
+            policy,
             ..Spec::default()
         })
     }
@@ -55,18 +58,7 @@ impl Draft {
             pause_ms: self.pause_ms,
             layout: serde_json::to_value(self.layout).expect("a plain struct"),
         };
-        // Paths are resolved by now, so the directory makes no difference. Nor does the id in its uploads' paths.
-        let identity = serde_json::to_string(&(
-            &plan.tool,
-            &plan.layout,
-            plan.max_parallel,
-            plan.pause_ms,
-            &plan.follows,
-            &self.jobs,
-        ));
-        let fingerprint =
-            sha1_hex(identity.map_err(|error| bad_input(error.to_string()))?.replace(&context.call_id, ""));
-        let call = Box::new(Call { id: context.call_id.clone(), fingerprint, refusal_if_new, plan, jobs: self.jobs });
+        let call = Box::new(Call { id: context.call_id.clone(), refusal_if_new, plan, jobs: self.jobs });
         Ok(Action::Submit { call, wait_seconds })
     }
 }

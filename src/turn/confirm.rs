@@ -23,21 +23,21 @@ impl Turn<'_> {
     pub(super) async fn send(&mut self, question: &Question) -> Result<()> {
         loop {
             timeout_at(self.deadline, self.compose(question)).await.map_err(|_| self.overdue())??;
+            self.step("waiting for its turn to send");
+            self.eyes.mark_earlier_turns().await?;
             let waiting_since = Instant::now();
-            self.supervisor.wait_to_send().await?;
-            self.deadline += waiting_since.elapsed();
+            // A held request goes out by itself if we die, so this is the last safe moment to say so.
+            self.supervisor.clear_to_press().await?;
+            (self.sent, self.deadline) = (Sent::Maybe, self.deadline + waiting_since.elapsed());
 
             self.step("sending");
-            self.eyes.mark_earlier_turns().await?;
             self.drain_traffic();
             self.wire.expect(&TurnIds { chat: question.chat.clone(), ..TurnIds::default() }, question.chat.is_none());
             self.tab.page().hold_requests(true);
-            // A held request goes out by itself if we die, so this is the last safe moment to say so.
-            self.record(Sent::Maybe)?;
-            if self.press_send(false).await? {
+            if self.tab.page().is_open() && self.press_send(false).await? {
                 return Ok(());
             }
-            self.record(Sent::No)?;
+            self.record(Sent::No).await?;
         }
     }
 
@@ -68,13 +68,13 @@ impl Turn<'_> {
             self.wire.take(traffic);
             return Ok(());
         };
-        match self.judge_held(question, &request) {
+        match self.judge_held(question, &request).await {
             Ok(true) => Ok(request.release().await.or_else(ignore_refusal)?),
             Ok(false) => Ok(request.block().await.or_else(ignore_refusal)?),
             Err(failure) => {
                 request.block().await?;
                 if !self.wire.recognised_send {
-                    self.record(Sent::No)?;
+                    self.record(Sent::No).await?;
                 }
                 Err(failure)
             }
@@ -82,7 +82,7 @@ impl Turn<'_> {
     }
 
     /// Whether a held request may go. An error drops it and ends the turn.
-    fn judge_held(&mut self, question: &Question, request: &Held) -> Result<bool> {
+    async fn judge_held(&mut self, question: &Question, request: &Held) -> Result<bool> {
         let wire = &self.site.profile.wire;
         if wire.guest_send.has(&request.path) {
             return Err(signed_out(self.site));
@@ -104,11 +104,11 @@ impl Turn<'_> {
         self.check_held(question, &send)?;
         (self.wire.recognised_send, self.wire.read_send) = (true, send.text.is_some());
         self.wire.expect(&send.ids, question.chat.is_none());
-        self.record(Sent::Yes(self.wire.decoder.ids())).map(|()| true)
+        self.record(Sent::Yes(self.wire.decoder.ids())).await.map(|()| true)
     }
 
     /// Records the chat's id as soon as the wire or the address gives it, since recovery needs it.
-    pub(super) fn record_ids(&mut self, question: &Question) -> Result<()> {
+    pub(super) async fn record_ids(&mut self, question: &Question) -> Result<()> {
         let shown = self.site.chat_at(&self.eyes.look.url);
         if !(self.wire.recognised_send
             || self.eyes.look.prompt.is_some()
@@ -119,7 +119,7 @@ impl Turn<'_> {
         if shown.is_some() && self.wire.decoder.ids().chat.is_none() {
             self.wire.expect(&TurnIds { chat: shown, ..Default::default() }, question.chat.is_none());
         }
-        self.record(Sent::Yes(self.wire.decoder.ids()))
+        self.record(Sent::Yes(self.wire.decoder.ids())).await
     }
 
     /// Only when the last press certainly sent nothing.
@@ -132,7 +132,7 @@ impl Turn<'_> {
             if let Some(failure) =
                 self.blocking_notice().or((*presses > MOST_PRESSES).then(|| missing(self.site, "send")))
             {
-                self.record(Sent::No)?;
+                self.record(Sent::No).await?;
                 return Err(failure.and("Pressing Send had no effect."));
             }
             self.press_send(true).await?;

@@ -30,11 +30,13 @@ use crate::sites::{Allowance, Answer, TurnIds};
 use eyes::Eyes;
 use futures::future::BoxFuture;
 use std::time::Duration;
-use tokio::time::{Instant, timeout_at};
+use tokio::sync::watch as watch_channel;
+use tokio::time::{Instant, sleep_until, timeout_at};
 use wire::Wire;
 
 /// How long a control gets to show that it was used.
 const TIME_TO_REACT: Duration = Duration::from_secs(3);
+const MOST_WAYS_TO_ENTER: usize = 4;
 const TIME_TO_STOP: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Default)]
@@ -55,30 +57,52 @@ pub struct Reply {
 }
 
 /// How far a prompt is known to have gone.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Sent {
-    #[default]
     No,
     Maybe,
     Yes(TurnIds),
+}
+
+/// What a turn's failure says of a prompt that was sent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    /// Nothing: we failed to look.
+    Unseen,
+    /// The site refused the send at its door, so no model saw it.
+    TurnedAway,
+    /// The site itself said that the turn is over, with no answer.
+    Failed,
+    /// The site shows neither an end nor any more work.
+    Unfinished,
+    /// Its chat was read and does not hold it.
+    Absent,
 }
 
 /// Whoever runs a turn. It paces sends and keeps the record that outlives a crash.
 pub trait Supervisor: Sync {
     fn step(&self, step: &str);
 
-    /// Resolves when Send may be pressed. This wait does not count against the turn's deadline.
-    fn wait_to_send(&self) -> BoxFuture<'_, Result<()>>;
+    /// The page is signed in and shows no check.
+    fn admitted(&self);
 
-    /// Must be durable when it returns.
-    fn record(&self, sent: &Sent) -> Result<()>;
+    /// Resolves when Send may be pressed, and it is on record that it may have been.
+    /// This wait does not count against the turn's deadline.
+    fn clear_to_press(&self) -> BoxFuture<'_, Result<()>>;
+
+    /// What came of the press. It is durable when this resolves.
+    fn record(&self, sent: &Sent) -> BoxFuture<'_, Result<()>>;
 
     /// A limit or a need for the person, met while the turn goes on.
     fn noticed(&self, notice: &Failure);
 
     /// Must be durable when it returns.
     fn remember(&self, choices: &Remembered) -> Result<()>;
+
+    /// The turn's timeout, if that can change while it runs.
+    fn timeout(&self) -> Option<watch_channel::Receiver<Duration>> {
+        None
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -97,8 +121,9 @@ pub struct Turn<'a> {
     eyes: Eyes,
     wire: Wire,
     sent: Sent,
-    /// What the turn ends as if the deadline passes now.
-    unmet: Option<Failure>,
+    fate: Fate,
+    /// For a turn that is collected: whether the last turn on the page is known to be it.
+    is_on_page: bool,
     steps: Vec<(Instant, String)>,
     warnings: Vec<String>,
     chosen: picker::Chosen,
@@ -113,7 +138,8 @@ impl<'a> Turn<'a> {
             wire: Wire::new(site),
             deadline: Instant::now() + patience.timeout,
             sent: Sent::No,
-            unmet: None,
+            fate: Fate::Unseen,
+            is_on_page: true,
             steps: Vec::new(),
             warnings: Vec::new(),
             chosen: picker::Chosen::default(),
@@ -127,62 +153,87 @@ impl<'a> Turn<'a> {
 
     pub async fn ask(&mut self, question: &Question) -> Result<Reply> {
         self.question = question.clone();
-        let mut turned_away: Option<Failure> = None;
+        let mut ways = 1;
         loop {
-            let person_came = timeout_at(self.deadline, self.open(question)).await.map_err(|_| self.overdue())??;
-            // A check that the person was never shown has not been passed.
-            if let Some(check) = turned_away.as_ref().filter(|f| f.code == Code::NeedsHuman && !person_came) {
-                return Err(check.clone());
-            }
+            timeout_at(self.deadline, self.open(question)).await.map_err(|_| self.overdue())??;
             timeout_at(self.deadline, self.prepare(question)).await.map_err(|_| self.overdue())??;
             match self.ask_here(question).await {
-                Err(failure) if self.sent == Sent::No && turned_away.is_none() && open::needs_person(&failure) => {
-                    turned_away = Some(failure);
-                }
+                Err(failure) if self.may_enter_another_way(&failure) && ways < MOST_WAYS_TO_ENTER => ways += 1,
                 outcome => return outcome,
             }
         }
     }
 
+    fn may_enter_another_way(&self, failure: &Failure) -> bool {
+        failure.code == Code::NotSent && self.sent == Sent::No && self.chosen.has_another_way()
+    }
+
     /// Asks a second question in the chat that the tab shows.
     pub async fn ask_again(&mut self, question: &Question) -> Result<Reply> {
+        self.sent = Sent::No;
         let is_writing = |look: &eyes::Look| look.stop || look.turn.as_ref().is_some_and(|turn| turn.streaming);
         self.eyes.wait_for(self.patience.quiet, |look| !is_writing(look)).await?;
         self.drain_traffic();
         self.wire.forget_turn();
         self.deadline = Instant::now() + self.patience.timeout;
-        self.ask_here(question).await
+        match self.ask_here(question).await {
+            Err(failure) if self.may_enter_another_way(&failure) && question.chat.is_some() => self.ask(question).await,
+            outcome => outcome,
+        }
     }
 
     async fn ask_here(&mut self, question: &Question) -> Result<Reply> {
         let _restored =
             if question.wants_images && cfg!(target_os = "macos") { self.tab.restore_window().await } else { None };
-        self.sent = Sent::No;
+        (self.sent, self.fate, self.is_on_page) = (Sent::No, Fate::Unseen, true);
         self.send(question).await?;
-        timeout_at(self.deadline, self.finish(question)).await.map_err(|_| self.overdue())?
+        self.finish(question).await
     }
 
     /// Reopens the chat of a prompt that was sent earlier, and waits for its answer. It sends nothing.
     pub async fn collect(&mut self, question: &Question, ids: &TurnIds) -> Result<Reply> {
         (self.question, self.sent) = (question.clone(), Sent::Yes(ids.clone()));
-        let deadline = self.deadline;
-        let work = async {
-            self.reopen(question, ids).await?;
-            self.finish(question).await
-        };
-        timeout_at(deadline, work).await.map_err(|_| self.overdue())?
+        (self.fate, self.is_on_page) = (Fate::Unseen, false);
+        timeout_at(self.deadline, self.reopen(question, ids)).await.map_err(|_| self.overdue())??;
+        self.finish(question).await
     }
 
     async fn finish(&mut self, question: &Question) -> Result<Reply> {
-        let answer = self.watch(question).await?;
-        let mut reply = self.fetch_assets(question, answer).await?;
+        let time_is_up =
+            time_is_up(self.deadline - self.patience.timeout, self.patience.timeout, self.supervisor.timeout());
+        let work = async {
+            let answer = self.watch(question).await?;
+            let fetched = self.fetch_assets(question, answer).await;
+            fetched.inspect_err(|failure| {
+                self.fate = match failure.code {
+                    Code::Refused | Code::RateLimited => Fate::Failed,
+                    Code::Incomplete => Fate::Unfinished,
+                    _ => Fate::Unseen,
+                }
+            })
+        };
+        let mut reply = tokio::select! {
+            reply = work => reply?,
+            timeout = time_is_up => {
+                self.patience.timeout = timeout;
+                return Err(self.overdue());
+            }
+        };
         reply.answer.warnings.append(&mut self.warnings);
         self.flag_other_model(&mut reply.answer);
         Ok(reply)
     }
 
-    /// Presses Stop on the answer that is being written.
+    /// What the last failure says of the prompt.
+    pub fn fate(&self) -> Fate {
+        self.fate
+    }
+
+    /// Presses Stop on the answer that is being written. False if that may go on.
     pub async fn stop(&mut self) -> bool {
+        if self.sent == Sent::No || !self.is_on_page {
+            return self.sent == Sent::No;
+        }
         self.tab.page().hold_requests(false);
         self.drain_traffic();
         let pressed = self.eyes.call("pressStop", serde_json::json!({})).await.unwrap_or(false);
@@ -213,19 +264,16 @@ impl<'a> Turn<'a> {
         }
     }
 
-    fn record(&mut self, sent: Sent) -> Result<()> {
+    async fn record(&mut self, sent: Sent) -> Result<()> {
         if sent != self.sent {
-            self.supervisor.record(&sent)?;
+            self.supervisor.record(&sent).await?;
             self.sent = sent;
         }
         Ok(())
     }
 
-    fn overdue(&mut self) -> Failure {
+    fn overdue(&self) -> Failure {
         let seconds = self.patience.timeout.as_secs_f32();
-        if let Some(unmet) = self.unmet.take() {
-            return unmet;
-        }
         if self.sent != Sent::No && self.wire.reading() == crate::sites::Reading::Cut {
             return Code::Incomplete
                 .because(format!("The answer was cut off, and was finished nowhere within {seconds} s."));
@@ -233,5 +281,17 @@ impl<'a> Turn<'a> {
         let step = self.steps.last().map_or("starting", |(_, step)| step);
         Code::TimedOut
             .because(format!("The deadline of {seconds} s passed while {step}. Raise timeout_ms for long answers."))
+    }
+}
+
+/// Resolves, with the timeout, once that has passed since `started`.
+async fn time_is_up(started: Instant, first: Duration, changes: Option<watch_channel::Receiver<Duration>>) -> Duration {
+    let mut changes = changes.unwrap_or_else(|| watch_channel::channel(first).1);
+    loop {
+        let timeout = *changes.borrow_and_update();
+        tokio::select! {
+            () = sleep_until(started + timeout) => return timeout,
+            Ok(()) = changes.changed() => {}
+        }
     }
 }

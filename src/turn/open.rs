@@ -1,4 +1,4 @@
-//! Getting a tab to a signed-in chat with a working editor, with the person's help where the site asks for it.
+//! Getting a tab to a signed-in chat with a working editor, or naming what only the person can do about it.
 
 use super::eyes::{Eyes, Look, missing};
 use super::wire::Wire;
@@ -12,7 +12,8 @@ use tokio::time::Instant;
 use url::Url;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
-/// The person may sign in in another tab, which changes nothing in this one.
+/// A human check that clears by itself does so within about this long.
+const TIME_TO_CLEAR: Duration = Duration::from_secs(30);
 const ASK_SESSION_EVERY: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -26,7 +27,7 @@ pub(super) enum Session {
 }
 
 pub(super) fn needs_person(failure: &Failure) -> bool {
-    matches!(failure.code, Code::SignedOut | Code::NeedsHuman)
+    failure.needs_person()
 }
 
 pub(super) fn signed_out(site: &Site) -> Failure {
@@ -45,56 +46,31 @@ pub(super) fn human_check(site: &Site) -> Failure {
 }
 
 impl Turn<'_> {
-    /// Leaves the tab ready to take the prompt. True if that took the person.
-    pub(super) async fn open(&mut self, question: &Question) -> Result<bool> {
+    /// Leaves the tab ready to take the prompt.
+    pub(super) async fn open(&mut self, question: &Question) -> Result<()> {
         let address =
             question.chat.as_ref().map_or_else(|| self.site.fresh_chat(question.temporary), |id| self.site.chat(id));
-        let person_came = self.open_address(&address, question.chat.is_some()).await?;
-        if let Some(chat) = &question.chat {
-            self.wait_for_history(chat).await?;
+        self.arrive(&address, question.chat.is_some()).await?;
+        match &question.chat {
+            Some(chat) => self.wait_for_history(chat).await,
+            None => Ok(()),
         }
-        Ok(person_came)
     }
 
     pub(super) async fn reopen(&mut self, question: &Question, ids: &TurnIds) -> Result<()> {
-        let address = self.site.chat(ids.chat.as_deref().unwrap_or_default());
-        // A machine that has just woken has no network yet.
-        while let Err(failure) = self.open_address(&address, true).await {
-            if !matches!(failure.code, Code::NoNetwork | Code::SiteError | Code::RateLimited) {
-                return Err(failure);
-            }
-            self.step("waiting for the site, to reopen the chat");
-            self.unmet =
-                Some(Code::Unconfirmed.because(format!(
-                    "The turn was interrupted, and its chat could not be reopened. {}",
-                    failure.message
-                )));
-            tokio::time::sleep(self.patience.quiet / 3).await;
-        }
-        self.unmet = None;
+        self.arrive(&self.site.chat(ids.chat.as_deref().unwrap_or_default()), true).await?;
         self.wire.expect(ids, question.chat.is_none());
         self.wire.is_recovering = true;
         Ok(())
     }
 
-    async fn open_address(&mut self, address: &str, is_old_chat: bool) -> Result<bool> {
-        let mut person_came = false;
-        loop {
-            let unmet = match self.arrive(address, is_old_chat).await {
-                Err(unmet) if needs_person(&unmet) => unmet,
-                outcome => return outcome.map(|()| person_came),
-            };
-            self.wait_for_person(unmet).await?;
-            person_came = true;
-            if self.eyes.look.url == address && self.eyes.look.editor && self.obstacle().await?.is_none() {
-                return Ok(true);
-            }
-        }
-    }
-
     /// Loads the page, unless the tab has it ready, and waits for its editor.
     pub(super) async fn arrive(&mut self, address: &str, is_old_chat: bool) -> Result<()> {
         self.step("opening the chat");
+        self.load_editor(address, is_old_chat).await.inspect(|()| self.supervisor.admitted())
+    }
+
+    async fn load_editor(&mut self, address: &str, is_old_chat: bool) -> Result<()> {
         if self.tab.take_ready(self.site, address) {
             self.tab.page().keep_rendering(true).await?;
             // Whatever is wrong with a page from earlier may be its age.
@@ -105,6 +81,10 @@ impl Turn<'_> {
         self.tab.load(self.site, address).await?;
         (self.eyes, self.wire) = (Eyes::new(self.site, self.tab.page().clone()), Wire::new(self.site));
         match self.wait_for_editor(is_old_chat).await {
+            Err(check) if check == human_check(self.site) => {
+                self.wait_for_check_to_clear(check).await?;
+                self.wait_for_editor(is_old_chat).await
+            }
             // With a fresh page that shows an account, the session's word is only one signal of two.
             Err(failure)
                 if failure.code == Code::SignedOut && self.eyes.look.signed_in && !self.eyes.look.signed_out =>
@@ -175,34 +155,15 @@ impl Turn<'_> {
         }))
     }
 
-    async fn wait_for_person(&mut self, unmet: Failure) -> Result<()> {
-        let is_sign_in = unmet.code == Code::SignedOut;
-        self.step(if is_sign_in {
-            "waiting for you to sign in in the browser window"
-        } else {
-            "waiting for you in the browser window"
-        });
-        self.supervisor.noticed(&unmet);
-        self.unmet = Some(unmet);
-        let _shown = self.tab.show().await;
-        let (mut last_session, mut asked_at) = (self.session().await, Instant::now());
-        loop {
-            let look = self.eyes.next(LOOK_EVERY).await?.clone();
-            self.drain_traffic();
-            let looks_ready = look.editor && !look.blocked && wants_person(self.site, &look).is_none();
-            if looks_ready && last_session != Session::SignedOut {
-                break;
-            }
-            if asked_at.elapsed() > ASK_SESSION_EVERY && look.url.starts_with(self.site.base.as_str()) {
-                let before = std::mem::replace(&mut last_session, self.session().await);
-                asked_at = Instant::now();
-                if last_session == Session::SignedIn && before != Session::SignedIn {
-                    break;
-                }
-            }
-        }
-        self.unmet = None;
-        Ok(())
+    /// It touches nothing. The person passes a check in a plain browser, since they may be unable to in this one.
+    async fn wait_for_check_to_clear(&mut self, check: Failure) -> Result<()> {
+        self.step("waiting for the site's check to clear by itself");
+        self.supervisor.noticed(&check);
+        let site = self.site;
+        let has_cleared = |look: &Look| wants_person(site, look).map_or(look.editor, |other| other != check);
+        let most =
+            TIME_TO_CLEAR.min(self.deadline.saturating_duration_since(Instant::now()).saturating_sub(LOOK_EVERY));
+        if self.eyes.wait_for(most, has_cleared).await? { Ok(()) } else { Err(check) }
     }
 
     /// A prompt typed before the history is there would start a branch, or a new chat.
@@ -220,6 +181,11 @@ impl Turn<'_> {
         }
         if has_left(&self.eyes.look) || matches!(self.eyes.look.status, 404 | 410) {
             return Err(gone());
+        }
+        if self.eyes.look.stop {
+            // Words sent now would steer that answer instead of getting their own.
+            self.step("waiting for the chat's last answer to end");
+            self.eyes.wait_for(self.patience.timeout, |look| !look.stop).await?;
         }
         Ok(())
     }

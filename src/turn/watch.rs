@@ -3,7 +3,7 @@
 use super::eyes::missing;
 use super::open::wants_person;
 use super::verdict::{self, Evidence, SETTLE, Shows, Verdict};
-use super::{Question, Sent, Turn};
+use super::{Fate, Question, Turn};
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
 use crate::sites::{Answer, Reading, encoded, rendered};
@@ -23,8 +23,17 @@ struct Watch {
     doubted_since: Option<Instant>,
     stored_read_at: Option<Instant>,
     stored_gap: Duration,
-    stored_status: u16,
+    stored: Stored,
     dismissed: Option<String>,
+}
+
+/// What the last read of the stored chat gave.
+#[derive(Clone, Copy, PartialEq)]
+enum Stored {
+    /// With the HTTP status, or 0 if there was no response.
+    Unread(u16),
+    LacksPrompt,
+    Read,
 }
 
 impl Turn<'_> {
@@ -36,7 +45,7 @@ impl Turn<'_> {
             doubted_since: None,
             stored_read_at: None,
             stored_gap: FIRST_STORED_READ * 2,
-            stored_status: 0,
+            stored: Stored::Unread(0),
             dismissed: None,
         };
         let mut glance = self.eyes.glance(Duration::ZERO);
@@ -46,7 +55,7 @@ impl Turn<'_> {
                 traffic = self.tab.traffic().recv() => self.take_traffic(question, traffic.ok_or(BrowserError::Closed)?).await?,
                 seen = &mut glance => {
                     self.eyes.take(seen?)?;
-                    self.react_to_page(&mut watch).await?;
+                    self.react_to_page(question, &mut watch).await?;
                     let is_settling = self.eyes.steady_since.elapsed() < SETTLE;
                     glance = self.eyes.glance(if is_settling { SETTLE } else { LOOK_EVERY });
                 }
@@ -54,7 +63,7 @@ impl Turn<'_> {
             while let Ok(traffic) = self.tab.traffic().try_recv() {
                 self.take_traffic(question, traffic).await?;
             }
-            self.record_ids(question)?;
+            self.record_ids(question).await?;
             if let Some(answer) = self.conclude(question, &mut watch).await? {
                 if !self.wire.recognised_send && !self.wire.is_recovering {
                     self.warn_of_unchecked_send(question);
@@ -64,7 +73,10 @@ impl Turn<'_> {
         }
     }
 
-    async fn react_to_page(&mut self, watch: &mut Watch) -> Result<()> {
+    async fn react_to_page(&mut self, question: &Question, watch: &mut Watch) -> Result<()> {
+        if self.wire.is_recovering {
+            self.is_on_page = watch.stored != Stored::LacksPrompt && self.page_ends_in(question).await;
+        }
         if self.eyes.look.dialog != watch.dismissed {
             watch.dismissed.clone_from(&self.eyes.look.dialog);
             self.dismiss_dialog().await?;
@@ -72,9 +84,21 @@ impl Turn<'_> {
         self.press_again_if_ignored(&mut watch.presses).await
     }
 
+    /// Whether the last turn of a reopened chat is ours. Words tell only in a chat of one turn: prompts repeat.
+    async fn page_ends_in(&self, question: &Question) -> bool {
+        let (look, ids) = (&self.eyes.look, self.wire.decoder.ids());
+        let letters = |text: &str, most| text.chars().filter(|c| c.is_alphanumeric()).take(most).collect::<String>();
+        let has_our_words = |shown: &String| letters(shown, usize::MAX).contains(&letters(&question.prompt, 40));
+        if question.chat.is_none() && look.prompt.as_ref().is_none_or(has_our_words) {
+            return true;
+        }
+        let html: String = self.eyes.call("turnHtml", json!({})).await.unwrap_or_default();
+        [ids.prompt, ids.answer].iter().flatten().any(|id| html.contains(id))
+    }
+
     async fn conclude(&mut self, question: &Question, watch: &mut Watch) -> Result<Option<Answer>> {
         let reading = self.wire.reading();
-        let page = self.page_shows(question);
+        let page = self.page_shows();
         let is_cut = reading == Reading::Cut;
         if (page == Shows::Work && (self.eyes.look.stop || !is_cut))
             || (page == Shows::Turn && self.wire.has_open_unknown_request())
@@ -97,16 +121,24 @@ impl Turn<'_> {
         let has_not_read = self.wire.is_recovering && watch.stored_read_at.is_none();
         match verdict::weigh(evidence) {
             Verdict::Answer(answer) => return Ok(Some(answer)),
-            Verdict::Fail(failure) => return Err(self.failed(failure)?),
             // The stored text is exact, so a reopened chat is read that way first.
             _ if has_not_read => self.consult_stored(watch).await,
+            Verdict::Fail(failure) => return Err(self.stated(failure)),
             Verdict::ReadPage => {
                 return match self.read_page().await {
-                    Err(failure) if failure.code != Code::BrowserLost => self.last_chance(watch, failure).await,
+                    Err(failure) if failure.code != Code::BrowserLost => {
+                        self.consult_stored(watch).await;
+                        self.last_word(failure)
+                    }
                     answer => answer.map(Some),
                 };
             }
-            Verdict::GiveUp => return self.last_chance(watch, self.why_nothing_came(page, watch)).await,
+            Verdict::GiveUp => {
+                self.consult_stored(watch).await;
+                let failure;
+                (failure, self.fate) = self.why_nothing_came(page, watch.stored);
+                return self.last_word(failure);
+            }
             Verdict::Wait if !wire_is_still && !self.wire.is_recovering => watch.doubted_since = None,
             waiting @ (Verdict::Wait | Verdict::Doubt) => {
                 // With nothing amiss but silence, a long turn must not read its chat over and over.
@@ -121,66 +153,97 @@ impl Turn<'_> {
         Ok(None)
     }
 
-    fn page_shows(&self, question: &Question) -> Shows {
+    fn page_shows(&self) -> Shows {
         let look = &self.eyes.look;
-        let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).take(400).collect::<String>();
-        let opening: String = letters(&question.prompt).chars().take(40).collect();
-        // In a reopened chat, the last prompt may be an earlier one.
-        let is_another_turn = self.wire.is_recovering
-            && question.chat.is_some()
-            && !look.prompt.as_ref().is_some_and(|shown| letters(shown).contains(&opening));
-        match wants_person(self.site, look).filter(|_| !look.editor) {
-            Some(wanted) => Shows::Failure(wanted),
-            None if is_another_turn => Shows::Nothing,
-            None => match verdict::shows(&self.site.profile, look, self.eyes.saw_streaming) {
-                // A reopened page's error may be about the reopening.
-                Shows::Failure(_) if self.wire.is_recovering && look.turn.is_none() => Shows::Nothing,
-                shows => shows,
-            },
+        if let Some(wanted) = wants_person(self.site, look).filter(|_| !look.editor) {
+            return Shows::Failure(wanted);
+        }
+        match verdict::shows(&self.site.profile, look, self.eyes.saw_streaming) {
+            // Work on any turn is a reason to wait, and nothing else of another turn counts.
+            Shows::Work => Shows::Work,
+            _ if !self.is_on_page => Shows::Nothing,
+            // A reopened page's error may be about the reopening.
+            Shows::Failure(_) if self.wire.is_recovering && look.turn.is_none() => Shows::Nothing,
+            shows => shows,
         }
     }
 
-    /// A send that the site turned away at its door reached no model.
-    fn failed(&mut self, failure: Failure) -> Result<Failure> {
-        let was_turned_away =
-            matches!(failure.code, Code::SignedOut | Code::NeedsHuman | Code::RateLimited | Code::AccountWarning);
-        if self.wire.rejection.is_some() && was_turned_away {
-            self.record(Sent::No)?;
-        }
-        Ok(failure)
+    /// Notes what a failure that the wire or the page has stated says of the prompt.
+    fn stated(&mut self, failure: Failure) -> Failure {
+        let is_at_door = failure.needs_person() || matches!(failure.code, Code::RateLimited | Code::AccountWarning);
+        self.fate = match (self.wire.reading(), failure.code) {
+            (_, Code::Unconfirmed | Code::SiteChanged) => Fate::Unseen,
+            (Reading::Failed(_), _) if self.wire.rejection.is_some() && is_at_door => Fate::TurnedAway,
+            _ if self.eyes.look.asks_user && failure.needs_person() => Fate::Unfinished,
+            (Reading::Failed(_), Code::NeedsHuman) => Fate::Unfinished,
+            (Reading::Failed(_), _) => Fate::Failed,
+            _ if failure.needs_person() => Fate::Unseen,
+            _ if self.wire.is_recovering || failure.code == Code::Incomplete => Fate::Unfinished,
+            _ => Fate::Failed,
+        };
+        failure
     }
 
-    async fn last_chance(&mut self, watch: &mut Watch, failure: Failure) -> Result<Option<Answer>> {
-        self.consult_stored(watch).await;
+    /// What the wire says now that the stored chat has been read, or else `failure`.
+    fn last_word(&mut self, failure: Failure) -> Result<Option<Answer>> {
         match self.wire.reading() {
             Reading::Finished(answer) | Reading::Likely(answer) => Ok(Some(answer)),
-            Reading::Failed(stated) => Err(stated),
+            Reading::Failed(failure) => Err(self.stated(failure)),
             _ => Err(failure),
         }
     }
 
-    fn why_nothing_came(&self, page: Shows, watch: &Watch) -> Failure {
+    fn why_nothing_came(&self, page: Shows, stored: Stored) -> (Failure, Fate) {
         let said = if let Shows::Failure(shown) = &page { shown.message.as_str() } else { "" };
-        match self.wire.reading() {
-            Reading::Silent if self.wire.is_recovering => Code::Unconfirmed.because(format!(
-                "The turn was interrupted, and its chat could not be reopened or does not hold the prompt (HTTP {}). It was not sent again.",
-                watch.stored_status
-            )),
-            Reading::Silent | Reading::Ended if !self.eyes.look.turn.as_ref().is_some_and(|turn| turn.streaming) => {
-                let wire = if self.wire.recognised_send { "The site's reply was not understood." } else { "No request matched `wire.send`." };
-                let turn = self.eyes.look.turn.as_ref();
-                let role = turn.map_or("turn", |turn| if turn.has_text { "finished" } else { "body" });
-                Code::SiteChanged.because(wire).and(missing(self.site, role).message)
+        let unconfirmed = |cause: &str| {
+            Code::Unconfirmed.because(format!("The turn was interrupted, and {cause}. It was not sent again."))
+        };
+        let is_streaming = self.eyes.look.turn.as_ref().is_some_and(|turn| turn.streaming);
+        match (self.wire.reading(), stored) {
+            (Reading::Silent, Stored::LacksPrompt) if self.wire.is_recovering => {
+                (unconfirmed("its chat does not hold the prompt"), Fate::Absent)
             }
-            _ => Code::Incomplete.because(format!("The answer was cut off, and was finished nowhere. {said}").trim_end()),
+            (Reading::Silent, Stored::Unread(status)) if self.wire.is_recovering && !self.has_turn_on_page() => {
+                let fate = if matches!(status, 404 | 410) { Fate::Absent } else { Fate::Unseen };
+                (unconfirmed(&format!("its chat could not be read (HTTP {status})")), fate)
+            }
+            (Reading::Silent | Reading::Ended, _) if !is_streaming => {
+                let is_known = self.wire.recognised_send || self.wire.is_recovering;
+                let wire =
+                    if is_known { "The site's reply was not understood." } else { "No request matched `wire.send`." };
+                let role =
+                    self.eyes.look.turn.as_ref().map_or("turn", |turn| if turn.has_text { "finished" } else { "body" });
+                (Code::SiteChanged.because(wire).and(missing(self.site, role).message), Fate::Unseen)
+            }
+            (_, Stored::Unread(0)) if self.wire.decoder.ids().chat.is_some() => (
+                Code::NoNetwork.because("The answer was cut off, and the site no longer responds. Check the network."),
+                Fate::Unseen,
+            ),
+            _ => {
+                let cut = Code::Incomplete
+                    .because(format!("The answer was cut off, and was finished nowhere. {said}").trim_end());
+                (cut, if matches!(stored, Stored::Unread(429 | 500..)) { Fate::Unseen } else { Fate::Unfinished })
+            }
         }
     }
 
+    fn has_turn_on_page(&self) -> bool {
+        self.is_on_page && self.eyes.look.turn.is_some()
+    }
+
     async fn consult_stored(&mut self, watch: &mut Watch) {
-        if let Some(chat) = self.wire.decoder.ids().chat {
+        let ids = self.wire.decoder.ids();
+        if let Some(chat) = ids.chat {
             let (status, document) = self.read_stored(&chat).await;
-            watch.stored_status = status;
             watch.stored_gap = (watch.stored_gap * if status == 429 { 4 } else { 2 }).min(LONGEST_STORED_GAP);
+            watch.stored = match (status, ids.prompt) {
+                (200, Some(prompt)) if !document.is_null() && !document.to_string().contains(&prompt) => {
+                    Stored::LacksPrompt
+                }
+                (200, _) if !document.is_null() => Stored::Read,
+                _ => Stored::Unread(status),
+            };
+            self.is_on_page &= !(self.wire.is_recovering && watch.stored == Stored::LacksPrompt);
             if status == 200 {
                 self.wire.document(document);
             }
@@ -196,6 +259,9 @@ impl Turn<'_> {
     }
 
     pub(super) async fn read_page(&self) -> Result<Answer> {
+        if !self.is_on_page {
+            return Err(Code::Unconfirmed.because("The last turn on the page is not known to be this prompt's."));
+        }
         let turn = self.eyes.look.turn.clone().unwrap_or_default();
         if !turn.has_text && !turn.images.is_empty() {
             return Ok(Answer { witness: crate::sites::Witness::Page, ..Answer::default() });

@@ -1,11 +1,10 @@
 //! The status page and what it reads. Nothing here delivers a result or shows a temporary chat.
 
 use super::protocol::Request;
-use super::snapshot::may_show;
 use super::{Front, Snapshot};
 use crate::base::failure::{Failure, Result};
 use crate::base::{excerpt, files};
-use crate::jobs::{Exchange, Picture};
+use crate::jobs::{Exchange, Picture, split_id};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -73,9 +72,6 @@ async fn gallery(State(front): State<Arc<Front>>) -> Result<Json<Vec<Series>>> {
     let pictures: Vec<Picture> = front.ask(Request::Pictures { most: MOST_PICTURES }).await?;
     let mut gallery = Vec::<Series>::new();
     for Picture { job, group, subject, images } in pictures {
-        if !may_show(&front, job.clone()).await {
-            continue;
-        }
         let urls = (1..=images.len()).map(|number| format!("/status/images/{job}/{number}")).collect();
         let earlier = gallery.extract_if(.., |series| series.group == group).next();
         let mut series = earlier.unwrap_or(Series { group, versions: Vec::new() });
@@ -100,7 +96,7 @@ async fn image(State(front): State<Arc<Front>>, Path((job, number)): Path<(Strin
 /// The jobs that `id` names, without the rest of their chats.
 async fn exchanges(front: &Front, id: &str) -> Result<Vec<Exchange>> {
     let mut all: Vec<Exchange> = front.ask(Request::History { id: id.into() }).await?;
-    all.retain(|exchange| exchange.id == id || exchange.id.split('-').next() == Some(id));
+    all.retain(|exchange| exchange.id == id || split_id(&exchange.id).0 == id);
     Ok(all)
 }
 

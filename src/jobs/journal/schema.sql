@@ -1,4 +1,4 @@
--- Version 1. Times are milliseconds since 1970. JSON columns hold the types in records.rs.
+-- Version 2. Times are milliseconds since 1970. JSON columns hold the types in records.rs and machine/record.rs.
 
 CREATE TABLE calls (
   id TEXT PRIMARY KEY,
@@ -12,7 +12,7 @@ CREATE TABLE calls (
   detached INTEGER NOT NULL DEFAULT 0,
   delivered INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX calls_by_fingerprint ON calls (fingerprint) WHERE NOT delivered;
+CREATE INDEX calls_by_fingerprint ON calls (fingerprint, touched);
 CREATE INDEX calls_by_directory ON calls (directory, created);
 CREATE INDEX calls_by_age ON calls (touched);
 
@@ -24,29 +24,41 @@ CREATE TABLE jobs (
   thread TEXT NOT NULL,
   site TEXT NOT NULL,
   temporary INTEGER NOT NULL,
+  -- Empty for a temporary chat.
   subject TEXT NOT NULL,
-  -- queued: nothing sent. sent: it may have been. answered: its files are still to be written. ended.
+  -- The record in a word, for queries: waiting, running, collectable or ended.
   stage TEXT NOT NULL,
-  progress TEXT NOT NULL DEFAULT '{}',
-  saved TEXT,
-  -- For the usage report.
+  record TEXT NOT NULL DEFAULT '{}',
+  -- When its last message was sent, or else when it ended. This and the next four are for the usage report.
   used INTEGER,
   messages INTEGER NOT NULL DEFAULT 0,
   images INTEGER NOT NULL DEFAULT 0,
   model TEXT,
-  code TEXT
+  code TEXT,
+  -- Where its output goes, and a digest of what it asked.
+  target TEXT,
+  digest TEXT
 );
 CREATE INDEX jobs_by_call ON jobs (call, position);
 CREATE INDEX jobs_by_thread ON jobs (thread);
 CREATE INDEX jobs_by_use ON jobs (used);
 CREATE INDEX jobs_unfinished ON jobs (stage) WHERE stage != 'ended';
+CREATE INDEX jobs_temporary ON jobs (call) WHERE temporary;
 
--- Large texts are kept apart, so that a change of stage rewrites little.
+-- Large texts are kept apart, so that a change of state rewrites little.
 CREATE TABLE specs (job TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, spec TEXT NOT NULL);
 CREATE TABLE outcomes (job TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, outcome TEXT NOT NULL);
 
--- Which prompt each output came from. It outlives the jobs, and holds no text.
-CREATE TABLE outputs (target TEXT PRIMARY KEY, digest TEXT NOT NULL, files TEXT NOT NULL);
+-- Messages that a job sent to a site which it has left for a fallback.
+CREATE TABLE messages_elsewhere (job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE, site TEXT NOT NULL);
+CREATE INDEX messages_elsewhere_by_job ON messages_elsewhere (job);
 
--- Cooldowns and allowances, by name.
+-- The newest job that named each output.
+CREATE TABLE claims (target TEXT PRIMARY KEY, job TEXT NOT NULL REFERENCES jobs ON DELETE CASCADE);
+CREATE INDEX claims_by_job ON claims (job);
+
+-- Which prompt each output came from. It outlives the jobs, and holds no text.
+CREATE TABLE outputs (target TEXT NOT NULL, digest TEXT NOT NULL, files TEXT NOT NULL, PRIMARY KEY (target, digest));
+
+-- Cooldowns, allowances, sign-ins and picker choices, by name.
 CREATE TABLE notes (name TEXT PRIMARY KEY, note TEXT NOT NULL);

@@ -1,0 +1,180 @@
+//! What the journal can tell: recent calls, a chat's history, usage and pictures.
+
+use super::{Journal, parsed};
+use crate::base::failure::Result;
+use crate::jobs::{Cooldown, Kept, Outcome, Output, Spec, Summary, output, unknown_id};
+use crate::sites::{Allowance, SiteId};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan, ZonedDateTime};
+use rusqlite::params;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// One prompt and what came of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Exchange {
+    pub id: String,
+    pub site: SiteId,
+    pub temporary: bool,
+    /// The caller's own words. Empty where the tool wrote all of the prompt, or the text was erased.
+    pub prompt: String,
+    /// Without its prompt.
+    pub spec: Spec,
+    pub thread: String,
+    pub outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Period {
+    #[default]
+    Today,
+    Week,
+    Month,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    pub rows: Vec<UsageRow>,
+    /// As each site last reported them.
+    pub allowances: Vec<(SiteId, Allowance)>,
+    pub cooldowns: Vec<Cooldown>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct UsageRow {
+    pub site: SiteId,
+    pub model: String,
+    pub messages: u32,
+    pub images: u32,
+    pub failures: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Picture {
+    pub job: String,
+    /// Versions of one image share it.
+    pub group: String,
+    pub subject: String,
+    pub images: Vec<Kept>,
+}
+
+impl Period {
+    /// A week is the last 7 days and a month the last 30, from local midnight.
+    fn start(self, now: Timestamp) -> i64 {
+        let days_before = [0, 6, 29][self as usize];
+        let start = ZonedDateTime::new(now, TimeZone::system())
+            .start_of_day()
+            .and_then(|today| today.checked_sub(days_before.days()));
+        start.map_or(now, |start| start.timestamp()).as_millisecond()
+    }
+}
+
+impl Journal {
+    /// The latest calls, of one directory or of all.
+    pub fn recent(&self, directory: Option<&Path>, most: usize) -> Result<Vec<Summary>> {
+        let latest = match directory {
+            Some(_) => "SELECT * FROM calls WHERE directory = ?1 ORDER BY created DESC LIMIT ?2",
+            None => "SELECT * FROM calls WHERE ?1 IS NULL ORDER BY rowid DESC LIMIT ?2",
+        };
+        let sql = format!(
+            "SELECT latest.id, plan ->> 'tool', created, (SELECT subject FROM jobs WHERE call = latest.id AND position = 0),
+                    count(*), sum(stage IN ('collectable', 'ended')), count(code), delivered
+             FROM ({latest}) AS latest JOIN jobs ON call = latest.id GROUP BY latest.id ORDER BY created DESC"
+        );
+        self.all(&sql, params![directory.map(Path::to_string_lossy), most as i64], |row| {
+            let count = |column| row.get::<_, u32>(column).map(|count| count as usize);
+            Ok(Summary {
+                id: row.get(0)?,
+                tool: row.get(1)?,
+                created: Timestamp::from_millisecond(row.get(2)?).unwrap_or_default(),
+                subject: row.get(3)?,
+                size: count(4)?,
+                ended: count(5)?,
+                failed: count(6)?,
+                running: false,
+                delivered: row.get(7)?,
+            })
+        })
+    }
+
+    /// The whole chat of a job, or every job of a call and of the calls that it follows, oldest first.
+    pub fn history(&self, id: &str) -> Result<Vec<Exchange>> {
+        let (mut all, mut next) = (Vec::new(), Some(id.to_owned()));
+        while let Some(id) = next.take() {
+            let plan = self.call(&id)?.map(|call| call.plan);
+            let filter = match plan.filter(|plan| plan.size > 1 || plan.follows.is_some()) {
+                Some(plan) => {
+                    next = plan.follows;
+                    "call = ?1"
+                }
+                None => "thread = (SELECT thread FROM jobs WHERE id = ?1)",
+            };
+            let sql =
+                format!("SELECT id, json_quote(site), temporary, thread FROM jobs WHERE {filter} ORDER BY rowid DESC");
+            for (id, site, temporary, thread) in
+                self.all(&sql, [id], |row| Ok((row.get::<_, String>(0)?, parsed(row, 1)?, row.get(2)?, row.get(3)?)))?
+            {
+                let mut spec = self.spec(&id)?.unwrap_or_default();
+                let whole = std::mem::take(&mut spec.prompt);
+                all.push(Exchange {
+                    prompt: spec.said.take().unwrap_or(whole),
+                    outcome: self.outcome(&id)?,
+                    id,
+                    site,
+                    temporary,
+                    thread,
+                    spec,
+                });
+            }
+        }
+        all.reverse();
+        if all.is_empty() { Err(unknown_id(id)) } else { Ok(all) }
+    }
+
+    /// Without the cooldowns.
+    pub fn usage(&self, period: Period, now: Timestamp) -> Result<Usage> {
+        let rows = self.all(
+            "SELECT json_quote(site), coalesce(model, 'unknown'), sum(messages), sum(images), sum(coalesce(code, 'cancelled') != 'cancelled') FROM (
+               SELECT site, model, messages, images, code FROM jobs WHERE used >= ?1 AND (messages > 0 OR code NOT IN ('bad_input', 'cancelled'))
+               UNION ALL SELECT other.site, NULL, 1, 0, NULL FROM messages_elsewhere AS other CROSS JOIN jobs ON id = job WHERE used >= ?1)
+             GROUP BY 1, 2 ORDER BY 1, 2",
+            [period.start(now)],
+            |row| Ok(UsageRow { site: parsed(row, 0)?, model: row.get(1)?, messages: row.get(2)?, images: row.get(3)?, failures: row.get(4)? }),
+        )?;
+        let mut allowances = Vec::new();
+        for site in SiteId::ALL {
+            let reported: Vec<Allowance> = self.note(&format!("allowances {site}"))?;
+            allowances.extend(reported.into_iter().map(|allowance| (site, allowance)));
+        }
+        Ok(Usage { rows, allowances, cooldowns: Vec::new() })
+    }
+
+    pub fn messages_today(&self, site: SiteId, now: Timestamp) -> Result<usize> {
+        let sql = "SELECT (SELECT coalesce(sum(messages), 0) FROM jobs WHERE used >= ?1 AND site = ?2)
+                        + (SELECT count(*) FROM messages_elsewhere AS other CROSS JOIN jobs ON id = job WHERE used >= ?1 AND other.site = ?2)";
+        let count = self.one(sql, (Period::Today.start(now), site.to_string()), |row| row.get::<_, u32>(0))?;
+        Ok(count.unwrap_or_default() as usize)
+    }
+
+    pub fn pictures(&self, most: usize) -> Result<Vec<Picture>> {
+        let sql = "SELECT id, thread, subject FROM jobs WHERE images > 0 AND NOT temporary ORDER BY used DESC LIMIT ?";
+        let jobs: Vec<(String, String, String)> = self.all(sql, [most as i64], |row| row.try_into())?;
+        let mut pictures: Vec<(Picture, String, Option<std::path::PathBuf>)> = Vec::new();
+        for (job, thread, subject) in jobs.into_iter().rev() {
+            let Some(Outcome { result: Ok(done), output: output @ Output::Images { .. }, .. }) = self.outcome(&job)?
+            else {
+                continue;
+            };
+            // A version continues the chat, or takes the same name.
+            let target = output::target(&output);
+            let earlier = pictures
+                .iter()
+                .find(|(_, known_thread, known_target)| *known_thread == thread || *known_target == target);
+            let group = earlier.map_or(&job, |(picture, ..)| &picture.group).clone();
+            pictures.push((Picture { job, group, subject, images: done.images }, thread, target));
+        }
+        Ok(pictures.into_iter().map(|(picture, ..)| picture).collect())
+    }
+}

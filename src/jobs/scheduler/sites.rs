@@ -1,0 +1,242 @@
+//! What the scheduler has learned of each site: its pace, its need for the person, its faults and its picker.
+
+use super::obstacles::Obstacle;
+use super::{Effect, JobNumber, Scheduler, Use};
+use crate::base::failure::{Code, Failure, Result};
+use crate::jobs::journal::Journal;
+use crate::jobs::machine::{Event, State};
+use crate::sites::{Allowance, SiteId};
+use crate::turn::{Fate, Remembered};
+use jiff::{SignedDuration, Timestamp};
+
+const FAILURES_TO_STOP: u32 = 3;
+/// The gap doubles each time that the site still needs the person.
+const FIRST_GAP_BETWEEN_TRIES: SignedDuration = SignedDuration::from_secs(15);
+/// Long enough for the next call of a series to come.
+const PUT_BACK_AFTER: SignedDuration = SignedDuration::from_secs(3);
+const MOST_PUT_BACK_TRIES: u32 = 3;
+
+#[derive(Default)]
+pub struct Standing {
+    pub sent_at: Option<Timestamp>,
+    /// When a job last got a tab in order to send.
+    pub started_at: Option<Timestamp>,
+    pub need: Option<Need>,
+    /// How often it has needed the person since its last answer.
+    needs_in_a_row: u32,
+    failures_in_a_row: u32,
+    /// The account may hold a picker choice of ours.
+    is_disturbed: bool,
+    put_back: PutBack,
+    put_back_tries: u32,
+}
+
+/// What a site asks of the person.
+pub struct Need {
+    pub failure: Failure,
+    /// From then on, one job at a time may see whether it still does. `None` if seeing would take another send.
+    pub try_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum PutBack {
+    #[default]
+    NotDue,
+    At(Timestamp),
+    Running,
+}
+
+impl Standing {
+    pub fn load(journal: &Journal, site: SiteId) -> Result<Self> {
+        Ok(Self { is_disturbed: remembered_choices(journal, site)?.is_disturbed(), ..Self::default() })
+    }
+}
+
+impl Scheduler {
+    pub(super) fn standing(&mut self, site: SiteId) -> &mut Standing {
+        self.sites.entry(site).or_default()
+    }
+
+    /// Draws from one job's turn what holds for the others too.
+    pub(super) fn learn_of_site(&mut self, number: JobNumber, event: &mut Event) {
+        let (job, now) = (&self.jobs[&number], self.now);
+        let site = job.site();
+        match event {
+            // The page takes a moment to send, so the gap starts again when it has.
+            Event::Sent(_) if job.record.state == State::Pressing => self.standing(site).sent_at = Some(now),
+            Event::Answered(_) | Event::Unfit(_) => {
+                let standing = self.standing(site);
+                (standing.failures_in_a_row, standing.needs_in_a_row) = (0, 0);
+            }
+            Event::Failed(failure, fate) => {
+                self.impose(&job.uses(), failure);
+                match (failure.code, *fate) {
+                    (_, Fate::Unseen | Fate::TurnedAway) if failure.needs_person() => {
+                        let standing = self.standing(site);
+                        let gap = FIRST_GAP_BETWEEN_TRIES * (1 << standing.needs_in_a_row.min(10));
+                        standing.needs_in_a_row += 1;
+                        self.set_need(site, failure, (*fate == Fate::Unseen).then(|| now + gap));
+                    }
+                    (Code::SiteChanged | Code::NoBrowser | Code::NoDisplay | Code::NoNetwork, _) => {
+                        self.count_failure(number, failure);
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn take_notice(&mut self, number: JobNumber, mut notice: Failure) {
+        let Some(job) = self.jobs.get_mut(&number) else { return };
+        let (used, is_unsent) = (job.uses(), job.record.state.is_before_press());
+        if !notice.needs_person() {
+            if !(is_unsent && notice.code == Code::RateLimited && std::mem::replace(&mut job.has_heeded_notice, true)) {
+                self.impose(&used, &mut notice);
+            }
+        } else if job.record.state != State::Leaving {
+            // One tab is enough to see whether a check clears by itself.
+            let site = used.model.site;
+            self.standing(site).need = Some(Need { failure: notice, try_at: Some(self.now) });
+            let is_beside = |other: JobNumber| other != number && self.jobs[&other].site() == site;
+            let beside = self.numbers_where(|other, job| job.record.state == State::Composing && is_beside(other));
+            beside.into_iter().for_each(|other| self.apply(other, Event::MustWait));
+        }
+    }
+
+    fn set_need(&mut self, site: SiteId, failure: &Failure, try_at: Option<Timestamp>) {
+        self.standing(site).need = Some(Need { failure: failure.clone(), try_at });
+        self.effects.push(Effect::Notify(site, failure.clone()));
+        if failure.code == Code::SignedOut {
+            self.note_signed_out(site);
+        }
+        self.stir();
+    }
+
+    /// Lets the next job see whether the site still needs the person.
+    pub(super) fn knock(&mut self, site: SiteId) {
+        let now = self.now;
+        self.standing(site).need.iter_mut().for_each(|need| need.try_at = Some(now));
+        self.stir();
+    }
+
+    pub fn note_admitted(&mut self, site: SiteId) {
+        self.journal.set_note(&sign_in_note(site), &true);
+        if self.standing(site).need.take().is_some() {
+            self.stir();
+        }
+    }
+
+    pub fn note_signed_out(&mut self, site: SiteId) {
+        self.journal.set_note(&sign_in_note(site), &false);
+    }
+
+    /// As last seen. `None` if no turn or check has told.
+    pub fn is_signed_in(&self, site: SiteId) -> Result<Option<bool>> {
+        self.journal.note(&sign_in_note(site))
+    }
+
+    pub fn note_allowances(&mut self, site: SiteId, allowances: &[Allowance]) {
+        self.journal.set_note(&format!("allowances {site}"), &allowances);
+    }
+
+    /// Counts a failure that the next job would meet too, and after a few fails the jobs that are next.
+    fn count_failure(&mut self, number: JobNumber, failure: &Failure) {
+        let site = self.jobs[&number].site();
+        self.standing(site).failures_in_a_row += 1;
+        if self.standing(site).failures_in_a_row < FAILURES_TO_STOP {
+            return;
+        }
+        let cause =
+            format!("Not tried, because {FAILURES_TO_STOP} jobs in a row failed like this: {}", failure.message);
+        let queued = self.numbers_where(|other, job| {
+            let is_queued = || matches!(self.obstacle(other, job), None | Some(Obstacle::Until(_)));
+            job.record.state == State::Waiting && job.site() == site && is_queued()
+        });
+        queued.into_iter().for_each(|other| self.apply(other, Event::Refused(failure.code.because(&cause))));
+    }
+
+    /// For a message that is no job's: when it may be sent, or why it may not.
+    pub fn clear_message(&mut self, used: &Use, gap: SignedDuration) -> Result<Option<Timestamp>> {
+        let (now, site) = (self.now, used.model.site);
+        let limit = self.cooldown_on(|| used.clone()).map(|cooldown| cooldown.end(now, false)).transpose()?;
+        let due = limit.max(self.sites[&site].sent_at.map(|sent| sent + gap)).filter(|due| *due > now);
+        if due.is_none() {
+            self.standing(site).sent_at = Some(now);
+        }
+        Ok(due)
+    }
+
+    pub fn note_choices(&mut self, site: SiteId, choices: &serde_json::Value, is_disturbed: bool) {
+        self.journal.set_note(&choices_note(site), choices);
+        self.standing(site).is_disturbed = is_disturbed;
+        self.stir();
+    }
+
+    pub fn note_put_back_ended(&mut self, site: SiteId) {
+        self.standing(site).put_back = PutBack::NotDue;
+        self.stir();
+    }
+
+    /// Puts the person's choices back once no job needs ours. Gives when to look again.
+    pub(super) fn tend_picker(&mut self, site: SiteId) -> Option<Timestamp> {
+        let standing = &self.sites[&site];
+        if standing.put_back == PutBack::Running {
+            return None;
+        }
+        let needs_ours = |(number, job): (&JobNumber, &super::Job)| {
+            let is_next = || matches!(self.obstacle(*number, job), None | Some(Obstacle::Until(_)));
+            let (state, chooses) = (&job.record.state, job.makes_choice || job.record.turn.model.name.is_some());
+            chooses
+                && job.site() == site
+                && (state.is_before_press() || *state == State::Pressing || (*state == State::Waiting && is_next()))
+        };
+        let is_early = !standing.is_disturbed || self.jobs.iter().any(needs_ours);
+        let (now, is_paused) = (self.now, self.pauses > 0);
+        let standing = self.standing(site);
+        if is_early {
+            standing.put_back_tries = 0;
+        }
+        standing.put_back = match standing.put_back {
+            _ if is_early || standing.need.is_some() || standing.put_back_tries >= MOST_PUT_BACK_TRIES => {
+                PutBack::NotDue
+            }
+            PutBack::At(due) if due <= now => PutBack::Running,
+            PutBack::NotDue if !is_paused => PutBack::At(now + PUT_BACK_AFTER),
+            same => same,
+        };
+        match standing.put_back {
+            PutBack::At(due) => return Some(due),
+            PutBack::NotDue => {}
+            PutBack::Running => {
+                standing.put_back_tries += 1;
+                self.effects.push(Effect::PutBack(site));
+            }
+        }
+        None
+    }
+
+    pub(super) fn has_picker_to_put_back(&self) -> bool {
+        self.sites.values().any(|standing| standing.put_back != PutBack::NotDue)
+    }
+
+    /// The browser is about to close, so no job will need our choices.
+    pub(super) fn hasten_put_back(&mut self) {
+        for standing in self.sites.values_mut().filter(|standing| matches!(standing.put_back, PutBack::At(_))) {
+            standing.put_back = PutBack::At(self.now);
+        }
+        self.stir();
+    }
+}
+
+pub fn remembered_choices(journal: &Journal, site: SiteId) -> Result<Remembered> {
+    journal.note(&choices_note(site))
+}
+
+fn choices_note(site: SiteId) -> String {
+    format!("choices {site}")
+}
+
+fn sign_in_note(site: SiteId) -> String {
+    format!("signed in {site}")
+}
