@@ -1,12 +1,17 @@
 //! Calls a tool for a person or a shell: progress on the terminal, Ctrl-C, and the answer alone on standard output.
 
-use super::{remark, write_line};
-use crate::base::failure::{Code, Result};
+use super::terminal::one_line;
+use super::{login, remark, write_line};
+use crate::base::failure::{Code, Failure, Result};
+use crate::jobs::Overview;
+use crate::server::protocol::Request;
 use crate::server::{Front, Receipt, Update, asked_to_end};
+use crate::sites::SiteId;
 use crate::tools::clients::Client;
 use crate::tools::{Block, Effect, State, ToolResult, find};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::Value;
+use serde_json::{Map, Value};
+use std::io::{IsTerminal, stderr, stdin};
 use std::time::Duration;
 
 const SPINNER: &str = "{spinner} {elapsed} {wide_msg}";
@@ -22,6 +27,16 @@ pub struct Reply {
 pub async fn call(mut front: Front, tool: &str, arguments: Value) -> Result<Reply> {
     let Value::Object(arguments) = arguments else { unreachable!("arguments are an object") };
     front.update_every = Duration::from_secs(1);
+    loop {
+        let reply = call_once(&front, tool, arguments.clone()).await?;
+        let Some(site) = reply.accepted_login(&front).await? else { return Ok(reply) };
+        // With its result unconfirmed, the same call sends only what is missing.
+        drop(reply);
+        login::run(&front, site).await?;
+    }
+}
+
+async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
     // The library draws on standard error, and only if that is a terminal.
     let bar = ProgressBar::no_length().with_style(style(SPINNER));
     bar.enable_steady_tick(Duration::from_millis(120));
@@ -29,7 +44,7 @@ pub async fn call(mut front: Front, tool: &str, arguments: Value) -> Result<Repl
         bar.set_style(style(if update.total > 1 { BAR } else { SPINNER }));
         bar.set_length(update.total as u64);
         bar.set_position(update.ended as u64);
-        bar.set_message(update.message);
+        bar.set_message(one_line(&update.message));
     };
     let ended = tokio::select! {
         () = asked_to_end() => None,
@@ -59,6 +74,28 @@ fn style(template: &str) -> ProgressStyle {
 }
 
 impl Reply {
+    /// Offers the sign-in window to a person at a terminal, if a site's need for them made the call fail.
+    async fn accepted_login(&self, front: &Front) -> Result<Option<SiteId>> {
+        let report = &self.result.report;
+        let errors = report.items.iter().flatten().chain([&report.whole]).filter_map(|item| item.error.as_ref());
+        let needs: Vec<_> = errors.filter(|error| error.needs_person()).collect();
+        if needs.is_empty() || !stdin().is_terminal() || !stderr().is_terminal() {
+            return Ok(None);
+        }
+        let was_met = |need: &Failure| needs.iter().any(|error| error.message.contains(&need.message));
+        let sites = front.ask::<Overview>(Request::Overview).await?.sites.into_iter();
+        let Some((site, need)) = sites.filter_map(|known| Some((known.site, known.need.filter(was_met)?))).next()
+        else {
+            return Ok(None);
+        };
+        remark(&format!("{need}\nOpen {} now, and go on afterwards? [Y/n]", site.title()));
+        let line = tokio::select! {
+            () = asked_to_end() => None,
+            line = tokio::task::spawn_blocking(|| stdin().lines().next()?.ok()) => line.ok().flatten(),
+        };
+        Ok(line.filter(|line| matches!(line.trim().to_lowercase().as_str(), "" | "y" | "yes")).map(|_| site))
+    }
+
     /// What the tool says, unless that is only its failure.
     pub fn text(&self) -> String {
         let report = &self.result.report;

@@ -42,5 +42,9 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
 pub async fn resume(front: &Front, site: Option<SiteId>) -> Result<()> {
     let resumed: Vec<SiteId> = front.ask(Request::Resume { site }).await?;
     let titles: Vec<_> = resumed.into_iter().map(SiteId::title).collect();
-    print(&if titles.is_empty() { "Nothing was paused.".into() } else { format!("Resumed {}.", titles.join(" and ")) })
+    print(&if titles.is_empty() {
+        "No warning or limit is holding anything back.".into()
+    } else {
+        format!("Resumed {}.", titles.join(" and "))
+    })
 }

@@ -221,7 +221,9 @@ impl Queue {
     pub async fn overview(&self) -> Result<Overview> {
         self.ask(|scheduler| {
             let ((working, queued), usage) = (scheduler.load_of_work(), usage(scheduler, Period::Today)?);
-            let sites = SiteId::ALL.map(|site| Ok(SignIn { site, signed_in: scheduler.is_signed_in(site)? }));
+            let sites = SiteId::ALL.map(|site| {
+                Ok(SignIn { site, signed_in: scheduler.is_signed_in(site)?, need: scheduler.need_of(site) })
+            });
             Ok(Overview {
                 sites: sites.into_iter().collect::<Result<_>>()?,
                 cooldowns: usage.cooldowns.clone(),

@@ -202,6 +202,8 @@ pub struct SignIn {
     pub site: SiteId,
     /// As last seen. `None` if no turn or check has told.
     pub signed_in: Option<bool>,
+    /// What the site asks of the person.
+    pub need: Option<Failure>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Tries a site's controls one by one, for `doctor` and `login`.
 
-use super::open::{Session, needs_person};
+use super::open::Session;
 use super::verdict::{Shows, shows};
 use super::{Question, Turn};
 use crate::base::failure::{Code, Failure, Result};
@@ -47,7 +47,7 @@ impl Turn<'_> {
     async fn check_each(&mut self, live: bool, findings: &mut Vec<Finding>) -> Result<(), (&'static str, Failure)> {
         let mut passed = |subject: &str, detail: &str| findings.push(Finding::new(subject, Ok(detail)));
         let arrived = self.arrive(&self.site.fresh_chat(false), false).await;
-        arrived.map_err(|failure| (if needs_person(&failure) { "sign-in" } else { "page" }, failure))?;
+        arrived.map_err(|failure| (if failure.needs_person() { "sign-in" } else { "page" }, failure))?;
         let is_confirmed = self.session().await == Session::SignedIn || self.eyes.look.signed_in;
         passed("sign-in", if is_confirmed { "signed in" } else { "nothing says signed out" });
 

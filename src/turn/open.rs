@@ -26,10 +26,6 @@ pub(super) enum Session {
     Unreachable,
 }
 
-pub(super) fn needs_person(failure: &Failure) -> bool {
-    failure.needs_person()
-}
-
 pub(super) fn signed_out(site: &Site) -> Failure {
     Code::SignedOut.because(format!(
         "{} is signed out. Run `gpt-tools login {}`, then ask again.",

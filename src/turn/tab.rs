@@ -133,10 +133,6 @@ impl ChatTab {
         self.tab.restore_window().await
     }
 
-    pub(super) async fn show(&self) -> Option<Shown> {
-        self.tab.show().await
-    }
-
     pub async fn close(self) {
         self.tab.close().await;
     }

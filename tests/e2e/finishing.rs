@@ -93,7 +93,10 @@ on!(all: async fn a_site_error_is_tried_once_more_in_a_fresh_chat(front) {
     let app = App::on(front).await;
     let client = app.client().await;
     app.site.script("passing", Reply::text(WHOLE).ending(Ending::StreamError));
-    assert_eq!(app.get(&client, "passing", Reply::text(WHOLE)).await.unwrap(), WHOLE);
+    app.site.script("passing", Reply::text(WHOLE));
+    let (text, facts) = app.ask_with(&client, "passing", json!({})).await;
+    assert_eq!(text.unwrap(), WHOLE);
+    assert_has(facts["warnings"].to_string(), "The site said that the first try had failed (site_error), so it was sent once more.");
     let sends = app.site.received().sends;
     assert_ne!(sends[0].conversation_id, sends[1].conversation_id);
     assert_fails(app.get(&client, "lasting", Reply::rejected(Rejection::FailedAck)).await, "site_error");

@@ -29,7 +29,10 @@ on!(chatgpt: async fn the_final_images_are_saved_however_they_come(front) {
     assert!(app.site.received().foreign_requests > 0 && app.site.received().foreign_credentials.is_empty());
 
     app.site.script("forbidden", Reply::image_refusal("I cannot draw that."));
-    assert_has(assert_fails(client.call("gpt_image_gen", json!({ "prompt": "forbidden" })).await.outcome(), "refused"), "I cannot draw that.");
+    let refusal = client.call("gpt_image_gen", json!({ "prompt": "forbidden" })).await;
+    assert_has(assert_fails(refusal.outcome(), "refused"), "I cannot draw that.");
+    assert_has(refusal.text(), &format!("call gpt_image_gen with continuation_id {}", refusal.id()));
+    assert_eq!(app.count(&image_prompt("a cat")), 1);
 });
 
 on!(chatgpt: async fn the_page_alone_gives_the_images_and_not_their_previews(front) {

@@ -45,6 +45,7 @@ on!(chatgpt: async fn a_schema_gets_one_correction_in_the_same_chat(front) {
     assert_eq!(client.call("gpt_search", arguments.clone()).await.json(), json!({ "age": 7 }));
     let sends = app.site.received().sends;
     assert_eq!((sends.len(), &sends[0].conversation_id), (2, &sends[1].conversation_id));
+    assert_has(&sends[0].prompt, &schema.to_string());
     assert_has(&sends[1].prompt, "at `/age`");
 
     assert_fails(client.call("gpt_search", arguments).await.outcome(), "invalid_json");

@@ -53,7 +53,7 @@ async fn an_image_cap_leaves_text_alone() {
         );
     }
     client.search("text").await.ok();
-    assert_eq!(app.prompts(), ["draw one", "text"]);
+    assert_eq!(app.prompts(), [&image_prompt("draw one"), "text"]);
 }
 
 on!(chatgpt: async fn a_throttle_dialog_is_dismissed_and_the_answer_behind_it_kept(front) {
@@ -81,16 +81,19 @@ async fn an_account_warning_stops_the_site_until_the_person_resumes() {
 }
 
 #[tokio::test]
-async fn a_cap_that_holds_back_a_correction_ends_the_job() {
+async fn a_correction_waits_for_a_cap_that_only_the_person_can_lift() {
     let app = App::on(Front::Shell).await;
     app.site.script("a list", Reply::text("No list here.").gated("list", GatePoint::Halfway));
+    app.site.script("Please correct", Reply::text("[7]"));
     let client = app.client().await;
-    let arguments = json!({ "query": "a list", "json_schema": { "type": "array" }, "wait_for_reset": true });
-    let pending = client.start_call("gpt_search", arguments);
+    let arguments = json!({ "query": "a list", "json_schema": { "type": "array" }, "wait_for_reset": true, "wait_seconds": 0 });
+    let id = client.call("gpt_search", arguments).await.id();
     app.site.wait_for_gate("list").await;
     let cap = Reply::rejected(Rejection::UsageCap { resets_in_s: 7_200 });
     assert_fails(app.get(&client, "capped", cap).await, "rate_limited");
     app.site.release("list");
-    assert_fails(pending.answer().await.outcome(), "rate_limited");
-    assert_eq!(app.prompts(), ["a list", "capped"]);
+    eventually("it waited", async || client.status(&id, 0).await.text().contains("waiting until ")).await;
+    assert_eq!(app.prompts().len(), 2);
+    assert_eq!(app.run(&["resume", "chatgpt"]).await.out, "Resumed ChatGPT.\n");
+    assert_eq!((client.status(&id, 60).await.json(), app.prompts().len()), (json!([7]), 3));
 }

@@ -60,7 +60,7 @@ async fn a_fallback_is_used_only_for_a_cap_and_another_model_is_flagged() {
     assert_eq!((fallen.ok(), fallen.meta("model")), ("Echo: capped", &json!("claude-sonnet-5-5")));
     assert_has(
         fallen.note(),
-        "The fallback claude answered, in place of chatgpt:6.2 (rate_limited) and chatgpt:none (model_unavailable).",
+        "The fallback claude was asked, in place of chatgpt:none (model_unavailable).",
     );
     assert_eq!(
         client.call("chat", json!({ "prompt": "more", "continuation_id": fallen.id() })).await.meta("model"),

@@ -180,7 +180,7 @@ impl Scheduler {
                 status.ended.push((position, self.journal.outcome(&job)?.ok_or_else(|| unknown_id(&job))?));
                 continue;
             };
-            status.need = status.need.or_else(|| Some(self.sites[&job.site()].need.as_ref()?.failure.clone()));
+            status.need = status.need.or_else(|| self.need_of(job.site()));
             match self.step_of(job).ok_or_else(|| self.obstacle(number, job)) {
                 Ok(step) => status.steps.push(step),
                 Err(Some(Obstacle::Caller)) => status.held += 1,

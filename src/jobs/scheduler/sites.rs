@@ -136,6 +136,10 @@ impl Scheduler {
         self.journal.note(&sign_in_note(site))
     }
 
+    pub fn need_of(&self, site: SiteId) -> Option<Failure> {
+        self.sites[&site].need.as_ref().map(|need| need.failure.clone())
+    }
+
     pub fn note_allowances(&mut self, site: SiteId, allowances: &[Allowance]) {
         self.journal.set_note(&format!("allowances {site}"), &allowances);
     }

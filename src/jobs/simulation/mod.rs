@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use world::World;
 
+const QUICK_RUN: u64 = 500;
+
 /// Each must come about in the quick run, or that run shows less than it seems to.
 const MUST_HAPPEN: [&str; 14] = [
     "answer",
@@ -35,7 +37,7 @@ const MUST_HAPPEN: [&str; 14] = [
 #[test]
 fn every_history_keeps_the_rules() {
     let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let (first, count): (u64, u64) = (setting("GPT_TOOLS_FIRST_SEED", 0), setting("GPT_TOOLS_HISTORIES", 200));
+    let (first, count): (u64, u64) = (setting("GPT_TOOLS_FIRST_SEED", 0), setting("GPT_TOOLS_HISTORIES", QUICK_RUN));
     let (mut journal, mut tally, mut broken) = (world::empty_journal(), BTreeMap::new(), Vec::new());
     for seed in first..first + count {
         let mut world = World::new(seed, journal);
@@ -52,5 +54,5 @@ fn every_history_keeps_the_rules() {
         "These seeds broke a rule: {broken:?}. GPT_TOOLS_FIRST_SEED with GPT_TOOLS_HISTORIES=1 tells one's story."
     );
     let missing: Vec<_> = MUST_HAPPEN.iter().filter(|what| !tally.contains_key(*what)).collect();
-    assert!(count < 200 || missing.is_empty(), "no history had {missing:?}");
+    assert!(count < QUICK_RUN || missing.is_empty(), "no history had {missing:?}");
 }

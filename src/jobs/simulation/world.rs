@@ -72,18 +72,23 @@ impl World {
 
     pub fn live_a_history(&mut self) {
         self.faultiness = self.random.choice([2, 6, 15]).unwrap();
-        for _ in 0..self.random.usize(20..120) {
+        let _ = self.let_someone_call();
+        for _ in 0..self.random.usize(10..120) {
             let _ = match self.random.u8(..100) {
-                0..12 => self.let_someone_call(),
-                12..20 => self.disturb(),
-                20..27 => self.let_time_pass().map(drop),
-                _ => self.let_something_work().map(drop),
+                0..4 => self.let_someone_call(),
+                4..9 => self.disturb(),
+                9..11 => self.let_time_pass().map(drop),
+                _ => self.keep_going(),
             };
             self.check_tabs();
         }
         self.calm_down();
         self.settle();
         self.collect_everything();
+    }
+
+    fn keep_going(&mut self) -> Result<(), Died> {
+        if self.let_something_work()? || self.let_time_pass()? { Ok(()) } else { self.let_someone_call() }
     }
 
     fn disturb(&mut self) -> Result<(), Died> {

@@ -1,8 +1,10 @@
 mod client;
 mod http;
+mod network;
 
 pub use client::Client;
 pub use http::Server;
+pub use network::Network;
 pub use serde_json::{Value, json};
 pub use standin::*;
 
@@ -135,6 +137,13 @@ impl App {
         self.prompts().iter().filter(|sent| *sent == prompt).count()
     }
 
+    /// Waits until the job's chat is on record, as it is within moments of the send.
+    pub async fn mid_answer(&self, gate: &str) {
+        self.site.wait_for_gate(gate).await;
+        let chat = self.site.received().sends.pop().unwrap().conversation_id;
+        eventually("the chat was recorded", async || holds(&self.home.join("journal.db-wal"), &chat)).await;
+    }
+
     pub fn path(&self, name: &str) -> String {
         self.work.join(name).display().to_string()
     }
@@ -207,6 +216,19 @@ pub async fn finished(command: &mut Command) -> Ran {
 
 pub fn kill(pid: Pid) {
     let _ = kill_process(pid, Signal::KILL);
+}
+
+/// True if the process was alive, and has been seen to die.
+pub async fn kill_and_see(pid: Pid) -> bool {
+    let was_alive = is_alive(pid);
+    kill(pid);
+    eventually("it died", async || !is_alive(pid)).await;
+    was_alive
+}
+
+/// What the image tools send for a description.
+pub fn image_prompt(description: &str) -> String {
+    format!("Create an image of the following.\n\n{description}")
 }
 
 pub fn is_alive(pid: Pid) -> bool {
