@@ -16,9 +16,14 @@ use std::time::SystemTime;
 pub struct Sites {
     home: Home,
     settings: Settings,
-    /// Each with the time of the override file that it was loaded from.
-    profiles: Mutex<HashMap<SiteId, (Option<SystemTime>, Arc<Profile>)>>,
+    profiles: Mutex<HashMap<SiteId, Loaded>>,
     remembered: HashMap<SiteId, Arc<tokio::sync::Mutex<Remembered>>>,
+}
+
+struct Loaded {
+    profile: Arc<Profile>,
+    /// The time of the override file that it was loaded from.
+    edited: Option<SystemTime>,
 }
 
 impl Sites {
@@ -31,13 +36,13 @@ impl Sites {
         let folder = self.home.site_overrides();
         let edited = Profile::override_path(id, &folder).metadata().and_then(|file| file.modified()).ok();
         let mut profiles = lock(&self.profiles);
-        if profiles.get(&id).is_none_or(|(loaded, _)| *loaded != edited) {
-            profiles.insert(id, (edited, Arc::new(Profile::load(id, &folder)?)));
+        if profiles.get(&id).is_none_or(|loaded| loaded.edited != edited) {
+            profiles.insert(id, Loaded { profile: Arc::new(Profile::load(id, &folder)?), edited });
         }
         Ok(Site {
             id,
             base: id.base_url(&self.settings).clone(),
-            profile: profiles[&id].1.clone(),
+            profile: profiles[&id].profile.clone(),
             remembered: self.remembered[&id].clone(),
         })
     }

@@ -72,7 +72,10 @@ async fn an_answer_is_collected_once_the_network_is_back() {
     assert_has(error, "can still be collected");
     app.site.release("tunnel");
     network.mend();
-    assert_eq!((app.ask(&client, "tunnel").await.unwrap().as_str(), app.count("tunnel")), ("The whole answer to tunnel.", 1));
+    assert_eq!(
+        (app.ask(&client, "tunnel").await.unwrap().as_str(), app.count("tunnel")),
+        ("The whole answer to tunnel.", 1)
+    );
 }
 
 #[tokio::test]
@@ -90,10 +93,16 @@ async fn a_recovery_that_meets_no_browser_loses_nothing() {
         app.write("broken", "");
         kill(app.browser().unwrap());
     };
-    assert_has(assert_fails(tokio::join!(app.ask(&client, "fragile"), breaking).0, "no_browser"), "can still be collected");
+    assert_has(
+        assert_fails(tokio::join!(app.ask(&client, "fragile"), breaking).0, "no_browser"),
+        "can still be collected",
+    );
     app.site.release("fragile");
     std::fs::remove_file(broken).unwrap();
-    assert_eq!((app.ask(&client, "fragile").await.unwrap().as_str(), app.count("fragile")), ("The whole answer to fragile.", 1));
+    assert_eq!(
+        (app.ask(&client, "fragile").await.unwrap().as_str(), app.count("fragile")),
+        ("The whole answer to fragile.", 1)
+    );
 }
 
 #[tokio::test]

@@ -33,7 +33,8 @@ impl Worker<'_> {
             prompt
         };
         let batch = [0, 1, 2, 3].map(|item| scripted(format!("item <{round}.{item}>")));
-        let [first, follow_up, panel] = ["first", "follow-up", "panel"].map(|kind| scripted(format!("{kind} <{round}>")));
+        let [first, follow_up, panel] =
+            ["first", "follow-up", "panel"].map(|kind| scripted(format!("{kind} <{round}>")));
         // A revision is asked for with the other model's answer.
         let revision = scripted(answer_to(&panel));
 
@@ -45,20 +46,32 @@ impl Worker<'_> {
 
         let answer = self.call("chat", json!({ "prompt": first, "model": provider, "output_file": first })).await;
         self.note(&answer, || app.read(&first) == answer_to(&first));
-        let arguments = json!({ "prompt": follow_up, "continuation_id": answer["continuation_id"], "output_file": follow_up });
+        let arguments =
+            json!({ "prompt": follow_up, "continuation_id": answer["continuation_id"], "output_file": follow_up });
         let answer = self.call("chat", arguments).await;
         self.note(&answer, || app.read(&follow_up) == answer_to(&follow_up));
 
-        let (picture, images) = (format!("picture <{round}>"), Images { seed: round as u64, asynchronous: round.is_multiple_of(2), ..Images::default() });
+        let (picture, images) = (
+            format!("picture <{round}>"),
+            Images { seed: round as u64, asynchronous: round.is_multiple_of(2), ..Images::default() },
+        );
         app.site.script(&picture, Reply::images(images).lasting(500));
-        let answer = self.call("gpt_image_gen", json!({ "prompt": picture, "filename_prefix": format!("{round}") })).await;
+        let answer =
+            self.call("gpt_image_gen", json!({ "prompt": picture, "filename_prefix": format!("{round}") })).await;
         self.note(&answer, || std::fs::read(answer["files"][0].as_str().unwrap()).unwrap() == images.png(0));
 
         let answer = self.call("consensus", json!({ "prompt": panel, "models": ["chatgpt", "claude"] })).await;
         let (items, after) = (answer["items"].as_array().unwrap(), ", after seeing the others");
-        let sections = [("chatgpt", "", &panel), ("claude", "", &panel), ("chatgpt", after, &revision), ("claude", after, &revision)];
+        let sections = [
+            ("chatgpt", "", &panel),
+            ("claude", "", &panel),
+            ("chatgpt", after, &revision),
+            ("claude", after, &revision),
+        ];
         for ((model, when, asked), item) in sections.into_iter().zip(items) {
-            self.note(item, || answer["text"].as_str().unwrap().contains(&format!("## {model}{when}\n\n{}", answer_to(asked))));
+            self.note(item, || {
+                answer["text"].as_str().unwrap().contains(&format!("## {model}{when}\n\n{}", answer_to(asked)))
+            });
         }
     }
 
@@ -81,7 +94,8 @@ impl Worker<'_> {
     }
 
     fn note(&mut self, facts: &Value, is_right: impl FnOnce() -> bool) {
-        let error = facts.get("error").map(|error| format!("{}: {}", error["code"].as_str().unwrap(), error["message"]));
+        let error =
+            facts.get("error").map(|error| format!("{}: {}", error["code"].as_str().unwrap(), error["message"]));
         self.outcomes.push(error.map_or_else(|| Ok(is_right()), Err));
     }
 }
@@ -125,8 +139,13 @@ async fn fault_run() {
         never = havoc => never,
     };
 
-    let sent_twice = sent() - [&app.site, &app.other].map(|site| HashSet::<String>::from_iter(prompts_of(site)).len()).iter().sum::<usize>();
-    let [right, wrong] = [true, false].map(|is_right| outcomes.iter().filter(|outcome| **outcome == Ok(is_right)).count());
+    let sent_twice = sent()
+        - [&app.site, &app.other]
+            .map(|site| HashSet::<String>::from_iter(prompts_of(site)).len())
+            .iter()
+            .sum::<usize>();
+    let [right, wrong] =
+        [true, false].map(|is_right| outcomes.iter().filter(|outcome| **outcome == Ok(is_right)).count());
     let errors: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).collect();
     println!(
         "seed {seed}: {} prompts; browser, owner and client kills {kills:?}; {right} answered; {sent_twice} sent twice; {wrong} wrong; errors {errors:#?}",

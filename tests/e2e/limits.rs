@@ -86,7 +86,8 @@ async fn a_correction_waits_for_a_cap_that_only_the_person_can_lift() {
     app.site.script("a list", Reply::text("No list here.").gated("list", GatePoint::Halfway));
     app.site.script("Please correct", Reply::text("[7]"));
     let client = app.client().await;
-    let arguments = json!({ "query": "a list", "json_schema": { "type": "array" }, "wait_for_reset": true, "wait_seconds": 0 });
+    let arguments =
+        json!({ "query": "a list", "json_schema": { "type": "array" }, "wait_for_reset": true, "wait_seconds": 0 });
     let id = client.call("gpt_search", arguments).await.id();
     app.site.wait_for_gate("list").await;
     let cap = Reply::rejected(Rejection::UsageCap { resets_in_s: 7_200 });

@@ -58,10 +58,7 @@ async fn a_fallback_is_used_only_for_a_cap_and_another_model_is_flagged() {
         .call("chat", json!({ "prompt": "capped", "model": "chatgpt:6.2", "fallback": ["chatgpt:none", "claude"] }))
         .await;
     assert_eq!((fallen.ok(), fallen.meta("model")), ("Echo: capped", &json!("claude-sonnet-5-5")));
-    assert_has(
-        fallen.note(),
-        "The fallback claude was asked, in place of chatgpt:none (model_unavailable).",
-    );
+    assert_has(fallen.note(), "The fallback claude was asked, in place of chatgpt:none (model_unavailable).");
     assert_eq!(
         client.call("chat", json!({ "prompt": "more", "continuation_id": fallen.id() })).await.meta("model"),
         "claude-sonnet-5-5"

@@ -12,7 +12,9 @@ async fn an_owner_ends_when_its_journal_or_its_home_is_deleted() {
         if is_whole_home {
             std::fs::rename(&app.home, app.work.join("deleted")).unwrap();
         } else {
-            ["", "-wal", "-shm"].iter().for_each(|end| std::fs::remove_file(app.home.join(format!("journal.db{end}"))).unwrap());
+            ["", "-wal", "-shm"]
+                .iter()
+                .for_each(|end| std::fs::remove_file(app.home.join(format!("journal.db{end}"))).unwrap());
         }
         eventually("the owner and its browser ended", async || !ours.into_iter().any(is_alive)).await;
     }

@@ -56,9 +56,16 @@ async fn a_terminal_is_offered_the_sign_in_and_the_call_goes_on_afterwards() {
     let mut command = app.command_of("script");
     command.args(["-qec", &format!("'{}' ask hello >answer.md", env!("CARGO_BIN_EXE_gpt-tools")), "/dev/null"]);
     let mut terminal = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut keys, mut screen) = (terminal.stdin.take().unwrap(), BufReader::new(terminal.stdout.take().unwrap()).lines());
+    let (mut keys, mut screen) =
+        (terminal.stdin.take().unwrap(), BufReader::new(terminal.stdout.take().unwrap()).lines());
     for words in ["Open ChatGPT now", "press Enter here"] {
-        while !tokio::time::timeout(PATIENCE, screen.next_line()).await.expect(words).unwrap().expect(words).contains(words) {}
+        while !tokio::time::timeout(PATIENCE, screen.next_line())
+            .await
+            .expect(words)
+            .unwrap()
+            .expect(words)
+            .contains(words)
+        {}
         app.site.set_up(|setup| setup.session = Session::SignedIn);
         keys.write_all(b"\n").await.unwrap();
     }

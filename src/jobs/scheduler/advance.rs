@@ -101,10 +101,10 @@ impl Scheduler {
         let candidates =
             self.calls.values().filter_map(|call| Some((self.tabs_of(call), call.served, self.next_of(call)?)));
         let Some((.., number)) = candidates.min() else { return };
-        if self.jobs[&number].record.state == State::Waiting {
-            if let Err(failure) = self.check_fits_today(number) {
-                return self.apply(number, Event::Refused(failure));
-            }
+        if self.jobs[&number].record.state == State::Waiting
+            && let Err(failure) = self.check_fits_today(number)
+        {
+            return self.apply(number, Event::Refused(failure));
         }
         self.tabs_given += 1;
         let job = self.jobs.get_mut(&number).expect("a job that was just found");

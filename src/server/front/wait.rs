@@ -144,12 +144,13 @@ impl<'a> Wait<'a> {
             Ok(Some(permit)) => {
                 let written = block_in_place(|| output::write(outcome, permit, &self.front.home.output()));
                 outcome.saved = Some(written.clone().map(|written| written.files));
-                ask(link, &Request::Written { job, written }, Duration::ZERO).await
+                ask::<()>(link, &Request::Written { job, written }, Duration::ZERO).await?;
             }
-            Ok(None) => Ok(block_in_place(|| output::disown(outcome))),
-            Err(Break::Failed(refusal)) if refusal.code == Code::WriteFailed => Ok(outcome.saved = Some(Err(refusal))),
-            Err(other) => Err(other),
+            Ok(None) => block_in_place(|| output::disown(outcome)),
+            Err(Break::Failed(refusal)) if refusal.code == Code::WriteFailed => outcome.saved = Some(Err(refusal)),
+            Err(other) => return Err(other),
         }
+        Ok(())
     }
 
     async fn conclude(&mut self, id: &str, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
