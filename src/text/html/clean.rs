@@ -1,399 +1,315 @@
-//! Reduces a page's tree to the few elements that Markdown has, with marks in place of all that must survive exactly.
+//! Reduces a page's tree to the few elements that Markdown has, and accounts for each of the others.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use scraper::ElementRef;
 
 use super::code::{self, Code};
-use super::marks::{Piece, is_private, mask, piece_mark};
-use super::{HtmlError, Rules, is_furniture, labels, tag};
-use crate::text::urls::{destination, is_balanced, without_stamp, without_tracking};
+use super::marks::Piece;
+use super::markup::STYLES;
+use super::parse::INLINE_BOX;
+use super::table::{self, Table};
+use super::visible::{field_value, is_hidden, labels_without, tick, trimmed};
+use super::writer::{Within, Writer, cell_safe};
+use super::{Child, HtmlError, Rules, Words, children, drawing, spans, tag};
+use crate::text::urls::{destination, is_balanced, without_stamp};
 
-const BLOCKS: [&str; 16] = [
-    "p",
-    "div",
-    "li",
-    "tr",
-    "section",
-    "article",
-    "aside",
-    "header",
-    "footer",
-    "figure",
-    "figcaption",
-    "caption",
-    "details",
-    "summary",
-    "dt",
-    "dd",
+#[rustfmt::skip]
+const BLOCKS: [&str; 27] = [
+    "p", "div", "ul", "ol", "li", "table", "tr", "caption", "dl", "dt", "dd", "section", "article", "aside", "header",
+    "footer", "main", "nav", "address", "figure", "figcaption", "details", "summary", "form", "fieldset", "legend",
+    "textarea",
 ];
+/// Boxes in a line.
+const APART: [&str; 6] = ["label", "input", "option", "td", "th", INLINE_BOX];
 
-pub fn clean(body: ElementRef, rules: &Rules) -> Result<(String, Vec<Piece>), HtmlError> {
-    let mut cleaner =
-        Cleaner { rules, html: String::new(), pieces: Vec::new(), space: String::new(), last: Last::Edge };
-    cleaner.children(body, Within::default())?;
-    Ok((cleaner.html, cleaner.pieces))
+pub struct Cleaned {
+    pub out: Writer,
+    pub missing: Vec<String>,
+    pub asides: Vec<String>,
+}
+
+pub fn clean(element: ElementRef, words: Words, rules: &Rules) -> Result<Cleaned, HtmlError> {
+    let mut cleaner = Cleaner { rules, out: Writer::default(), missing: Vec::new(), asides: Vec::new() };
+    match words {
+        Words::Answer => cleaner.element(element, Within::default())?,
+        Words::Aside => cleaner.aside(element, Within::default()),
+    }
+    Ok(Cleaned { out: cleaner.out, missing: cleaner.missing, asides: cleaner.asides })
 }
 
 struct Cleaner<'a> {
     rules: &'a Rules,
-    html: String,
-    pieces: Vec<Piece>,
-    /// White space that is written only if more follows on the same line.
-    space: String,
-    last: Last,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Last {
-    /// The start of a block.
-    Edge,
-    /// A `br`, which counts only if more follows in the same block.
-    Breaks(usize),
-    OpeningTag,
-    Citation,
-    Content,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Within {
-    /// Markdown allows no blocks here.
-    span: bool,
-    /// Nor line ends.
-    line: bool,
-    cell: bool,
-    /// A link whose text has unpaired brackets.
-    fragile_link: bool,
+    out: Writer,
+    missing: Vec<String>,
+    asides: Vec<String>,
 }
 
 type Outcome = Result<(), HtmlError>;
 
 impl Cleaner<'_> {
-    fn children(&mut self, parent: ElementRef, within: Within) -> Outcome {
-        for node in parent.children() {
-            if let Some(element) = ElementRef::wrap(node) {
-                self.element(element, within)?;
-            } else if let Some(text) = node.value().as_text() {
-                self.prose(text, within);
-            }
+    fn child(&mut self, child: Child, within: Within) -> Outcome {
+        match child {
+            Child::Text(text) => self.out.prose(text, within),
+            Child::Element(element) => self.element(element, within)?,
         }
         Ok(())
     }
 
     fn element(&mut self, element: ElementRef, within: Within) -> Outcome {
         let rules = self.rules;
-        let span = Within { span: true, ..within };
+        if rules.code_gap.matches(element) {
+            return Err(HtmlError::PartialCode);
+        }
+        if self.drop_or_name(element, within) {
+            return Ok(());
+        }
+        let progress = self.progress();
+        let is_apart = APART.contains(&tag(element)) || rules.apart.matches(element);
+        if is_apart {
+            self.out.part();
+        }
+        self.render(element, within)?;
+        if is_apart {
+            self.out.part();
+        }
+        if progress == self.progress() && rules.embed.matches(element) {
+            self.name_missing(drawing::described("an embedded widget", element), within);
+        }
+        Ok(())
+    }
+
+    fn progress(&self) -> usize {
+        self.out.progress() + self.asides.len()
+    }
+
+    /// Deals with an element whose content is not to be read. False for any other.
+    fn drop_or_name(&mut self, element: ElementRef, within: Within) -> bool {
+        if is_hidden(element) {
+            return true;
+        }
+        if self.rules.card.matches(element) {
+            self.name_missing(drawing::card(element), within);
+            return true;
+        }
+        if self.rules.drop.matches(element) {
+            return true;
+        }
+        let Some(kind) = drawing::kind(element) else { return false };
+        if !within.chart {
+            self.name_missing(drawing::described(kind, element), within);
+        }
+        let labels = if tag(element) == "svg" { drawing::svg_labels(element, self.rules) } else { Vec::new() };
+        if !labels.is_empty() {
+            self.out.boundary("<div>", within);
+            self.out.prose(&format!("Labels: {}", labels.join("; ")), Within { line: true, ..within });
+            self.out.boundary("</div>", within);
+        }
+        true
+    }
+
+    fn name_missing(&mut self, what: String, within: Within) {
+        self.out.boundary("<div>", within);
+        self.out.remark(&format!("[Missing here: {what}]"), within);
+        self.out.boundary("</div>", within);
+        self.missing.push(what);
+    }
+
+    fn render(&mut self, element: ElementRef, within: Within) -> Outcome {
+        let rules = self.rules;
+        if let Some(is_on) = tick(element) {
+            self.out.tick(is_on, within);
+            let has_label = element.text().any(|text| text.contains(char::is_alphanumeric));
+            return if has_label { self.content(element, within) } else { Ok(()) };
+        }
         let holds_citation = || element.descendent_elements().any(|inner| rules.citation.matches(inner));
-        match tag(element) {
-            _ if rules.code_gap.matches(element) => return Err(HtmlError::PartialCode),
-            _ if rules.drop.matches(element) || element.attr("hidden").is_some() => {}
-            _ if rules.citation.matches(element) => self.citation(element),
-            _ if is_furniture(element) => {}
-            name if name == "pre" || rules.code_block.matches(element) => self.code_block(element, within)?,
+        match rules.tag(element) {
+            _ if rules.citation.matches(element) => {
+                if !spans::write_pill(&mut self.out, element, rules, within) {
+                    self.missing.push("the addresses of some sources".into());
+                }
+            }
+            _ if rules.control.matches(element) => self.control(element, within),
+            _ if rules.aside.matches(element) => self.aside(element, within),
+            _ if !within.chart && rules.chart.matches(element) => {
+                self.name_missing("a chart".into(), within);
+                self.block("div", element, Within { chart: true, ..within }, within)?;
+            }
+            name if name == "pre" || rules.code_block.matches(element) || rules.code_body.matches(element) => {
+                self.code_block(element, within)?;
+            }
             name if name == "code" || rules.inline_code.matches(element) => {
                 self.inline_code(&code::text(element, rules).replace('\n', " "), within);
             }
-            _ if is_math(element) => self.math(element, within),
-            "div" if code::is_header(element) => {}
+            _ if spans::is_math(element) => spans::write_math(&mut self.out, element, within),
+            "div" if code::is_header(element, rules) => {}
             name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => self.heading(name, element, within)?,
             _ if rules.heading.matches(element) => {
                 let level = element.attr("aria-level").and_then(|level| level.parse::<u8>().ok()).unwrap_or(2);
                 self.heading(&format!("h{}", level.clamp(1, 6)), element, within)?;
             }
-            "ul" | "ol" if !within.span => self.list(element)?,
-            "table" if !within.span => self.table(element)?,
-            "blockquote" => self.block("blockquote", within, |this| this.children(element, within))?,
-            "hr" if !within.span => self.edge("<hr>"),
-            "br" => self.line_break(),
-            "strong" | "b" => self.emphasis("strong", element, span)?,
-            "em" | "i" => self.emphasis("em", element, span)?,
-            "del" | "s" | "strike" => self.emphasis("del", element, span)?,
-            "a" => self.link(element, span)?,
-            "img" => self.image(element, within),
-            "input" if element.attr("type") == Some("checkbox") => {
-                let task_box = if element.attr("checked").is_some() { "[x]" } else { "[ ]" };
-                self.exact(task_box, within);
-                self.space.push(' ');
+            name @ ("ul" | "ol") if !within.span => self.list(name, element, within)?,
+            "table" if !within.span => self.table(element, within)?,
+            "blockquote" => self.block("blockquote", element, within, within)?,
+            "hr" => {
+                self.out.boundary("<hr>", within);
+                self.block("div", element, within, within)?;
             }
+            "br" => self.out.line_break(),
+            "a" => self.link(element, Within { span: true, ..within })?,
+            "img" => spans::write_image(&mut self.out, element, within),
+            "input" => self.out.prose(field_value(element).unwrap_or_default(), within),
             // Without its tag, 10<sup>3</sup> would read as 103.
-            name @ ("sup" | "sub") if labels(element).next().is_some() && !holds_citation() => {
-                self.exact(&format!("<{name}>"), within);
-                self.children(element, span)?;
-                self.exact(&format!("</{name}>"), within);
+            name @ ("sup" | "sub") if self.has_words(element) && !holds_citation() => {
+                self.out.exact(&format!("<{name}>"), within);
+                self.content(element, Within { span: true, ..within })?;
+                self.out.exact(&format!("</{name}>"), within);
             }
-            name if BLOCKS.contains(&name) || rules.block.matches(element) => {
-                self.block("div", within, |this| this.children(element, within))?;
-            }
-            _ => self.children(element, within)?,
+            name if BLOCKS.contains(&name) || rules.block.matches(element) => self.block("div", element, within, within)?,
+            _ => self.content(element, within)?,
         }
         Ok(())
     }
 
-    fn prose(&mut self, text: &str, within: Within) {
-        for c in text.chars().filter(|&c| !is_private(c)) {
-            if c.is_ascii_whitespace() {
-                self.space.push(c);
-                continue;
-            }
-            if self.last == Last::Citation && ".,;:!?)。，".contains(c) {
-                self.space.clear();
-            }
-            if (within.cell && c == '|') || (within.fragile_link && "[]".contains(c)) {
-                self.piece(Piece::Text { markdown: format!("\\{c}"), raw: c.into() }, within);
-            } else {
-                self.start_content(within);
-                self.html.push(mask(c));
-            }
+    fn has_words(&self, element: ElementRef) -> bool {
+        labels_without(element, &|inner| self.rules.silences(inner)).next().is_some()
+    }
+
+    /// The children, in each style that the element adds.
+    fn content(&mut self, element: ElementRef, mut within: Within) -> Outcome {
+        let added = (0..STYLES.len()).find(|&at| !within.styles[at] && self.rules.has_style(element, STYLES[at]));
+        if let Some(at) = added.filter(|_| self.has_words(element)) {
+            (within.styles[at], within.span) = (true, true);
+            self.out.open_style(STYLES[at], within);
+            self.content(element, within)?;
+            self.out.close_style(STYLES[at]);
+            return Ok(());
         }
-    }
-
-    /// Writes the white space or line breaks that were waiting.
-    fn start_content(&mut self, within: Within) {
-        let last = std::mem::replace(&mut self.last, Last::Content);
-        let space = std::mem::take(&mut self.space);
-        let (markdown, raw) = match last {
-            Last::Edge => return,
-            Last::Breaks(_) if within.line => (if within.cell { "<br>" } else { " " }, " ".to_owned()),
-            Last::Breaks(1) => ("  \n", format!("\n{}", space.trim_start_matches('\n'))),
-            Last::Breaks(count) => ("\n\n", "\n".repeat(count)),
-            _ if space.is_empty() => return,
-            _ if space == " " || within.line || last != Last::Content => return self.html.push(' '),
-            // A line end that the model wrote has no indentation after it; one that formats the HTML has.
-            _ => (if space.ends_with('\n') { "\n" } else { " " }, space),
-        };
-        self.mark(Piece::Text { markdown: markdown.into(), raw });
-    }
-
-    fn mark(&mut self, piece: Piece) {
-        self.html += &piece_mark(self.pieces.len());
-        self.pieces.push(piece);
-    }
-
-    fn piece(&mut self, piece: Piece, within: Within) {
-        self.start_content(within);
-        self.mark(piece);
-    }
-
-    fn exact(&mut self, text: &str, within: Within) {
-        self.piece(Piece::Text { markdown: cell_safe(text, within), raw: text.into() }, within);
-    }
-
-    fn line_break(&mut self) {
-        self.space.clear();
-        self.last = match self.last {
-            Last::Edge => Last::Edge,
-            Last::Breaks(count) => Last::Breaks(count + 1),
-            _ => Last::Breaks(1),
-        };
-    }
-
-    /// Writes tags at which a block starts or ends.
-    fn edge(&mut self, tags: &str) {
-        // Empty paragraphs must not pile up: `citation` steps back over them.
-        match self.html.strip_suffix("</div><div>").filter(|_| tags == "</div>") {
-            Some(text) => self.html.truncate(text.len() + tags.len()),
-            None => self.html += tags,
+        let written = self.out.written();
+        children(element).try_for_each(|child| self.child(child, within))?;
+        // A box that follows its label must not pass to the next one.
+        if self.out.written() > written {
+            self.out.write_tick(within);
         }
-        self.space.clear();
-        self.last = Last::Edge;
+        Ok(())
     }
 
-    fn block(&mut self, name: &str, within: Within, content: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        let boundary = |this: &mut Self, tag: String| match within {
-            Within { span: false, .. } => this.edge(&tag),
-            Within { cell: true, .. } => this.line_break(),
-            _ => this.space = " ".into(),
-        };
-        boundary(self, format!("<{name}>"));
-        content(self)?;
-        boundary(self, format!("</{name}>"));
+    fn block(&mut self, name: &str, element: ElementRef, inside: Within, within: Within) -> Outcome {
+        self.out.boundary(&format!("<{name}>"), within);
+        self.content(element, inside)?;
+        self.out.boundary(&format!("</{name}>"), within);
         Ok(())
     }
 
     fn heading(&mut self, name: &str, element: ElementRef, within: Within) -> Outcome {
-        self.block(name, within, |this| this.children(element, Within { span: true, line: true, ..within }))
+        self.block(name, element, Within { span: true, line: true, ..within }, within)
     }
 
-    fn emphasis(&mut self, name: &str, element: ElementRef, within: Within) -> Outcome {
-        if labels(element).next().is_none() {
-            return self.children(element, within);
+    fn control(&mut self, control: ElementRef, within: Within) {
+        self.set_aside(control, within, &mut Vec::new());
+        for image in code::outermost(control, &|inner| tag(inner) == "img" || self.rules.drop.matches(inner)) {
+            if !self.rules.drop.matches(image) {
+                spans::write_image(&mut self.out, image, within);
+            }
         }
-        self.start_content(within);
-        self.html += &format!("<{name}>");
-        self.last = Last::OpeningTag;
-        self.children(element, within)?;
-        self.html += &format!("</{name}>");
-        Ok(())
     }
 
-    fn list(&mut self, list: ElementRef) -> Outcome {
+    fn aside(&mut self, element: ElementRef, within: Within) {
+        let mut words = Vec::new();
+        self.set_aside(element, within, &mut words);
+        self.note_aside(words.join(" "));
+    }
+
+    fn note_aside(&mut self, words: String) {
+        self.asides.extend(Some(words).filter(|words| !words.is_empty()));
+    }
+
+    /// Moves the words to `words`, and writes only what is drawn among them.
+    fn set_aside<'a>(&mut self, element: ElementRef<'a>, within: Within, words: &mut Vec<&'a str>) {
+        if self.drop_or_name(element, within) {
+            return;
+        }
+        let words = if self.rules.control.matches(element) { &mut Vec::new() } else { words };
+        words.extend(field_value(element));
+        for child in children(element) {
+            match child {
+                Child::Text(text) => words.extend(trimmed(text).split_whitespace()),
+                Child::Element(child) => self.set_aside(child, within, words),
+            }
+        }
+    }
+
+    fn list(&mut self, name: &str, list: ElementRef, within: Within) -> Outcome {
         let start: u32 = list.attr("start").and_then(|start| start.parse().ok()).unwrap_or(1);
-        self.edge(&format!("<{} start={start}>", tag(list)));
-        for child in list.child_elements() {
-            if is_furniture(child) || self.rules.drop.matches(child) {
-                continue;
-            }
+        self.out.edge(&format!("<{name} start={start}>"));
+        for (index, item) in table::shown(list, self.rules).enumerate() {
             // A list directly in a list belongs to the item before it, which is still open.
-            if !matches!(tag(child), "ul" | "ol") || child.prev_siblings().all(|node| !node.value().is_element()) {
-                self.edge("<li>");
+            if index == 0 || !matches!(item, Child::Element(inner) if matches!(self.rules.tag(inner), "ul" | "ol")) {
+                self.out.edge("<li>");
             }
-            match tag(child) {
-                "li" => self.children(child, Within::default())?,
-                _ => self.element(child, Within::default())?,
-            }
+            self.child(item, within)?;
+            self.out.write_tick(within);
         }
-        self.edge(&format!("</{}>", tag(list)));
+        self.out.edge(&format!("</{name}>"));
         Ok(())
     }
 
-    fn table(&mut self, table: ElementRef) -> Outcome {
-        for caption in table.child_elements().filter(|child| tag(*child) == "caption") {
-            self.element(caption, Within::default())?;
-        }
-        self.edge("<table>");
-        let rules = self.rules;
-        let is_shown = |element: &ElementRef| !is_furniture(*element) && !rules.drop.matches(*element);
-        for row in code::outermost(table, &|element| tag(element) == "tr").into_iter().filter(is_shown) {
-            self.edge("<tr>");
-            for cell in row.child_elements().filter(is_shown) {
-                self.edge(&format!("<td align='{}'>", alignment(cell)));
-                self.children(cell, Within { span: true, line: true, cell: true, fragile_link: false })?;
-                let columns: usize = cell.attr("colspan").and_then(|span| span.parse().ok()).unwrap_or(1);
-                self.edge(&"<td>".repeat(columns.clamp(1, 50) - 1));
+    fn table(&mut self, table: ElementRef, within: Within) -> Outcome {
+        let table = Table::read(table, self.rules);
+        self.out.edge("<div>");
+        table.captions.iter().try_for_each(|caption| self.child(*caption, within))?;
+        self.out.edge("</div>");
+        self.out.edge("<table>");
+        let in_cell = Within { span: true, line: true, cell: true, ..within };
+        for row in table.rows {
+            self.out.edge("<tr>");
+            for cell in row {
+                self.out.edge(&format!("<td align='{}'>", table::alignment(cell)));
+                cell.into_iter().try_for_each(|cell| self.child(cell, in_cell))?;
+                self.out.write_tick(in_cell);
             }
         }
-        self.edge("</table>");
+        self.out.edge("</table>");
         Ok(())
     }
 
     fn code_block(&mut self, element: ElementRef, within: Within) -> Outcome {
+        if code::is_preview(element, self.rules) {
+            return self.block("div", element, within, within);
+        }
         let code = Code::read(element, self.rules)?;
-        self.block("div", within, |this| {
-            if !within.span {
-                this.exact(&code.fenced(), within);
-                return Ok(());
-            }
+        self.out.write_tick(within);
+        self.out.boundary("<div>", within);
+        if within.span {
             for line in code.text.lines() {
-                this.inline_code(line, within);
-                this.line_break();
+                self.inline_code(line, within);
+                self.out.line_break();
             }
-            Ok(())
-        })
+            self.note_aside(code.language.clone());
+        } else {
+            self.out.exact(&code.fenced(), within);
+        }
+        self.out.boundary("</div>", within);
+        self.note_aside(code.other_words);
+        Ok(())
     }
 
     fn inline_code(&mut self, text: &str, within: Within) {
         if !text.is_empty() {
-            self.exact(&code::inline(text), within);
+            self.out.exact(&code::inline(text), within);
         }
     }
 
-    fn math(&mut self, element: ElementRef, within: Within) {
-        let find = |name| element.descendent_elements().find(|inner| tag(*inner) == name);
-        let tex = match element.attr("data-math-source") {
-            Some(source) => source.to_owned(),
-            None => find("annotation").or_else(|| find("math")).unwrap_or(element).text().collect(),
-        };
-        let tex = if within.line { tex.replace('\n', " ") } else { tex };
-        let is_display = element.descendent_elements().any(|inner| {
-            has_class(inner, "katex-display")
-                || inner.attr("data-math-display") == Some("true")
-                || inner.attr("display") == Some("block")
-        });
-        let raw = if is_display { format!("\\[{tex}\\]") } else { format!("\\({tex}\\)") };
-        let stands_alone = is_display && !within.span;
-        if stands_alone {
-            self.edge("<div>");
-        }
-        self.piece(Piece::Math { markdown: cell_safe(&raw, within), raw }, within);
-        if stands_alone {
-            self.edge("</div>");
-        }
-    }
-
-    fn link(&mut self, element: ElementRef, within: Within) -> Outcome {
-        let href = element.attr("href").unwrap_or_default().trim();
-        let text: String = element.text().collect();
-        let is_empty = labels(element).next().is_none() && !element.descendent_elements().any(|e| tag(e) == "img");
-        if is_empty || href.is_empty() || href.starts_with('#') || href.to_ascii_lowercase().starts_with("javascript:")
-        {
-            return self.children(element, within);
-        }
-        if is_autolink(&text, href) {
-            self.piece(Piece::Text { markdown: cell_safe(&without_stamp(&text), within), raw: text }, within);
+    fn link(&mut self, link: ElementRef, within: Within) -> Outcome {
+        let is_picture = |inner| tag(inner) == "img" && !self.rules.drop.matches(inner);
+        let has_content = self.has_words(link) || link.descendent_elements().any(is_picture);
+        let Some(href) = spans::address(link).filter(|_| has_content) else { return self.content(link, within) };
+        let text: String = link.text().collect();
+        if spans::is_autolink(&text, href) {
+            self.out.piece(Piece::Text { markdown: cell_safe(&without_stamp(&text), within), raw: text }, within);
             return Ok(());
         }
-        self.exact("[", within);
-        self.last = Last::Edge;
-        self.children(element, Within { fragile_link: !is_balanced(&text, '[', ']'), ..within })?;
-        let end = format!("]({})", destination(&without_stamp(href)));
-        self.mark(Piece::Text { markdown: end.clone(), raw: end });
-        self.last = Last::Content;
+        self.out.open_link(within);
+        self.content(link, Within { fragile_link: !is_balanced(&text, '[', ']'), ..within })?;
+        self.out.close_link(&destination(&without_stamp(href)));
         Ok(())
     }
-
-    /// `blob:` and `data:` images mean nothing outside the page.
-    fn image(&mut self, element: ElementRef, within: Within) {
-        if let Some(source) = element.attr("src").filter(|source| source.starts_with("http")) {
-            self.exact("![", within);
-            self.prose(
-                element.attr("alt").unwrap_or_default().trim(),
-                Within { fragile_link: true, line: true, ..within },
-            );
-            self.exact(&format!("]({})", destination(&without_stamp(source))), within);
-        }
-    }
-
-    /// White space before the pill stays waiting: punctuation after the pill discards it.
-    fn citation(&mut self, pill: ElementRef) {
-        static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^|[^+])\+[0-9]+$").expect("valid pattern"));
-        // Pills with a paragraph to themselves join the text before, so that dropping them leaves no hole.
-        let mut text = self.html.as_str();
-        while let Some(shorter) = text.strip_suffix("<div>").or_else(|| text.strip_suffix("</div>")) {
-            text = shorter;
-        }
-        let paragraph_tags = self.html.split_off(text.len());
-        for link in pill.descendent_elements() {
-            if let Some(url) = link.attr("href").filter(|_| tag(link) == "a") {
-                // The first label only: a pill may hold those of its other sources too, out of sight.
-                let title = COUNT.replace(labels(link).next().unwrap_or_default(), "$1");
-                self.mark(Piece::Citation { title: title.into_owned(), url: url.to_owned() });
-            }
-        }
-        self.html += &paragraph_tags;
-        if self.last == Last::Content {
-            self.last = Last::Citation;
-        }
-    }
-}
-
-fn cell_safe(text: &str, within: Within) -> String {
-    if within.cell { text.replace('|', "\\|") } else { text.to_owned() }
-}
-
-fn has_class(element: ElementRef, name: &str) -> bool {
-    element.value().classes().any(|class| class == name)
-}
-
-fn is_math(element: ElementRef) -> bool {
-    tag(element) == "math"
-        || element.attr("data-math-source").is_some()
-        || has_class(element, "katex")
-        || has_class(element, "katex-display")
-}
-
-fn alignment(cell: ElementRef) -> &'static str {
-    let style = cell.attr("style").unwrap_or_default();
-    let styled = style.split(';').find_map(|rule| rule.trim().strip_prefix("text-align:"));
-    let wanted = cell.attr("align").or(styled).unwrap_or_default().trim();
-    ["left", "center", "right"].into_iter().find(|side| *side == wanted).unwrap_or_default()
-}
-
-/// Whether the page made this link from bare text, adding at most a scheme, percent-encoding and tracking.
-fn is_autolink(text: &str, href: &str) -> bool {
-    static NOISE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^https?://|^mailto:|%[0-9A-Fa-f]{2}|[^A-Za-z0-9]").expect("valid pattern"));
-    let essence = |url: &str| NOISE.replace_all(&without_tracking(url), "").into_owned();
-    let looks_like_address = text.starts_with("http") || text.starts_with("www.") || text.contains('@');
-    looks_like_address && !text.contains(char::is_whitespace) && essence(text) == essence(href)
 }

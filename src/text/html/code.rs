@@ -1,12 +1,20 @@
 //! Reads code exactly from the page, and writes it as Markdown.
 
+use std::collections::HashSet;
+
 use scraper::ElementRef;
 
-use super::{HtmlError, Rules, is_furniture, labels, tag};
+use super::visible::{is_furniture, labels, labels_without, pixels, style};
+use super::{HtmlError, Rules, drawing, tag};
+
+/// How many elements into a code block its language may be declared, for a header outside the block to be known by it.
+const LANGUAGE_REACH: usize = 12;
 
 pub struct Code {
     pub language: String,
     pub text: String,
+    /// The block's words that are neither code nor the name of its language.
+    pub other_words: String,
 }
 
 impl Code {
@@ -24,7 +32,9 @@ impl Code {
             (!is_code && is_language(first)).then_some(first)
         });
         let lines: Vec<String> = bodies.iter().map(|body| text(*body, rules)).collect();
-        Ok(Code { language: language.unwrap_or_default().to_lowercase(), text: lines.join("\n") })
+        let language = language.unwrap_or_default().to_lowercase();
+        let other_words = other_words(block, &bodies, &language, rules);
+        Ok(Code { language, text: lines.join("\n"), other_words })
     }
 
     pub fn fenced(&self) -> String {
@@ -43,13 +53,32 @@ pub fn inline(code: &str) -> String {
 }
 
 /// Whether `element` only names the language of the code block after it.
-pub fn is_header(element: ElementRef) -> bool {
+pub fn is_header(element: ElementRef, rules: &Rules) -> bool {
     let Some(next) = element.next_siblings().find_map(ElementRef::wrap) else { return false };
-    let language = next.descendent_elements().take(5).find_map(declared_language);
+    let language = next.descendent_elements().take(LANGUAGE_REACH).find_map(declared_language);
     language.is_some_and(|language| {
-        let mut labels = labels(element);
+        let skip = |inner: ElementRef| rules.silences(inner);
+        let mut labels = labels_without(element, &skip);
         labels.next().is_some_and(|label| label.eq_ignore_ascii_case(language)) && labels.next().is_none()
     })
+}
+
+/// Whether the block shows a picture of its code, such as a diagram, in place of the code.
+pub fn is_preview(block: ElementRef, rules: &Rules) -> bool {
+    let is_code = |element: ElementRef| tag(element) == "code" || rules.code_body.matches(element);
+    block.descendent_elements().any(|element| drawing::kind(element).is_some() && tag(element) != "img")
+        && !is_code(block)
+        && outermost(block, &|element| is_code(element) || tag(element) == "pre").is_empty()
+}
+
+fn other_words(block: ElementRef, bodies: &[ElementRef], language: &str, rules: &Rules) -> String {
+    let bodies: HashSet<_> = bodies.iter().map(|body| body.id()).collect();
+    if bodies.contains(&block.id()) {
+        return String::new();
+    }
+    let skip = |element: ElementRef| bodies.contains(&element.id()) || rules.silences(element);
+    let labels = labels_without(block, &skip).filter(|label| !label.eq_ignore_ascii_case(language));
+    labels.collect::<Vec<_>>().join(" ")
 }
 
 fn longest_backtick_run(code: &str) -> usize {
@@ -67,13 +96,14 @@ fn is_language(name: &str) -> bool {
 
 /// An empty box of a set height among the lines: how an editor holds the place of those it has not drawn.
 fn is_spacer(element: ElementRef) -> bool {
-    let style = element.attr("style").unwrap_or_default();
-    let height = style.split(';').find_map(|rule| rule.trim().strip_prefix("height:")?.trim().strip_suffix("px"));
-    tag(element) == "div" && !element.has_children() && height.and_then(|px| px.parse::<f32>().ok()) > Some(30.0)
+    tag(element) == "div" && !element.has_children() && style(element, "height").and_then(pixels) > Some(30.0)
 }
 
 /// The nodes that hold the code itself, nearly always one.
 fn bodies<'a>(block: ElementRef<'a>, rules: &Rules) -> Vec<ElementRef<'a>> {
+    if rules.code_body.matches(block) {
+        return vec![block];
+    }
     let tests: [&dyn Fn(ElementRef) -> bool; 3] =
         [&|element| rules.code_body.matches(element), &|element| tag(element) == "code", &|element| {
             tag(element) == "pre"
@@ -119,7 +149,7 @@ fn push_text(parent: ElementRef, rules: &Rules, code: &mut String) {
     for node in parent.children() {
         match ElementRef::wrap(node) {
             None => code.extend(node.value().as_text().map(|t| &**t).filter(|t| !has_boxes || !t.trim().is_empty())),
-            Some(child) if is_furniture(child) || rules.drop.matches(child) => {}
+            Some(child) if rules.silences(child) => {}
             Some(child) if tag(child) == "br" => code.push('\n'),
             Some(child) if rules.code_line.matches(child) => {
                 end_line(code);

@@ -8,7 +8,11 @@ use htmd::{Element, HtmlToMarkdown};
 use super::{HtmlError, MAX_DEPTH};
 
 pub fn to_markdown(html: &str) -> Result<String, HtmlError> {
-    let options = Options { nesting_depth_limit: NestingDepthLimit::Error(MAX_DEPTH), ..Options::default() };
+    if html.is_empty() {
+        return Ok(String::new());
+    }
+    // Cleaning can add a level for each that the page has.
+    let options = Options { nesting_depth_limit: NestingDepthLimit::Error(2 * MAX_DEPTH), ..Options::default() };
     let converter = HtmlToMarkdown::builder()
         .options(options)
         .add_handler(vec!["hr"], |_: &dyn Handlers, _: &Element| block("---"))

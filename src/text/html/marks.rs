@@ -33,6 +33,9 @@ pub enum Piece {
     Text { markdown: String, raw: String },
     Math { markdown: String, raw: String },
     Citation { title: String, url: String },
+    /// Around words that the model did not write, which the raw form leaves out.
+    RemarkStart,
+    RemarkEnd,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,6 +58,7 @@ impl Draft {
     pub fn fill(&self, form: Form, escaped: &[bool]) -> (Cited, Vec<usize>) {
         let mut out = Cited::default();
         let mut offsets = Vec::new();
+        let mut remark_start = 0;
         for line in self.text.split_inclusive('\n') {
             let margin = LazyCell::new(|| continuation_margin(line));
             let mut rest = line;
@@ -80,6 +84,14 @@ impl Draft {
                         let follows_marker = out.text.ends_with(' ');
                         out.cite(title, url);
                         out.text.extend((follows_marker && !out.text.ends_with(' ')).then_some(' '));
+                        continue;
+                    }
+                    (Some(Piece::RemarkStart), Form::Raw) => {
+                        remark_start = out.text.len();
+                        continue;
+                    }
+                    (Some(Piece::RemarkEnd), Form::Raw) => {
+                        out.text.truncate(remark_start);
                         continue;
                     }
                     _ => continue,

@@ -1,51 +1,45 @@
-//! Converts an answer as the page shows it back into the Markdown that the model wrote.
+//! Converts an answer as the page shows it back into the Markdown that the model wrote. Every visible word is kept,
+//! unless a rule of the site's `Markup` says otherwise, and what Markdown cannot hold is named.
 //!
 //! `clean` reduces the tree to plain HTML, with marks in place of all that must survive exactly; `layout` has htmd
 //! arrange it; `marks` fills the marks in; `escape` decides which punctuation needs a backslash.
 
 mod clean;
 mod code;
+mod drawing;
 mod escape;
 mod layout;
 mod marks;
+mod markup;
+mod parse;
+mod spans;
+mod table;
 #[cfg(test)]
 mod tests;
+mod visible;
+mod writer;
 
-use scraper::{ElementRef, Selector};
-use serde::Deserialize;
+use scraper::ElementRef;
 
 use super::cited::Cited;
+pub use markup::{AnyOf, Markup, Rules};
+pub use parse::parse;
+pub use visible::is_hidden;
 
+/// Many steps look up or down the tree from each element, so this also keeps the work linear.
 const MAX_DEPTH: usize = 200;
 
-/// How a site marks up its answers. Each field is a list of CSS selectors.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Markup {
-    /// Never part of the answer: toolbars, thinking rows, text for screen readers.
-    pub drop: Vec<String>,
-    /// Wrappers of a code block, header included. A bare `pre` always counts.
-    pub code_block: Vec<String>,
-    /// The node in a code block that holds the code; else `code`, else `pre`.
-    pub code_body: Vec<String>,
-    /// One line of code.
-    pub code_line: Vec<String>,
-    /// Stands for lines of code that are not on the page.
-    pub code_gap: Vec<String>,
-    pub inline_code: Vec<String>,
-    /// A citation pill: a link, or a node that holds one.
-    pub citation: Vec<String>,
-    /// Non-standard elements that are paragraphs of their own.
-    pub block: Vec<String>,
-    /// Non-standard headings.
-    pub heading: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Converted {
     pub markdown: Cited,
-    /// The same without escapes or citations, and with the text's own white space: the place to look for JSON.
+    /// The same without escapes, citations or markers, and with the text's own white space: the place to look for JSON.
     pub raw: String,
+    /// Whether the Markdown holds more than markers and rules.
+    pub has_text: bool,
+    /// What the page shows and the Markdown lacks, such as "a chart".
+    pub missing: Vec<String>,
+    /// Words that are left out because they are probably not the model's.
+    pub asides: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -58,19 +52,26 @@ pub enum HtmlError {
     BadSelector(String),
 }
 
-/// Converts what is inside `body`.
-pub fn convert(body: ElementRef, markup: &Markup) -> Result<Converted, HtmlError> {
-    let rules = Rules::new(markup)?;
-    check_depth(body)?;
-    let (html, pieces) = clean::clean(body, &rules)?;
+/// What an element's words are taken for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Words {
+    Answer,
+    Aside,
+}
+
+pub fn convert(element: ElementRef, words: Words, rules: &Rules) -> Result<Converted, HtmlError> {
+    check_depth(element)?;
+    let clean::Cleaned { out, missing, asides } = clean::clean(element, words, rules)?;
+    let has_text = out.written() > 0;
+    let (html, pieces) = out.finish();
     let draft = marks::Draft { text: layout::to_markdown(&html)?, pieces };
     let markdown = draft.fill(marks::Form::Markdown, &escape::needed(&draft)).0.trimmed();
-    Ok(Converted { markdown, raw: draft.fill(marks::Form::Raw, &[]).0.trimmed().text })
+    Ok(Converted { markdown, raw: draft.fill(marks::Form::Raw, &[]).0.trimmed().text, has_text, missing, asides })
 }
 
 /// Done first and without recursion, so that every later step may recurse.
-fn check_depth(body: ElementRef) -> Result<(), HtmlError> {
-    let mut pending = vec![(body, 0)];
+pub fn check_depth(root: ElementRef) -> Result<(), HtmlError> {
+    let mut pending = vec![(root, 0)];
     while let Some((element, depth)) = pending.pop() {
         if depth > MAX_DEPTH {
             return Err(HtmlError::TooDeep);
@@ -80,68 +81,22 @@ fn check_depth(body: ElementRef) -> Result<(), HtmlError> {
     Ok(())
 }
 
-struct AnyOf(Vec<Selector>);
-
-impl AnyOf {
-    fn new(selectors: &[String]) -> Result<Self, HtmlError> {
-        let parse = |selector: &String| Selector::parse(selector).map_err(|_| HtmlError::BadSelector(selector.clone()));
-        selectors.iter().map(parse).collect::<Result<_, _>>().map(AnyOf)
-    }
-
-    fn matches(&self, element: ElementRef) -> bool {
-        self.0.iter().any(|selector| selector.matches(&element))
-    }
+#[derive(Clone, Copy)]
+pub enum Child<'a> {
+    Text(&'a str),
+    Element(ElementRef<'a>),
 }
 
-/// A `Markup`, compiled.
-struct Rules {
-    drop: AnyOf,
-    code_block: AnyOf,
-    code_body: AnyOf,
-    code_line: AnyOf,
-    code_gap: AnyOf,
-    inline_code: AnyOf,
-    citation: AnyOf,
-    block: AnyOf,
-    heading: AnyOf,
-}
-
-impl Rules {
-    fn new(markup: &Markup) -> Result<Self, HtmlError> {
-        Ok(Rules {
-            drop: AnyOf::new(&markup.drop)?,
-            code_block: AnyOf::new(&markup.code_block)?,
-            code_body: AnyOf::new(&markup.code_body)?,
-            code_line: AnyOf::new(&markup.code_line)?,
-            code_gap: AnyOf::new(&markup.code_gap)?,
-            inline_code: AnyOf::new(&markup.inline_code)?,
-            citation: AnyOf::new(&markup.citation)?,
-            block: AnyOf::new(&markup.block)?,
-            heading: AnyOf::new(&markup.heading)?,
-        })
-    }
+pub fn children(parent: ElementRef<'_>) -> impl DoubleEndedIterator<Item = Child<'_>> {
+    parent.children().filter_map(|node| {
+        ElementRef::wrap(node).map(Child::Element).or_else(|| node.value().as_text().map(|text| Child::Text(text)))
+    })
 }
 
 fn tag(element: ElementRef<'_>) -> &str {
     element.value().name()
 }
 
-/// Whether the element is part of the page's machinery on any site.
-fn is_furniture(element: ElementRef) -> bool {
-    element.attr("hidden").is_some()
-        || matches!(tag(element), "button" | "svg" | "script" | "style" | "template" | "noscript" | "iframe" | "select")
-}
-
-/// The texts in `element` that are neither blank nor furniture, trimmed.
-fn labels(element: ElementRef<'_>) -> Box<dyn Iterator<Item = &str> + '_> {
-    Box::new(element.children().flat_map(|node| match ElementRef::wrap(node) {
-        Some(child) if !is_furniture(child) => labels(child),
-        _ => {
-            let text = node
-                .value()
-                .as_text()
-                .map(|text| text.trim_matches(|c: char| c.is_whitespace() || marks::is_private(c)));
-            Box::new(text.filter(|text| !text.is_empty()).into_iter())
-        }
-    }))
+fn has_class(element: ElementRef, name: &str) -> bool {
+    element.value().classes().any(|class| class == name)
 }

@@ -1,5 +1,4 @@
 use pulldown_cmark::Event;
-use scraper::Html;
 
 use super::*;
 use crate::text::markdown::events;
@@ -8,6 +7,8 @@ fn markup() -> Markup {
     let one = |selector: &str| vec![selector.to_owned()];
     Markup {
         drop: one(".drop"),
+        control: one("button"),
+        aside: one(".aside"),
         code_block: one(".code"),
         code_body: one(".body"),
         code_line: one(".line"),
@@ -15,12 +16,16 @@ fn markup() -> Markup {
         inline_code: one(".mono"),
         citation: one(".pill"),
         block: one(".text"),
+        apart: one(".row > *"),
         heading: one(".title"),
+        stands_for: ["strong", "em", "hr", "ol", "table", "tr"].map(|tag| (tag.into(), one(&format!(".{tag}")))).into(),
+        chart: one(".chart"),
+        embed: one(".embed"),
     }
 }
 
 fn converted(html: &str) -> Result<Converted, HtmlError> {
-    convert(Html::parse_fragment(html).root_element(), &markup())
+    convert(parse(html).root_element(), Words::Answer, &Rules::new(&markup(), &[".card".into()])?)
 }
 
 fn check(cases: &[(&str, &str)]) {
@@ -38,7 +43,7 @@ fn writes_as_the_models_do() {
         ("<ol><li><p>a</p><p>b</p></li><li>c</li></ol>", "1. a\n\n   b\n\n2. c"),
         ("<ul><li><input type=checkbox checked> a</li><li><input type=checkbox>b</li></ul>", "- [x] a\n- [ ] b"),
         ("<span class=title>A</span><span class=text>b</span><span class=text>c</span>", "## A\n\nb\n\nc"),
-        ("a<button>x</button><svg><text>x</text></svg><i hidden>x</i><i class=drop>x</i>\u{E100}0\u{E101}", "a0"),
+        ("a<button>x</button><svg><path/></svg><i hidden>x</i><i class=drop>x</i>\u{E100}0\u{E101}", "a0"),
         (
             "<a href='https://a.test/?utm_source=s.test&q=2'>a]</a> 10<sup>3</sup>",
             r"[a\]](https://a.test/?q=2) 10<sup>3</sup>",
@@ -108,12 +113,87 @@ fn tables_and_maths_survive() {
 fn pills_become_citations() {
     let pill = "<span class=pill><a href='https://a.test/?utm_source=s'><img src='https://a.test/i'>Site +2</a></span>";
     let answer =
-        converted(&format!("<p>One {pill}. Two <i class=pill>x</i>, three {pill} on</p><p>{pill}</p>end")).unwrap();
+        converted(&format!("<p>One {pill}. Two <i class=pill></i>, three {pill} on</p><p>{pill}</p>end")).unwrap();
     assert_eq!(answer.markdown.text, "One. Two, three on\n\nend");
     assert_eq!(answer.raw, answer.markdown.text);
     let linked = answer.markdown.with_links().replace("([Site](https://a.test/))", "@");
     assert_eq!(linked, "One @. Two, three @ on @\n\nend");
     assert_eq!(converted(&format!("<ul><li>{pill} <b>a</b></ul>")).unwrap().markdown.text, "- **a**");
+}
+
+#[test]
+fn a_pill_is_named_by_what_it_shows() {
+    let turning = "<a class=pill href='https://a.test/'><i style='opacity: 0'>Gone +2</i><i>C++11 <b>news</b></i>+<!---->2";
+    let answer = converted(&format!("Fact{turning}")).unwrap();
+    assert_eq!(answer.markdown.with_links(), "Fact ([C++11 news](https://a.test/))");
+    assert_eq!(answer.missing, ["the addresses of some sources"]);
+
+    let unlinked = converted("<p>[\"a<span class=pill><div><p>Atlas</p><div>+1</div></div></span>\"] on.</p>").unwrap();
+    assert_eq!((&*unlinked.markdown.text, &*unlinked.raw), ("[\"a (Atlas)\"] on.", "[\"a\"] on."));
+}
+
+#[test]
+fn other_elements_stand_for_tags() {
+    check(&[
+        ("a <span class='strong em'>b</span> <span class=strong><b>c</b></span><b>d</b>", "a ***b*** **cd**"),
+        ("<p class=strong>a</p><div class=hr></div><div class=ol><div>b</div>c</div>", "**a**\n\n---\n\n1. b\n2. c"),
+        (
+            "<div class=table>Plots<div><div class=tr><div rowspan=2>a</div><div data-x-align=end>b</div></div>\
+             <div class=tr>c</div></div></div>",
+            "Plots\n\n| a | b |\n| --- | ---: |\n|  | c |",
+        ),
+        ("<div class=row><span>a</span><b>b</b></div><p>c<label>d</label>, e<input value=f></p>", "a **b**\n\nc d, e f"),
+        ("<p>a<span><div>b</div></span>.</p><p>c<div>d</div><p>e", "a b.\n\nc\n\nd\n\ne"),
+    ]);
+}
+
+#[test]
+fn a_box_stays_with_its_label() {
+    let (on, off) = ("<button role=checkbox aria-checked=true>✓</button>", "<i role=radio></i>");
+    check(&[
+        (&format!("<ul><li><div>{on}</div><p><b>a</b></p><li>{off}b</ul>"), "- [x] **a**\n- [ ] b"),
+        (&format!("<div>a{on}</div><div><p>b</p>{off}</div><p>c"), "a [x]\n\nb\n\n[ ]\n\nc"),
+        ("<button role=radio>a</button><button role=radio aria-checked=true>b</button>", "[ ] a [x] b"),
+        (&format!("<table><tr><td>{on}<td>a</table>"), "| [x] | a |\n| --- | --- |"),
+    ]);
+}
+
+#[test]
+fn what_is_drawn_is_named_and_an_icon_is_not() {
+    for (html, name) in [
+        ("<canvas>Not supported</canvas>", "a drawing"),
+        ("<iframe title='Tide clock' style='height: 300px'></iframe>", "an embedded widget, \"Tide clock\""),
+        ("<svg width=300 height=20><path/></svg>", "a drawing"),
+        ("<svg viewBox='0 0 400 300'><path/></svg>", "a drawing"),
+        ("<div class=chart><svg width=300></svg><canvas></canvas></div>", "a chart"),
+        ("<img src=blob:1 alt=Kite>", "an image, \"Kite\""),
+        ("<div class=embed><div hidden>x</div></div>", "an embedded widget"),
+        ("<div class=code><div class=drop>svg</div><video></video></div>", "a video"),
+        ("<button><div class='card drop'><p>*Plan*</p>PDF</div>Open</button>", "a file or card, \"*Plan*\""),
+        ("<div class=card><button aria-label=Plan></button><button>Save</button></div>", "a file or card, \"Plan\""),
+    ] {
+        let answer = converted(html).unwrap();
+        assert_eq!(answer.markdown.text, format!("[Missing here: {}]", name.replace('*', "\\*")), "{html}");
+        assert_eq!((answer.missing, &*answer.raw, answer.has_text), (vec![name.to_owned()], "", false));
+    }
+    check(&[
+        ("a<svg width=1em viewBox='0 0 256 256'><path/><path/></svg><svg viewBox='0 0 24 24'></svg>", "a"),
+        ("<iframe width=0 height=0></iframe><img src=data:1 alt=''><div class=embed>a</div>", "a"),
+        (
+            "<svg><style>g{}</style><text><tspan>a</tspan><tspan>b</tspan></text><foreignObject><p>c</p></foreignObject>",
+            "[Missing here: a drawing]\n\nLabels: a b; c",
+        ),
+    ]);
+}
+
+#[test]
+fn words_that_are_left_out_are_reported_unless_hidden() {
+    let answer = converted(
+        "<p style='opacity: 0'>a</p><p style='height:0px;opacity:0'>x</p><div class=aside>b <button>x</button>c</div>\
+         <div class=code><div>Text</div><div class=body>d</div><div>e f</div></div>",
+    )
+    .unwrap();
+    assert_eq!((&*answer.raw, answer.asides), ("a\n\n```text\nd\n```", vec!["b c".to_owned(), "e f".to_owned()]));
 }
 
 #[test]
@@ -127,7 +207,7 @@ fn raw_gives_json_back_as_written() {
 #[test]
 fn refuses_bad_selectors_and_great_depth() {
     let broken = Markup { drop: vec!["[".into()], ..Markup::default() };
-    assert_eq!(convert(Html::parse_fragment("").root_element(), &broken), Err(HtmlError::BadSelector("[".into())));
+    assert_eq!(Rules::new(&broken, &[]).err(), Some(HtmlError::BadSelector("[".into())));
     assert_eq!(converted(&"<span>".repeat(50_000)), Err(HtmlError::TooDeep));
     for nested in ["<blockquote><div>", "<ul><li>", "<b><s>"] {
         assert!(converted(&(nested.repeat(95) + "a")).is_ok());
@@ -156,7 +236,8 @@ fn any_prose_renders_as_itself() {
 fn no_markup_panics_or_leaks_a_mark() {
     let parts = "<p>¦</p>¦<ul>¦<ol start=4294967295>¦<li>¦</ul>¦<table>¦<tr>¦<td colspan=2>¦</table>¦<pre>¦</pre>¦<code>¦\
                  <div>¦</div>¦<b>¦</b>¦<s>¦<h1>¦<br>¦<hr>¦<blockquote>¦<math>¦<a href=x>¦</a>¦<img src=http:x>¦\
-                 <a class=pill href=http://a.test>¦é¦*¦|¦`¦[¦ ¦\n¦1";
+                 <a class=pill href=http://a.test>¦<i class=pill>¦<canvas></canvas>¦<input type=radio>¦<td rowspan=3>¦\
+                 é¦*¦|¦`¦[¦ ¦\n¦1";
     let mut rng = fastrand::Rng::with_seed(2);
     for _ in 0..2000 {
         let html = random(&mut rng, parts, 25);
