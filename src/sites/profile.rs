@@ -33,6 +33,7 @@ pub struct Profile {
     pub uploads: Uploads,
     phrases: Vec<Phrase>,
     error_answers: Vec<Pattern>,
+    pub load_notices: Vec<Pattern>,
 }
 
 #[derive(Deserialize)]

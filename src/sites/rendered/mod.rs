@@ -19,14 +19,14 @@ const LONGEST_QUOTE: usize = 600;
 
 /// The answer in `html`, which holds the nodes of our turn. The caller has seen that it is finished.
 pub fn answer(profile: &Profile, html: &str) -> Result<Answer> {
-    let page = html::parse(html);
+    let page = html::parse(html).map_err(unconvertible)?;
     // The page scripts find the images, because only they can fetch them.
     answer_in(profile, &ShownTurn::ours(profile, &page)?, Vec::new())
 }
 
 /// The last answer in a saved page, which counts as finished unless it shows streaming or failure.
 pub fn saved_answer(profile: &Profile, html: &str) -> Result<Answer> {
-    let page = html::parse(html);
+    let page = html::parse(html).map_err(unconvertible)?;
     let turn = ShownTurn::last(profile, &page)?;
     let in_page = |role| find(&[page.root_element()], profile.selector(role));
     for (notices, is_error) in [(turn.find("turn_failure")?, true), (in_page("banner")?, false)] {
@@ -50,8 +50,7 @@ pub fn saved_answer(profile: &Profile, html: &str) -> Result<Answer> {
 
 fn answer_in(profile: &Profile, turn: &ShownTurn, images: Vec<Asset>) -> Result<Answer> {
     if let Some(notice) = turn.find("load_failure")?.first() {
-        let words = excerpt(&words_of(*notice), LONGEST_QUOTE);
-        return Err(Code::Incomplete.because(format!("The page could not draw the answer. It says: \"{words}\"")));
+        return Err(not_drawn(&words_of(*notice)));
     }
     let mut answer = Answer { witness: Witness::Page, images, ..Answer::default() };
     let (mut raw, mut missing, mut asides) = (Vec::new(), Vec::new(), Vec::new());
@@ -77,6 +76,9 @@ fn answer_in(profile: &Profile, turn: &ShownTurn, images: Vec<Asset>) -> Result<
         asides.extend(converted.asides);
     }
     let raw = raw.join("\n\n");
+    if profile.load_notices.iter().any(|notice| notice.is_match(&raw)) {
+        return Err(not_drawn(&raw));
+    }
     if let Some(error) = asides.iter().chain([&raw]).find(|words| profile.is_error_answer(words)) {
         return Err(known_failure(profile, error).unwrap_or_else(|| quoted(Code::SiteError, error)));
     }
@@ -97,6 +99,12 @@ fn answer_in(profile: &Profile, turn: &ShownTurn, images: Vec<Asset>) -> Result<
     Ok(answer)
 }
 
+/// The site has the answer, so this is no error of the turn's, for which the prompt would be sent again.
+fn not_drawn(notice: &str) -> Failure {
+    let words = excerpt(notice, LONGEST_QUOTE);
+    Code::Incomplete.because(format!("The page could not draw the answer. It says: \"{words}\""))
+}
+
 /// Why a turn gave no answer, with what it shows instead.
 fn no_text(profile: &Profile, turn: &ShownTurn, missing: &[String], words: &[String]) -> Failure {
     if let Some(failure) = words.iter().find_map(|words| known_failure(profile, words)) {
@@ -105,8 +113,9 @@ fn no_text(profile: &Profile, turn: &ShownTurn, missing: &[String], words: &[Str
     let shown: Vec<String> = listed(missing).into_iter().chain(quote(words)).collect();
     let only = listed(&shown).map(|list| format!(", only {list}")).unwrap_or_default();
     if turn.bodies.is_empty() && missing.is_empty() {
-        let tried = profile.selector("body").join(", ");
-        Code::SiteChanged.because(format!("The page shows no answer text{only}. Nothing matched `body`: {tried}."))
+        let role = if turn.nodes.is_empty() { "turn" } else { "body" };
+        let tried = profile.selector(role).join(", ");
+        Code::SiteChanged.because(format!("The page shows no answer text{only}. Nothing matched `{role}`: {tried}."))
     } else {
         Code::Incomplete.because(format!("The page shows no answer text{only}. Open the chat to see the turn."))
     }

@@ -26,7 +26,9 @@ fn merged(parts: &str) -> String {
 }
 
 fn classic_claude(parts: &str) -> String {
-    format!("<div data-test-render-count><div data-is-streaming=false><div class=font-claude-response>{parts}</div></div></div>")
+    format!(
+        "<div data-test-render-count><div data-is-streaming=false><div class=font-claude-response>{parts}</div></div></div>"
+    )
 }
 
 fn prose(words: &str) -> String {
@@ -51,9 +53,23 @@ fn chatgpts_components_read_as_markdown() {
              <img src='https://a.test/favicon.ico'><div>Atlas</div><div>+3</div></div>}, then wait.</p>",
             "Ask Vela Foundry (Atlas), then wait.",
         ),
-        ("{row>{badge>New}{text>Loft}}{caption>Dry}{divider>}{button>Go}{icon>}{text>End}", "New Loft\n\nDry\n\n---\n\nEnd"),
+        (
+            "{row>{badge>New}{text>Loft}}{caption>Dry}{divider>}{button>Go}{icon>}{text>End}",
+            "New Loft\n\nDry\n\n---\n\nEnd",
+        ),
         ("{list data-d-marker=number>{list-item>a}{list-item>b}}", "1. a\n2. b"),
         ("{table>{table-row>{table-cell>a}}{table-row>{table-cell>1}}}", "| a |\n| --- |\n| 1 |"),
+        (
+            "<p>Due in May<span aria-haspopup=dialog><button><p class=not-prose>lease</p></button></span>.</p>",
+            "Due in May (lease).",
+        ),
+        ("{math data-d-block><math><annotation>a^2</annotation></math><i>a2</i>}", r"\[a^2\]"),
+        (
+            "<div data-client-defined-widget=code_block><div data-chatgpt-copy-code='a\nb'><div data-markdown-copy=exclude>R</div>\
+             <div class=cm-content><div class=cm-line>a</div><div class=cm-gap></div></div></div></div>",
+            "```r\na\nb\n```",
+        ),
+        ("{code_block><div><div>Zig</div><button>Run</button></div><pre><code>a</code></pre>}", "```zig\na\n```"),
         ("{text>Here:}{globe>}", "Here:\n\n[Missing here: an embedded widget]"),
         (
             "<div role=img><div class=recharts-wrapper><svg><text>5</text></svg></div></div><p class=sr-only>Eggs: 4</p>",
@@ -97,6 +113,7 @@ fn a_notice_a_step_or_a_marker_alone_is_no_answer() {
     for (site, page, quoted) in [
         (Chatgpt, shell("<p>Half</p><div data-dil-render-failed>読み込めません</div>", "", ""), "読み込めません"),
         (Chatgpt, shell("<div role=status>Ladefehler</div>", "", ""), "Ladefehler"),
+        (Chatgpt, shell("This response couldn’t load", "", ""), "could not draw"),
         (Chatgpt, shell("<canvas></canvas>", "", ""), "a drawing"),
         (Claude, classic_claude("<div><button>Ran it</button><div><pre>exit 0</pre></div></div>"), "exit 0"),
         (Claude, classic_claude(&format!("<div data-testid=repl-output>exit 0</div>{folded}")), "no answer text."),
@@ -106,6 +123,46 @@ fn a_notice_a_step_or_a_marker_alone_is_no_answer() {
         for failure in [saved(site, &page), answer(&profile(site), &page)].map(Result::unwrap_err) {
             assert!(failure.code == Code::Incomplete && failure.message.contains(quoted), "{page}: {failure}");
         }
+    }
+}
+
+#[test]
+fn thinking_and_tool_output_stay_out_of_the_answer() {
+    let unfolded = format!("<div><button aria-expanded=true>Thought</button><div>{}</div></div>", prose("Musing"));
+    let toned = "<div data-markdown-text-style=assistant-message data-markdown-text-tone=primary>Musing</div>";
+    let tool = "<div data-message-author-role=tool><div class=markdown>Musing</div></div>";
+    let turn = |parts: &str| format!("<div data-turn-key=1>{parts}</div>");
+    let text = "<div class=markdown>Text.</div>";
+    for (site, alone, with_text) in [
+        (Claude, classic_claude(&unfolded), classic_claude(&(unfolded.clone() + &prose("Text.")))),
+        (Chatgpt, turn(toned), turn(&format!("{toned}{text}"))),
+        (Chatgpt, turn(tool), turn(&format!("{tool}{text}"))),
+    ] {
+        assert!(saved(site, &alone).unwrap_err().message.contains("Musing"), "{alone}");
+        let answer = saved(site, &with_text).unwrap();
+        assert!(answer.markdown.text == "Text." && answer.warnings[0].contains("Musing"), "{with_text}");
+    }
+}
+
+#[test]
+fn a_widget_in_a_dropped_step_is_named() {
+    let step = "<div data-find-omitted><div class=group/row>draw</div><iframe title=Orbit></iframe></div>";
+    let answer = saved(Claude, &classic_claude(&(prose("See:") + step))).unwrap();
+    assert_eq!(answer.markdown.text, "See:\n\n[Missing here: an embedded widget, \"Orbit\"]");
+}
+
+#[test]
+fn a_page_that_cannot_be_read_says_why() {
+    let pending =
+        "<p>Run:</p><div data-client-defined-widget=code_block><span hidden data-code-block-pending></span></div>";
+    for (site, page, words) in [
+        (Claude, prose("Text."), "Nothing matched `turn`"),
+        (Claude, merged("<hr>"), "Nothing matched `body`"),
+        (Chatgpt, shell(pending, "", ""), "still being written"),
+        (Claude, format!("<div data-test-render-count>{}", "<span>".repeat(50_000)), "200 elements deep"),
+    ] {
+        let failure = saved(site, &page).unwrap_err();
+        assert!(failure.message.contains(words), "{failure}");
     }
 }
 

@@ -46,7 +46,6 @@ impl<'a> ShownTurn<'a> {
     }
 
     fn of(profile: &'a Profile, nodes: Vec<ElementRef<'a>>) -> Result<Self> {
-        nodes.iter().try_for_each(|node| html::check_depth(*node)).map_err(unconvertible)?;
         let rules = Rules::new(&profile.markup, profile.selector("card")).map_err(unconvertible)?;
         let mut not_ours = find(&nodes, profile.selector("prompt"))?;
         if let Some(prompt) = not_ours.last().copied() {

@@ -71,8 +71,12 @@ impl Cleaner<'_> {
         if is_apart {
             self.out.part();
         }
-        if progress == self.progress() && rules.embed.matches(element) {
+        let is_blank = progress == self.progress();
+        if is_blank && rules.embed.matches(element) {
             self.name_missing(drawing::described("an embedded widget", element), within);
+        }
+        if !is_blank && spans::is_link_without_address(element) && !rules.citation.matches(element) {
+            self.missing.push("the addresses of some links".into());
         }
         Ok(())
     }
@@ -91,6 +95,7 @@ impl Cleaner<'_> {
             return true;
         }
         if self.rules.drop.matches(element) {
+            self.name_made_things(element, within);
             return true;
         }
         let Some(kind) = drawing::kind(element) else { return false };
@@ -104,6 +109,18 @@ impl Cleaner<'_> {
             self.out.boundary("</div>", within);
         }
         true
+    }
+
+    /// A tool's step is dropped, but a frame or card in it is what the tool made for the reader.
+    fn name_made_things(&mut self, step: ElementRef, within: Within) {
+        for child in step.child_elements().filter(|child| !is_hidden(*child)) {
+            let is_frame = !matches!(tag(child), "svg" | "img") && drawing::kind(child).is_some();
+            if is_frame || self.rules.card.matches(child) {
+                self.drop_or_name(child, within);
+            } else {
+                self.name_made_things(child, within);
+            }
+        }
     }
 
     fn name_missing(&mut self, what: String, within: Within) {
@@ -139,7 +156,11 @@ impl Cleaner<'_> {
             name if name == "code" || rules.inline_code.matches(element) => {
                 self.inline_code(&code::text(element, rules).replace('\n', " "), within);
             }
-            _ if spans::is_math(element) => spans::write_math(&mut self.out, element, within),
+            name if name == "math" || spans::is_math(element) => {
+                if !spans::write_math(&mut self.out, element, rules, within) {
+                    self.missing.push("the layout of a formula".into());
+                }
+            }
             "div" if code::is_header(element, rules) => {}
             name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6") => self.heading(name, element, within)?,
             _ if rules.heading.matches(element) => {
@@ -163,7 +184,9 @@ impl Cleaner<'_> {
                 self.content(element, Within { span: true, ..within })?;
                 self.out.exact(&format!("</{name}>"), within);
             }
-            name if BLOCKS.contains(&name) || rules.block.matches(element) => self.block("div", element, within, within)?,
+            name if BLOCKS.contains(&name) || rules.block.matches(element) => {
+                self.block("div", element, within, within)?
+            }
             _ => self.content(element, within)?,
         }
         Ok(())
@@ -272,10 +295,14 @@ impl Cleaner<'_> {
     }
 
     fn code_block(&mut self, element: ElementRef, within: Within) -> Outcome {
-        if code::is_preview(element, self.rules) {
-            return self.block("div", element, within, within);
-        }
-        let code = Code::read(element, self.rules)?;
+        let Some(code) = Code::read(element, self.rules)? else {
+            let progress = self.progress();
+            self.block("div", element, within, within)?;
+            if progress == self.progress() {
+                self.name_missing("a code block".into(), within);
+            }
+            return Ok(());
+        };
         self.out.write_tick(within);
         self.out.boundary("<div>", within);
         if within.span {
@@ -301,14 +328,18 @@ impl Cleaner<'_> {
     fn link(&mut self, link: ElementRef, within: Within) -> Outcome {
         let is_picture = |inner| tag(inner) == "img" && !self.rules.drop.matches(inner);
         let has_content = self.has_words(link) || link.descendent_elements().any(is_picture);
-        let Some(href) = spans::address(link).filter(|_| has_content) else { return self.content(link, within) };
-        let text: String = link.text().collect();
+        let label = link.attr("aria-label").filter(|_| !has_content);
+        let href = spans::address(link).filter(|_| has_content || label.is_some());
+        let Some(href) = href else { return self.content(link, within) };
+        let text = link.text().chain(label).collect::<String>().trim_end_matches('\u{A0}').to_owned();
         if spans::is_autolink(&text, href) {
             self.out.piece(Piece::Text { markdown: cell_safe(&without_stamp(&text), within), raw: text }, within);
             return Ok(());
         }
+        let within = Within { fragile_link: !is_balanced(&text, '[', ']'), ..within };
         self.out.open_link(within);
-        self.content(link, Within { fragile_link: !is_balanced(&text, '[', ']'), ..within })?;
+        self.out.prose(label.unwrap_or_default(), within);
+        self.content(link, within)?;
         self.out.close_link(&destination(&without_stamp(href)));
         Ok(())
     }

@@ -18,23 +18,30 @@ pub struct Code {
 }
 
 impl Code {
-    /// Reads a `pre` or a site's wrapper of a code block.
-    pub fn read(block: ElementRef, rules: &Rules) -> Result<Code, HtmlError> {
-        let bodies = bodies(block, rules);
-        let mut inside_bodies = bodies.iter().flat_map(|body| body.descendent_elements());
-        if block.descendent_elements().any(|element| rules.code_gap.matches(element)) || inside_bodies.any(is_spacer) {
-            return Err(HtmlError::PartialCode);
+    /// Reads a `pre` or a site's wrapper of a code block. `None` if it holds a picture of its code, or nothing yet.
+    pub fn read(block: ElementRef, rules: &Rules) -> Result<Option<Code>, HtmlError> {
+        let whole = whole_code(block, rules);
+        let marked = marked_bodies(block, rules);
+        let is_unmarked = marked.is_none();
+        let bodies = marked.or_else(|| below_header(block)).unwrap_or_else(|| vec![block]);
+        let text = match whole {
+            Some(code) => code.to_owned(),
+            None if is_unmarked && is_preview(block) => return Ok(None),
+            None if has_gap(block, &bodies, rules) => return Err(HtmlError::PartialCode),
+            None => bodies.iter().map(|body| text(*body, rules)).collect::<Vec<_>>().join("\n"),
+        };
+        if is_unmarked && text.is_empty() && tag(block) != "pre" {
+            return Ok(None);
         }
         let language = block.descendent_elements().find_map(declared_language).or_else(|| {
             let first = labels(block).next()?;
-            let is_code =
-                bodies.first().and_then(|body| labels(*body).next()).is_some_and(|code| std::ptr::eq(code, first));
+            let is_in_body = labels(*bodies.first()?).next().is_some_and(|label| std::ptr::eq(label, first));
+            let is_code = is_in_body && text.trim_start().starts_with(first);
             (!is_code && is_language(first)).then_some(first)
         });
-        let lines: Vec<String> = bodies.iter().map(|body| text(*body, rules)).collect();
         let language = language.unwrap_or_default().to_lowercase();
         let other_words = other_words(block, &bodies, &language, rules);
-        Ok(Code { language, text: lines.join("\n"), other_words })
+        Ok(Some(Code { language, text, other_words }))
     }
 
     pub fn fenced(&self) -> String {
@@ -63,12 +70,18 @@ pub fn is_header(element: ElementRef, rules: &Rules) -> bool {
     })
 }
 
-/// Whether the block shows a picture of its code, such as a diagram, in place of the code.
-pub fn is_preview(block: ElementRef, rules: &Rules) -> bool {
-    let is_code = |element: ElementRef| tag(element) == "code" || rules.code_body.matches(element);
+fn whole_code<'a>(block: ElementRef<'a>, rules: &Rules) -> Option<&'a str> {
+    let stated = |element: ElementRef<'a>| rules.code_attributes.iter().find_map(|name| element.attr(name));
+    block.descendent_elements().find_map(stated).map(|code| code.trim_matches('\n')).filter(|code| !code.is_empty())
+}
+
+fn is_preview(block: ElementRef) -> bool {
     block.descendent_elements().any(|element| drawing::kind(element).is_some() && tag(element) != "img")
-        && !is_code(block)
-        && outermost(block, &|element| is_code(element) || tag(element) == "pre").is_empty()
+}
+
+fn has_gap(block: ElementRef, bodies: &[ElementRef], rules: &Rules) -> bool {
+    block.descendent_elements().any(|element| rules.code_gap.matches(element))
+        || bodies.iter().flat_map(|body| body.descendent_elements()).any(is_spacer)
 }
 
 fn other_words(block: ElementRef, bodies: &[ElementRef], language: &str, rules: &Rules) -> String {
@@ -99,17 +112,16 @@ fn is_spacer(element: ElementRef) -> bool {
     tag(element) == "div" && !element.has_children() && style(element, "height").and_then(pixels) > Some(30.0)
 }
 
-/// The nodes that hold the code itself, nearly always one.
-fn bodies<'a>(block: ElementRef<'a>, rules: &Rules) -> Vec<ElementRef<'a>> {
-    if rules.code_body.matches(block) {
-        return vec![block];
+/// The nodes that say they hold the code itself, nearly always one.
+fn marked_bodies<'a>(block: ElementRef<'a>, rules: &Rules) -> Option<Vec<ElementRef<'a>>> {
+    if rules.code_body.matches(block) || tag(block) == "code" {
+        return Some(vec![block]);
     }
     let tests: [&dyn Fn(ElementRef) -> bool; 3] =
         [&|element| rules.code_body.matches(element), &|element| tag(element) == "code", &|element| {
             tag(element) == "pre"
         }];
-    let found = tests.iter().map(|test| outermost(block, test)).find(|found| !found.is_empty());
-    found.or_else(|| below_header(block)).unwrap_or_else(|| vec![block])
+    tests.iter().map(|test| outermost(block, test)).find(|found| !found.is_empty())
 }
 
 pub fn outermost<'a>(parent: ElementRef<'a>, test: &dyn Fn(ElementRef) -> bool) -> Vec<ElementRef<'a>> {

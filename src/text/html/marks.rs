@@ -30,9 +30,18 @@ pub fn piece_mark(index: usize) -> String {
 }
 
 pub enum Piece {
-    Text { markdown: String, raw: String },
-    Math { markdown: String, raw: String },
-    Citation { title: String, url: String },
+    Text {
+        markdown: String,
+        raw: String,
+    },
+    Math {
+        markdown: String,
+        raw: String,
+    },
+    Citation {
+        title: String,
+        url: String,
+    },
     /// Around words that the model did not write, which the raw form leaves out.
     RemarkStart,
     RemarkEnd,

@@ -10,7 +10,7 @@ use super::{HtmlError, is_hidden, tag};
 /// The tags that only change how words look. One element can stand for several.
 pub const STYLES: [&str; 3] = ["strong", "em", "del"];
 
-/// Each list holds CSS selectors.
+/// The lists hold CSS selectors, unless they say otherwise.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Markup {
@@ -28,6 +28,8 @@ pub struct Markup {
     pub code_line: Vec<String>,
     /// Stands for lines of code that are not on the page.
     pub code_gap: Vec<String>,
+    /// Names of attributes that hold a block's whole code, even where only some lines are drawn.
+    pub code_attributes: Vec<String>,
     pub inline_code: Vec<String>,
     /// A citation pill, with or without a link.
     pub citation: Vec<String>,
@@ -72,6 +74,7 @@ pub struct Rules {
     pub code_body: AnyOf,
     pub code_line: AnyOf,
     pub code_gap: AnyOf,
+    pub code_attributes: Vec<String>,
     pub inline_code: AnyOf,
     pub citation: AnyOf,
     pub block: AnyOf,
@@ -95,6 +98,7 @@ impl Rules {
             code_body: AnyOf::new(&markup.code_body)?,
             code_line: AnyOf::new(&markup.code_line)?,
             code_gap: AnyOf::new(&markup.code_gap)?,
+            code_attributes: markup.code_attributes.clone(),
             inline_code: AnyOf::new(&markup.inline_code)?,
             citation: AnyOf::new(&markup.citation)?,
             block: AnyOf::new(&markup.block)?,

@@ -46,7 +46,7 @@ pub struct Converted {
 pub enum HtmlError {
     #[error("the page shows only part of a code block")]
     PartialCode,
-    #[error("the answer is nested more than {MAX_DEPTH} elements deep")]
+    #[error("the markup is nested more than {MAX_DEPTH} elements deep")]
     TooDeep,
     #[error("`{0}` is not a valid CSS selector")]
     BadSelector(String),
@@ -59,26 +59,14 @@ pub enum Words {
     Aside,
 }
 
+/// The `element` comes from `parse`, which has limited its depth.
 pub fn convert(element: ElementRef, words: Words, rules: &Rules) -> Result<Converted, HtmlError> {
-    check_depth(element)?;
     let clean::Cleaned { out, missing, asides } = clean::clean(element, words, rules)?;
     let has_text = out.written() > 0;
     let (html, pieces) = out.finish();
     let draft = marks::Draft { text: layout::to_markdown(&html)?, pieces };
     let markdown = draft.fill(marks::Form::Markdown, &escape::needed(&draft)).0.trimmed();
     Ok(Converted { markdown, raw: draft.fill(marks::Form::Raw, &[]).0.trimmed().text, has_text, missing, asides })
-}
-
-/// Done first and without recursion, so that every later step may recurse.
-pub fn check_depth(root: ElementRef) -> Result<(), HtmlError> {
-    let mut pending = vec![(root, 0)];
-    while let Some((element, depth)) = pending.pop() {
-        if depth > MAX_DEPTH {
-            return Err(HtmlError::TooDeep);
-        }
-        pending.extend(element.child_elements().map(|child| (child, depth + 1)));
-    }
-    Ok(())
 }
 
 #[derive(Clone, Copy)]

@@ -4,21 +4,37 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use scraper::Html;
+use scraper::{ElementRef, Html};
+
+use super::{HtmlError, MAX_DEPTH};
 
 /// The tag given to a `div` or `p` inside a paragraph.
 pub const INLINE_BOX: &str = "inline-box";
 
 /// A script can put a `div` or `p` inside a paragraph, as the sites do for pills. A parser ends the paragraph there,
 /// which would cut the sentence in two and empty the pill, so those tags are renamed first.
-pub fn parse(html: &str) -> Html {
+pub fn parse(html: &str) -> Result<Html, HtmlError> {
     let (mut renamed, mut done) = (String::with_capacity(html.len()), 0);
     for name in boxes_in_paragraphs(html) {
         renamed += &html[done..name.start];
         renamed += INLINE_BOX;
         done = name.end;
     }
-    Html::parse_document(&(renamed + &html[done..]))
+    let page = Html::parse_document(&(renamed + &html[done..]));
+    check_depth(page.root_element())?;
+    Ok(page)
+}
+
+/// Done first and without recursion, so that every later step may recurse, as the matching of selectors does.
+fn check_depth(root: ElementRef) -> Result<(), HtmlError> {
+    let mut pending = vec![(root, 0)];
+    while let Some((element, depth)) = pending.pop() {
+        if depth > MAX_DEPTH {
+            return Err(HtmlError::TooDeep);
+        }
+        pending.extend(element.child_elements().map(|child| (child, depth + 1)));
+    }
+    Ok(())
 }
 
 /// Where their tags' names are. A paragraph whose tags do not pair up, or that holds a larger block, is left alone.

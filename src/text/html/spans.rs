@@ -12,24 +12,23 @@ use super::{Rules, has_class, tag};
 use crate::text::urls::{destination, without_stamp, without_tracking};
 
 pub fn is_math(element: ElementRef) -> bool {
-    tag(element) == "math"
-        || element.attr("data-math-source").is_some()
-        || has_class(element, "katex")
-        || has_class(element, "katex-display")
+    element.attr("data-math-source").is_some() || has_class(element, "katex") || has_class(element, "katex-display")
 }
 
-pub fn write_math(out: &mut Writer, element: ElementRef, within: Within) {
+/// False if the page lacks the formula's source, so that only its signs are written, in a row.
+pub fn write_math(out: &mut Writer, element: ElementRef, rules: &Rules, within: Within) -> bool {
     let find = |name| element.descendent_elements().find(|inner| tag(*inner) == name);
-    let tex = match element.attr("data-math-source") {
-        Some(source) => source.to_owned(),
-        None => find("annotation").or_else(|| find("math")).unwrap_or(element).text().collect(),
-    };
+    let stated = element.descendent_elements().find_map(|inner| inner.attr("data-math-source"));
+    let source = stated.map(str::to_owned).or_else(|| Some(find("annotation")?.text().collect()));
+    let has_source = source.is_some();
+    let tex = source.unwrap_or_else(|| find("math").unwrap_or(element).text().collect());
     let tex = if within.line { tex.replace('\n', " ") } else { tex };
-    let is_display = element.descendent_elements().any(|inner| {
-        has_class(inner, "katex-display")
-            || inner.attr("data-math-display") == Some("true")
-            || inner.attr("display") == Some("block")
-    });
+    let is_display = rules.block.matches(element)
+        || element.descendent_elements().any(|inner| {
+            has_class(inner, "katex-display")
+                || inner.attr("data-math-display") == Some("true")
+                || inner.attr("display") == Some("block")
+        });
     let raw = if is_display { format!("\\[{tex}\\]") } else { format!("\\({tex}\\)") };
     let stands_alone = is_display && !within.span;
     if stands_alone {
@@ -39,6 +38,7 @@ pub fn write_math(out: &mut Writer, element: ElementRef, within: Within) {
     if stands_alone {
         out.edge("</div>");
     }
+    has_source
 }
 
 pub fn write_image(out: &mut Writer, image: ElementRef, within: Within) {
@@ -54,6 +54,12 @@ pub fn address(link: ElementRef<'_>) -> Option<&str> {
     let href = link.attr("href").filter(|_| tag(link) == "a")?.trim();
     let is_inert = href.is_empty() || href.starts_with('#') || href.to_ascii_lowercase().starts_with("javascript:");
     (!is_inert).then_some(href)
+}
+
+/// A link that only the page's script can follow, such as one to a file.
+pub fn is_link_without_address(element: ElementRef) -> bool {
+    (tag(element) == "a" || element.attr("role") == Some("link"))
+        && element.descendent_elements().all(|inner| tag(inner) != "a" || inner.attr("href").is_none())
 }
 
 /// Whether the page made this link from bare text, adding at most a scheme, percent-encoding and tracking.

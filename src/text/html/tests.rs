@@ -13,19 +13,22 @@ fn markup() -> Markup {
         code_body: one(".body"),
         code_line: one(".line"),
         code_gap: one(".gap"),
+        code_attributes: one("data-code"),
         inline_code: one(".mono"),
         citation: one(".pill"),
         block: one(".text"),
         apart: one(".row > *"),
         heading: one(".title"),
-        stands_for: ["strong", "em", "hr", "ol", "table", "tr"].map(|tag| (tag.into(), one(&format!(".{tag}")))).into(),
+        stands_for: ["strong", "em", "hr", "ol", "table", "tr", "math"]
+            .map(|tag| (tag.into(), one(&format!(".{tag}"))))
+            .into(),
         chart: one(".chart"),
         embed: one(".embed"),
     }
 }
 
 fn converted(html: &str) -> Result<Converted, HtmlError> {
-    convert(parse(html).root_element(), Words::Answer, &Rules::new(&markup(), &[".card".into()])?)
+    convert(parse(html)?.root_element(), Words::Answer, &Rules::new(&markup(), &[".card".into()])?)
 }
 
 fn check(cases: &[(&str, &str)]) {
@@ -83,6 +86,12 @@ fn code_survives() {
             "```bash\nls\n  pwd\n```",
         ),
         ("<pre><div>ls</div><div>pwd</div></pre>", "```\nls\npwd\n```"),
+        (
+            "<div class=code><div data-code='\ngo()\n\n  on()\n'><div class=drop>Lua</div>\
+             <div class=body><div class=line>go()</div><div class=gap></div></div></div></div>",
+            "```lua\ngo()\n\n  on()\n```",
+        ),
+        ("<div class=code data-code=pwd><div class=drop>sh</div></div>", "```sh\npwd\n```"),
         ("<div>go</div><div><pre><code class=language-go>x</code></pre></div>", "```go\nx\n```"),
     ]);
     for gap in ["<div class=gap></div>", "<div style='height: 900px'></div>"] {
@@ -105,8 +114,27 @@ fn tables_and_maths_survive() {
             "So <span class=katex><math><mi>a</mi><annotation>a_1 *b* \\{</annotation></math><span>a</span></span>.",
             r"So \(a_1 *b* \{\).",
         ),
+        ("<span class='math text'><math><annotation>y</annotation></math><i>y</i></span>", r"\[y\]"),
         ("a<span data-math-display=true data-math-source='x\n- y'>x</span>b", "a\n\n\\[x\n- y\\]\n\nb"),
     ]);
+}
+
+#[test]
+fn a_link_keeps_its_words_and_address_or_says_what_it_lacks() {
+    check(&[
+        ("<a href=/a>a&nbsp;<svg></svg></a>. <a href=/b>b <svg></svg></a>c", "[a](/a). [b](/b) c"),
+        ("<a href=/a aria-label=Almanac><svg></svg></a>", "[Almanac](/a)"),
+        ("\"<a href=http://a.test/>http://a.test/&nbsp;</a>\"", "\"http://a.test/\""),
+    ]);
+    for (html, text, missing) in [
+        ("Get <span role=link>it</span>", "Get it", vec!["the addresses of some links"]),
+        ("<span role=link><a href=#1>1</a></span>", "1", vec![]),
+        ("<span class=katex>x<span>2</span></span>", r"\(x2\)", vec!["the layout of a formula"]),
+    ] {
+        let answer = converted(html).unwrap();
+        assert_eq!(answer.markdown.text, text);
+        assert_eq!(answer.missing, missing);
+    }
 }
 
 #[test]
@@ -123,7 +151,8 @@ fn pills_become_citations() {
 
 #[test]
 fn a_pill_is_named_by_what_it_shows() {
-    let turning = "<a class=pill href='https://a.test/'><i style='opacity: 0'>Gone +2</i><i>C++11 <b>news</b></i>+<!---->2";
+    let turning =
+        "<a class=pill href='https://a.test/'><i style='opacity: 0'>Gone +2</i><i>C++11 <b>news</b></i>+<!---->2";
     let answer = converted(&format!("Fact{turning}")).unwrap();
     assert_eq!(answer.markdown.with_links(), "Fact ([C++11 news](https://a.test/))");
     assert_eq!(answer.missing, ["the addresses of some sources"]);
@@ -142,7 +171,10 @@ fn other_elements_stand_for_tags() {
              <div class=tr>c</div></div></div>",
             "Plots\n\n| a | b |\n| --- | ---: |\n|  | c |",
         ),
-        ("<div class=row><span>a</span><b>b</b></div><p>c<label>d</label>, e<input value=f></p>", "a **b**\n\nc d, e f"),
+        (
+            "<div class=row><span>a</span><b>b</b></div><p>c<label>d</label>, e<input value=f></p>",
+            "a **b**\n\nc d, e f",
+        ),
         ("<p>a<span><div>b</div></span>.</p><p>c<div>d</div><p>e", "a b.\n\nc\n\nd\n\ne"),
     ]);
 }
@@ -169,6 +201,11 @@ fn what_is_drawn_is_named_and_an_icon_is_not() {
         ("<img src=blob:1 alt=Kite>", "an image, \"Kite\""),
         ("<div class=embed><div hidden>x</div></div>", "an embedded widget"),
         ("<div class=code><div class=drop>svg</div><video></video></div>", "a video"),
+        ("<div class=code><div class=drop>C</div></div>", "a code block"),
+        (
+            "<div class=drop>Ran<svg width=99></svg><p><iframe></iframe></p><video hidden></video></div>",
+            "an embedded widget",
+        ),
         ("<button><div class='card drop'><p>*Plan*</p>PDF</div>Open</button>", "a file or card, \"*Plan*\""),
         ("<div class=card><button aria-label=Plan></button><button>Save</button></div>", "a file or card, \"Plan\""),
     ] {

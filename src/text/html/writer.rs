@@ -204,6 +204,11 @@ impl Writer {
     }
 
     pub fn close_link(&mut self, destination: &str) {
+        // The space before a link's icon is not the model's, so punctuation after the link closes up.
+        let words = self.html.trim_end_matches('\u{A0}').len();
+        self.is_parted |= words < self.html.len() || !self.space.is_empty();
+        self.html.truncate(words);
+        self.space.clear();
         let end = format!("]({destination})");
         self.mark(Piece::Text { markdown: end.clone(), raw: end });
         self.last = Last::Content;

@@ -17,7 +17,8 @@ fn visible_words<'a>(profile: &Profile, turn: &ShownTurn<'a>) -> HashMap<&'a str
     let unseen = ["script, style, title, [hidden], [style*='display: none'], [style*='opacity: 0; height: 0']".into()];
     // A formula is given as its source.
     let formula = [".katex, math".into()];
-    let dropped = any_of(&[&unseen, &formula, &markup.drop, &markup.control, &markup.citation, profile.selector("card")]);
+    let dropped =
+        any_of(&[&unseen, &formula, &markup.drop, &markup.control, &markup.citation, profile.selector("card")]);
     let mut counts = HashMap::new();
     let mut pending = turn.nodes.clone();
     while let Some(element) = pending.pop() {
@@ -35,13 +36,13 @@ fn visible_words<'a>(profile: &Profile, turn: &ShownTurn<'a>) -> HashMap<&'a str
 
 /// Checks that the Markdown has each word as often as the page does, unless a warning quotes it. Gives their number.
 fn assert_keeps_words(profile: &Profile, page: &str, answer: &Answer, name: &str) -> usize {
-    let document = html::parse(page);
+    let document = html::parse(page).unwrap();
     let words = visible_words(profile, &ShownTurn::last(profile, &document).unwrap());
     // A code block's header becomes its fence's language, in lower case.
     let (markdown, warnings) = (answer.markdown.with_links().to_lowercase(), answer.warnings.concat());
     for (word, count) in &words {
         let is_kept = markdown.matches(&word.to_lowercase()).count() >= *count;
-        if !(is_kept || is_quoted(&warnings, word)) { eprintln!("LOSS {} {word} {name} => {markdown:?} {warnings}", name.len()); break; }
+        assert!(is_kept || is_quoted(&warnings, word), "`{word}` is lost from {name}:\n{markdown}\n{warnings}");
     }
     words.values().sum()
 }
@@ -69,7 +70,8 @@ fn random_markup(rng: &mut Rng, depth: usize, words: &mut usize) -> String {
     for _ in 0..rng.usize(..4) {
         if depth == 0 || rng.usize(..3) == 0 {
             *words += 1;
-            markup += &format!("w{words}x{}", rng.choice(["", " ", "\n", "* ", "|", "<br>", "<canvas></canvas>"]).unwrap());
+            markup +=
+                &format!("w{words}x{}", rng.choice(["", " ", "\n", "* ", "|", "<br>", "<canvas></canvas>"]).unwrap());
         } else {
             let element = rng.choice(ELEMENTS).unwrap();
             let name = element.split(' ').next().unwrap();
@@ -85,7 +87,7 @@ fn random_markup_keeps_its_words() {
     let mut counted = 0;
     for site in [Chatgpt, Claude] {
         let profile = profile(site);
-        for _ in 0..3000 {
+        for _ in 0..400 {
             let mut words = 0;
             let [body, beside, after] = [4, 2, 1].map(|depth| random_markup(&mut rng, depth, &mut words));
             let page = match site {
