@@ -12,12 +12,13 @@ jobs:
     strategy:
       matrix:
         include:
-          # The older Ubuntu links an older glibc, so its binaries run on Debian 12 too.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          # The container has Ubuntu 22.04's glibc, so the binaries run there and on Debian 12 too.
+          - { os: ubuntu-24.04, container: "buildpack-deps:jammy", target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, container: "buildpack-deps:jammy", target: aarch64-unknown-linux-gnu }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: macos-15, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 60
     env:
       ARCHIVE: gpt-tools-${{ github.ref_name }}-${{ matrix.target }}
@@ -25,6 +26,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install rustup in the container
+        if: matrix.container
+        run: |
+          curl --proto '=https' --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - run: rustup toolchain install stable --profile minimal --no-self-update
       - run: cargo +stable build --release --locked --bins
       - name: Check that the tag names this version

@@ -19,7 +19,7 @@ impl Notices {
     pub fn tell(&self, settings: &Settings, site: SiteId, failure: &Failure) {
         let text = match (failure.code, site.title()) {
             (Code::SignedOut, title) => format!("{title} is signed out. Run: gpt-tools login {site}"),
-            (Code::NeedsHuman, title) => format!("{title} is waiting for you in the browser window."),
+            (Code::NeedsHuman, title) => format!("{title} needs you. If it shows a check, run: gpt-tools login {site}"),
             (Code::RateLimited, title) => format!("{title} has reached a usage limit."),
             (Code::OverBudget, title) => format!("{title} has reached your daily message limit."),
             (Code::AccountWarning, title) => {
@@ -34,7 +34,7 @@ impl Notices {
         }
         told.push((site, failure.code, Instant::now()));
         if settings.desktop_notices {
-            show_on_desktop(&text);
+            show_on_desktop(&text, !matches!(failure.code, Code::RateLimited | Code::OverBudget));
         }
         if let Some(url) = settings.webhook_url.clone() {
             let body =
@@ -53,9 +53,14 @@ impl Notices {
     }
 }
 
-fn show_on_desktop(text: &str) {
-    let script =
-        ["-e", "on run argv", "-e", "display notification (item 1 of argv) with title \"gpt-tools\"", "-e", "end run"];
+fn show_on_desktop(text: &str, needs_person: bool) {
+    // macOS drops a script's notification unless Script Editor may notify. An alert needs no permission.
+    let display = if needs_person {
+        "display alert \"gpt-tools\" message (item 1 of argv) giving up after 300"
+    } else {
+        "display notification (item 1 of argv) with title \"gpt-tools\""
+    };
+    let script = ["-e", "on run argv", "-e", display, "-e", "end run"];
     let (program, arguments) =
         if cfg!(target_os = "macos") { ("osascript", &script[..]) } else { ("notify-send", &["gpt-tools"][..]) };
     let _ = tokio::process::Command::new(program)

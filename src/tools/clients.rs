@@ -6,8 +6,15 @@ use crate::base::settings::{ClientLimits, Settings};
 const MOST_BYTES: usize = 30_000;
 
 /// Part of the client's name or User-Agent, and how long a call may keep it waiting (0 for ever).
-const KNOWN: [(&str, u64); 5] =
-    [("claude-code", 0), ("codex", 280), ("claude-ai", 45), ("claude-desktop", 45), ("cursor", 45)];
+/// Claude Desktop's Code tab and Cowork put the server's name after their own, so theirs comes first.
+const KNOWN: [(&str, u64); 6] = [
+    ("local-agent-mode", 45),
+    ("claude-code", 0),
+    ("codex", 280),
+    ("claude-ai", 45),
+    ("claude-desktop", 45),
+    ("cursor", 45),
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Client {
@@ -47,6 +54,7 @@ mod tests {
         let settings: Settings =
             json5::from_str("{clients: {codex: {wait_seconds: 0}, zed: {wait_seconds: 9}}}").unwrap();
         assert_eq!(Client::named("mcp", &settings), Client::default());
+        assert_eq!(Client::named("local-agent-mode-gpt-tools", &settings).patience(None), Some(45.0));
         assert_eq!(Client::named("Cursor/2.1", &settings).patience(Some(600.0)), Some(45.0));
         assert_eq!(
             Client::named("codex-mcp-client", &settings),
