@@ -2,6 +2,7 @@
 
 use super::failure::{Result, bad_input};
 use super::{files, sha1_hex};
+use serde::{Deserialize, Serialize};
 use std::fs::{self, DirBuilder, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
@@ -10,14 +11,32 @@ use std::path::{Path, PathBuf};
 /// macOS allows 104 bytes in a socket's path.
 const LONGEST_SOCKET_PATH: usize = 100;
 
+/// SQLite opens no path of more than 512 bytes, and the browser needs this one to keep a sign-in.
+const LONGEST_PATH: usize = 512 - "/profile/Default/Network/Cookies-journal".len();
+/// The file in which a masked turn names its site, its ids, its steps and its requests.
+pub const TURN_FACTS: &str = "turn.json";
+
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
+
+/// A folder in `debug/`, named by its kind, its time and its job.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bundle {
+    pub folder: PathBuf,
+}
 
 impl Home {
     /// Opens the folder, creating it if need be. Only its owner may enter it.
     pub fn open(path: &Path) -> Result<Self> {
+        let home = Self(files::resolve(&std::env::current_dir().unwrap_or_else(|_| "/".into()), path));
+        let length = home.0.as_os_str().len();
+        if length > LONGEST_PATH {
+            return Err(bad_input(format!(
+                "The home folder's path has {length} bytes, and the journal and the sign-ins cannot be kept in one \
+                 of more than {LONGEST_PATH}. Set GPT_TOOLS_HOME to a folder with a shorter path."
+            )));
+        }
         let open = || {
-            let home = Self(files::resolve(&std::env::current_dir().unwrap_or_else(|_| "/".into()), path));
             fs::create_dir_all(home.debug())?;
             fs::set_permissions(&home.0, Permissions::from_mode(0o700))?;
             io::Result::Ok(home)
@@ -31,6 +50,16 @@ impl Home {
 
     pub fn profile(&self) -> PathBuf {
         self.0.join("profile")
+    }
+
+    /// The browser and the keyring that the profile is bound to. It lies in the profile, and so goes with it.
+    pub fn browser_record(&self) -> PathBuf {
+        self.profile().join("browser.json")
+    }
+
+    /// It exists while the browser's cache may hold parts of a temporary chat.
+    pub fn private_cache_mark(&self) -> PathBuf {
+        self.profile().join("cache-is-private")
     }
 
     pub fn debug(&self) -> PathBuf {
@@ -130,5 +159,63 @@ impl Home {
             return Err(bad_input(format!("{} is private to gpt-tools. Choose another path.", path.display())));
         }
         Ok(())
+    }
+}
+
+impl Bundle {
+    pub fn of_failure(debug: &Path, job: &str) -> Self {
+        Self::new(debug, "failure", job)
+    }
+
+    /// What `doctor --live` or `report` records.
+    pub fn of_check(debug: &Path, command: &str) -> Self {
+        Self::new(debug, "check", command)
+    }
+
+    fn new(debug: &Path, kind: &str, name: &str) -> Self {
+        Self { folder: debug.join(format!("{kind}-{}-{name}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"))) }
+    }
+
+    pub fn newest_first(debug: &Path) -> Vec<Self> {
+        let timed = |entry: fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            let time = name.strip_prefix("failure-").or(name.strip_prefix("check-"))?.to_owned();
+            Some((time, Self { folder: entry.path() }))
+        };
+        let mut all = Vec::from_iter(fs::read_dir(debug).into_iter().flatten().flatten().filter_map(timed));
+        all.sort_by(|(one, _), (other, _)| other.cmp(one));
+        all.into_iter().map(|(_, bundle)| bundle).collect()
+    }
+
+    /// `id` is a job's, or that of a call, which starts the ids of its jobs.
+    pub fn is_of(&self, id: &str) -> bool {
+        let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
+        name.splitn(4, '-').nth(3).is_some_and(|job| format!("{job}-").starts_with(&format!("{id}-")))
+    }
+
+    /// The part that is safe to post, with a folder for each turn.
+    pub fn masked(&self) -> PathBuf {
+        self.folder.join("masked")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_home_is_refused_exactly_where_sqlite_would_fail() {
+        let root = tempfile::tempdir().unwrap();
+        let stem = root.path().canonicalize().unwrap().join("a".repeat(200)).join("b".repeat(100));
+        let [longest, too_long] =
+            [0, 1].map(|more| stem.join("c".repeat(LONGEST_PATH + more - stem.as_os_str().len() - 1)));
+        let keeps_cookies = |home: &Path| {
+            let folder = home.join("profile/Default/Network");
+            fs::create_dir_all(&folder).unwrap();
+            rusqlite::Connection::open(folder.join("Cookies")).is_ok()
+        };
+        assert!(Home::open(&longest).is_ok() && keeps_cookies(&longest));
+        assert!(Home::open(&too_long).unwrap_err().message.contains("GPT_TOOLS_HOME to a folder with a shorter path"));
+        assert!(!keeps_cookies(&too_long));
     }
 }

@@ -1,36 +1,19 @@
 //! Which browser to start, on which display, with which arguments.
 
+use super::binding::Binding;
+use super::desktop::{self, DESKTOP_VARIABLES, KEYRING_VARIABLES, Variables};
+use super::{private_cache, profile_lock, programs};
 use crate::base::failure::{Code, Failure, Result};
-use crate::base::files;
 use crate::base::home::Home;
 use crate::base::settings::Settings;
-use chromiumoxide::detection::{DetectionOptions, default_executable};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Stdio;
 use tokio::process::Command;
 
-/// What a browser needs to reach the desktop and its keyring.
-pub const DESKTOP_VARIABLES: [&str; 8] = [
-    "DISPLAY",
-    "WAYLAND_DISPLAY",
-    "XAUTHORITY",
-    "XDG_RUNTIME_DIR",
-    "XDG_SESSION_TYPE",
-    "XDG_CURRENT_DESKTOP",
-    "KDE_SESSION_VERSION",
-    "DBUS_SESSION_BUS_ADDRESS",
-];
-
-/// Installations that chromiumoxide's search leaves out.
-const OTHER_BROWSERS: [&str; 5] = [
-    "google-chrome",
-    "brave-browser",
-    "brave",
-    "/opt/google/chrome/chrome",
-    "/Applications/Brave Browser.app/Contents/MacOS/Brave Browser",
-];
+/// With these on, Chrome can download a language model of several gigabytes into the profile.
+const MODEL_DOWNLOADS: &str = "OptimizationGuideOnDeviceModel,OptimizationGuideModelDownloading,\
+    OptimizationGuideModelExecution,OnDeviceModelBackgroundDownload";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Launch {
@@ -39,31 +22,18 @@ pub struct Launch {
     pub headless: bool,
     /// A Chrome that the person runs, to use instead of starting one.
     pub attach: Option<String>,
-    desktop: BTreeMap<String, String>,
+    desktop: Variables,
 }
 
 impl Launch {
-    /// Some clients strip the environment, so the last desktop seen is kept in the home for them.
     pub fn new(home: &Home, settings: &Settings) -> Self {
-        let variable = |name: &str| Some((name.to_owned(), std::env::var(name).ok().filter(|v| !v.is_empty())?));
-        let mut launch = Self {
+        Self {
             program: settings.browser.clone().map(|named| which::which(&named).unwrap_or(named)),
             arguments: settings.browser_args.clone(),
             headless: settings.headless,
             attach: settings.attach.clone(),
-            desktop: DESKTOP_VARIABLES.into_iter().filter_map(variable).collect(),
-        };
-        let remembered = std::fs::read(home.display()).unwrap_or_default();
-        let last: BTreeMap<String, String> = serde_json::from_slice(&remembered).unwrap_or_default();
-        // A client that passes on only some of the variables would otherwise get another keyring, and look signed out.
-        if !launch.has_display() || launch.desktop.iter().all(|(name, value)| last.get(name) == Some(value)) {
-            launch.desktop.extend(last);
-        } else if let Ok(current) = serde_json::to_vec(&launch.desktop)
-            && current != remembered
-        {
-            let _ = files::write(&home.display(), &current);
+            desktop: desktop::current_or_kept(home),
         }
-        launch
     }
 
     pub fn starts_same_browser_as(&self, other: &Self) -> bool {
@@ -71,51 +41,74 @@ impl Launch {
             == (&other.program, &other.arguments, other.headless, &other.attach)
     }
 
+    /// The browser that the settings name, or else the first that is installed.
     pub fn program(&self) -> Result<PathBuf> {
-        let Some(named) = &self.program else {
-            let usual = default_executable(DetectionOptions::default()).ok().filter(|path| path.is_file());
-            return usual.or_else(|| OTHER_BROWSERS.iter().find_map(|name| which::which(name).ok())).ok_or_else(|| {
-                Code::NoBrowser
-                    .because("No browser was found. Install Chrome, Chromium, Edge or Brave, or set GPT_TOOLS_BROWSER.")
-            });
-        };
-        which::which(files::resolve("/".as_ref(), named)).map_err(|_| {
-            Code::NoBrowser.because(format!(
-                "{} is not a program. Set GPT_TOOLS_BROWSER to Chrome, Chromium, Edge or Brave.",
-                named.display()
-            ))
-        })
+        Ok(programs::candidates(self.program.as_deref())?.remove(0))
     }
 
-    fn has_display(&self) -> bool {
-        cfg!(target_os = "macos") || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| self.desktop.contains_key(*name))
+    /// The browser that would open this home's profile.
+    pub fn program_for(&self, home: &Home) -> Result<PathBuf> {
+        Ok(self.binding(home)?.program)
+    }
+
+    fn binding(&self, home: &Home) -> Result<Binding> {
+        let Some(recorded) = Binding::recorded(home)? else {
+            let program = programs::first_that_can_use(home, programs::candidates(self.program.as_deref())?)?;
+            return Ok(Binding::new(program, &self.arguments, &self.desktop));
+        };
+        let named = self.program.as_ref().map(|_| self.program()).transpose()?;
+        recorded.for_start(home, named.as_deref(), &self.arguments, &self.desktop)
+    }
+
+    /// Binds the profile to this browser and keyring, once they have been seen to start.
+    pub fn bind(&self, home: &Home) -> Result<()> {
+        self.binding(home)?.record(home)
+    }
+
+    /// Returns when the profile is free, and safe to open.
+    pub async fn wait_for_profile(&self, home: &Home) -> Result<()> {
+        profile_lock::wait_until_free(home).await?;
+        private_cache::erase(home);
+        self.binding(home)?.check_keyring(home).await
     }
 
     pub fn check_display(&self) -> Result<()> {
-        if self.headless || self.has_display() {
+        if self.headless || desktop::has_display(&self.desktop) {
             return Ok(());
         }
         Err(no_display("Neither DISPLAY nor WAYLAND_DISPLAY is set."))
     }
 
+    /// A window can start minimised on X11 alone, so XWayland is used where there is one.
+    pub(super) fn uses_wayland(&self) -> bool {
+        cfg!(target_os = "linux") && !self.desktop.contains_key("DISPLAY")
+    }
+
     /// The browser with nothing attached. Sign-in and work share it, or the saved cookies could not be decrypted.
     pub fn command(&self, home: &Home) -> Result<Command> {
-        let mut command = Command::new(self.program()?);
+        let binding = self.binding(home)?;
         self.check_display()?;
-        command.arg(format!("--user-data-dir={}", home.profile().display()));
+        let mut command = Command::new(binding.program);
+        command
+            .args(["--user-data-dir", "--disk-cache-dir"].map(|flag| format!("{flag}={}", home.profile().display())));
         command.args(["--no-first-run", "--no-default-browser-check", "--hide-crash-restore-bubble"]);
         if rustix::process::geteuid().is_root() {
             command.arg("--no-sandbox");
         }
         if self.headless {
             command.arg("--headless");
-        } else if cfg!(target_os = "linux") && !self.desktop.contains_key("DISPLAY") {
-            command.arg("--ozone-platform=wayland");
+        } else if cfg!(target_os = "linux") {
+            command.arg(if self.uses_wayland() { "--ozone-platform=wayland" } else { "--ozone-platform=x11" });
         }
+        // Only the last such flag counts, so ours takes in the person's.
+        let disabled = self.arguments.iter().filter_map(|argument| argument.strip_prefix("--disable-features="));
+        let disabled = Vec::from_iter(disabled.chain([MODEL_DOWNLOADS])).join(",");
+        command.args(&self.arguments).args(binding.keyring_flag).arg(format!("--disable-features={disabled}"));
         for name in DESKTOP_VARIABLES {
             command.env_remove(name);
         }
-        command.args(&self.arguments).envs(&self.desktop);
+        command.envs(self.desktop.iter().filter(|(name, _)| !KEYRING_VARIABLES.contains(&name.as_str())));
+        command.envs(binding.keyring_variables);
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(command)
     }

@@ -1,17 +1,22 @@
 //! Chromium: finding and starting it, the DevTools pipe, background tabs and the window. Knows nothing of chat.
 
+mod binding;
+mod desktop;
 mod launch;
 mod page;
 mod pipe;
+mod private_cache;
 mod process;
 mod profile_lock;
+mod programs;
 mod remote;
 mod tap;
 
-pub use launch::{DESKTOP_VARIABLES, Launch};
+pub use desktop::DESKTOP_VARIABLES;
+pub use launch::Launch;
 pub use page::Page;
 pub use process::{Browser, Shown, Tab};
-pub use profile_lock::wait_until_free as wait_for_profile;
+pub use profile_lock::holder as profile_holder;
 pub use tap::{Held, Traffic};
 
 use crate::base::failure::{Code, Failure};

@@ -1,13 +1,13 @@
 //! What can be done to the page in one tab.
 
 use super::pipe::Session;
-use super::tap::{self, Rules};
+use super::tap::{self, Rules, Seen};
 use super::{BrowserError, Result};
 use crate::base::lock;
 use chromiumoxide::cdp::browser_protocol::input::{
     DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, MouseButton,
 };
-use chromiumoxide::cdp::browser_protocol::{dom, emulation, fetch, io, network, page};
+use chromiumoxide::cdp::browser_protocol::{browser, dom, emulation, fetch, io, network, page};
 use chromiumoxide::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
 };
@@ -63,9 +63,19 @@ impl Page {
 
     /// Names the paths whose responses are captured, and those whose requests can be held.
     pub async fn listen(&self, captured: GlobSet, holdable: impl Iterator<Item = &String>) -> Result<()> {
-        *lock(&self.rules) = Rules { captured, holding: false };
+        *lock(&self.rules) = Rules { captured, ..Rules::default() };
         let pattern = |path| fetch::RequestPattern::builder().url_pattern(format!("*{path}*")).build();
         self.session.run(fetch::EnableParams::builder().patterns(holdable.map(pattern)).build()).await
+    }
+
+    /// The page's own requests since `listen`.
+    pub fn requests(&self) -> Vec<Seen> {
+        lock(&self.rules).seen.clone().into()
+    }
+
+    pub async fn browser_version(&self) -> Result<String> {
+        let version: Value = self.session.ask(browser::GetVersionParams::default()).await?;
+        Ok(version["product"].as_str().unwrap_or_default().to_owned())
     }
 
     pub fn hold_requests(&self, holding: bool) {
@@ -165,8 +175,7 @@ impl Page {
         struct Loaded {
             resource: Value,
         }
-        let plain =
-            network::LoadNetworkResourceParams::new(url, network::LoadNetworkResourceOptions::new(false, false));
+        let plain = network::LoadNetworkResourceParams::new(url, network::LoadNetworkResourceOptions::new(true, false));
         let load = network::LoadNetworkResourceParams { frame_id: Some(self.frame.clone().into()), ..plain };
         let resource = self.session.ask::<Loaded>(load).await?.resource;
         let Some(stream) = resource["stream"].as_str().filter(|_| resource["success"] == true) else { return Ok(None) };

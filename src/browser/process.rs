@@ -3,16 +3,18 @@
 use super::launch::{Launch, no_display};
 use super::page::Page;
 use super::pipe::Session;
-use super::{BrowserError, Traffic, profile_lock, remote, tap};
+use super::programs::INSTALL_CHROME;
+use super::{BrowserError, Traffic, private_cache, remote, tap};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::home::Home;
 use crate::base::{excerpt, lock};
 use chromiumoxide::cdp::browser_protocol::browser::{
     Bounds, CloseParams, GetVersionParams, GetWindowForTargetParams, SetWindowBoundsParams, WindowId, WindowState,
 };
+use chromiumoxide::cdp::browser_protocol::network::ClearBrowserCacheParams;
 use chromiumoxide::cdp::browser_protocol::target::{
     self, ActivateTargetParams, AttachToTargetParams, AttachToTargetReturns, CloseTargetParams, CreateTargetParams,
-    CreateTargetReturns, TargetId,
+    CreateTargetReturns, GetTargetsParams, TargetId,
 };
 use command_fds::{CommandFdExt, FdMapping};
 use serde::Deserialize;
@@ -27,6 +29,7 @@ const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
 
 pub struct Browser {
     pub launch: Launch,
+    home: Home,
     session: Session,
     /// `None` for the person's own Chrome, whose windows and other tabs are not ours to touch.
     child: Option<tokio::sync::Mutex<Child>>,
@@ -40,6 +43,19 @@ pub struct Tab {
     pub traffic: UnboundedReceiver<Traffic>,
     browser: Arc<Browser>,
     target: TargetId,
+    session: Session,
+}
+
+/// One of the browser's tabs, ours or not.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Listed {
+    target_id: TargetId,
+    #[serde(rename = "type")]
+    kind: String,
+    url: String,
+    browser_context_id: Option<String>,
+    opener_id: Option<String>,
 }
 
 /// Keeps the window restored. When the last one is dropped, the window is minimised again.
@@ -54,12 +70,19 @@ impl Browser {
             Some(target) => (remote::connect(target).await?, None),
             None => Self::spawn(home, &launch).await.map(|(session, child)| (session, Some(child.into())))?,
         };
-        Ok(Arc::new(Self { launch, session, child, tabs: Default::default(), reasons_to_show: 0.into() }))
+        Ok(Arc::new(Self {
+            launch,
+            home: home.clone(),
+            session,
+            child,
+            tabs: Default::default(),
+            reasons_to_show: 0.into(),
+        }))
     }
 
     async fn spawn(home: &Home, launch: &Launch) -> Result<(Session, Child)> {
         let mut command = launch.command(home)?;
-        profile_lock::wait_until_free(home).await?;
+        launch.wait_for_profile(home).await?;
         let (browser_reads, we_write) = std::io::pipe().map_err(internal)?;
         let (we_read, browser_writes) = std::io::pipe().map_err(internal)?;
         let pipes = vec![
@@ -83,6 +106,7 @@ impl Browser {
         if session.run(GetVersionParams::default()).await.is_err() {
             return Err(failure_to_start(complaints));
         }
+        launch.bind(home)?;
         Ok((session, child))
     }
 
@@ -96,14 +120,41 @@ impl Browser {
         if matches!(opened, Err(BrowserError::Unresponsive(_))) {
             self.close().await;
         }
-        Ok(opened?)
+        let tab = opened?;
+        // A tab opens in whichever profile the person used last, and so perhaps in another account.
+        if self.child.is_none() && !self.has_one_profile().await {
+            tab.close().await;
+            return Err(remote::several_profiles(
+                "Your Chrome has windows of more than one profile open, or a private one.",
+            ));
+        }
+        Ok(tab)
+    }
+
+    async fn has_one_profile(&self) -> bool {
+        let pages = self.pages().await;
+        pages.first().is_some_and(|first| pages.iter().all(|page| page.browser_context_id == first.browser_context_id))
+    }
+
+    async fn pages(&self) -> Vec<Listed> {
+        let listed: serde_json::Value = self.session.ask(GetTargetsParams::default()).await.unwrap_or_default();
+        let all = Vec::<Listed>::deserialize(&listed["targetInfos"]).unwrap_or_default();
+        all.into_iter().filter(|target| target.kind == "page").collect()
+    }
+
+    /// macOS takes our browser for the person's own, and can hand it the links that they click.
+    async fn stray_links(&self) -> Vec<String> {
+        let (pages, ours) = (self.pages().await, self.tabs.lock().await);
+        let is_stray = |page: &Listed| page.opener_id.is_none() && ours.iter().all(|(id, _)| *id != page.target_id);
+        pages.into_iter().filter(is_stray).map(|page| page.url).filter(|url| url.starts_with("http")).collect()
     }
 
     async fn try_open_tab(self: &Arc<Self>, scripts: &'static str) -> super::Result<Tab> {
         let mut tabs = self.tabs.lock().await;
         tabs.retain(|(_, session)| session.is_open());
         let mut create = CreateTargetParams { background: Some(true), ..CreateTargetParams::new("about:blank") };
-        if tabs.is_empty() && self.has_own_window() {
+        let opens_window = tabs.is_empty() && self.has_own_window();
+        if opens_window {
             create.new_window = Some(true);
             create.window_state = Some(target::WindowState::Minimized);
         }
@@ -114,11 +165,18 @@ impl Browser {
         tabs.push((target.clone(), session.clone()));
         drop(tabs);
         let (rules, traffic) = tap::start(session.clone(), events);
-        let tab =
-            Tab { page: Page::new(session, rules, target.as_ref(), scripts), traffic, browser: self.clone(), target };
+        let page = Page::new(session.clone(), rules, target.as_ref(), scripts);
+        let tab = Tab { page, traffic, browser: self.clone(), target, session };
         if let Err(error) = tab.page.prepare().await {
             tab.close().await;
             return Err(error);
+        }
+        // Wayland ignores the order to minimise until the window has been laid out.
+        if opens_window
+            && self.launch.uses_wayland()
+            && let Some(window) = self.window_of(&tab.target).await
+        {
+            self.set_window(window, WindowState::Minimized).await;
         }
         Ok(tab)
     }
@@ -132,12 +190,20 @@ impl Browser {
             return;
         };
         let mut child = child.lock().await;
+        let mut links = Vec::new();
         let quit = async {
+            if cfg!(target_os = "macos") {
+                links = self.stray_links().await;
+            }
             let _ = self.session.run(CloseParams::default()).await;
             child.wait().await
         };
         if timeout(TIME_TO_CLOSE, quit).await.is_err() {
             let _ = child.kill().await;
+        }
+        private_cache::erase(&self.home);
+        if !links.is_empty() {
+            let _ = tokio::process::Command::new("open").arg("-g").args(links).spawn();
         }
     }
 
@@ -177,6 +243,19 @@ impl Tab {
         let _ = timeout(TIME_TO_CLOSE, gone).await;
     }
 
+    /// Comes before a page is loaded that must leave nothing on the disk. The person's own Chrome keeps its cache.
+    pub fn begin_private_page(&self) {
+        if self.browser.child.is_some() {
+            private_cache::mark(&self.browser.home);
+        }
+    }
+
+    pub async fn end_private_page(&self) {
+        if self.browser.child.is_some() {
+            let _ = self.session.run(ClearBrowserCacheParams::default()).await;
+        }
+    }
+
     /// Restores the window without asking for focus.
     pub async fn restore_window(&self) -> Option<Shown> {
         let window = self.browser.window_of(&self.target).await?;
@@ -184,15 +263,6 @@ impl Tab {
         let shown = Shown { browser: self.browser.clone(), window };
         self.browser.set_window(window, WindowState::Normal).await;
         Some(shown)
-    }
-
-    /// Puts this tab in front of the person.
-    pub async fn show(&self) -> Option<Shown> {
-        let shown = self.restore_window().await;
-        if !self.browser.launch.headless && *lock(&self.browser.reasons_to_show) <= 1 {
-            let _ = self.browser.session.run(ActivateTargetParams::new(self.target.clone())).await;
-        }
-        shown
     }
 }
 
@@ -212,6 +282,10 @@ fn failure_to_start(mut complaints: std::fs::File) -> Failure {
     let said = complaints.rewind().and_then(|()| std::io::read_to_string(complaints)).unwrap_or_default();
     if ["Missing X server", "platform failed to initialize", "cannot open display"].iter().any(|s| said.contains(s)) {
         return no_display("The browser could not open the display.");
+    }
+    if said.contains("No usable sandbox") {
+        return Code::NoBrowser
+            .because(format!("The system does not allow this browser its sandbox. {INSTALL_CHROME}."));
     }
     Code::NoBrowser.because(format!(
         "The browser quit as it started, saying \"{}\". Check GPT_TOOLS_BROWSER and GPT_TOOLS_BROWSER_ARGS.",

@@ -24,11 +24,16 @@ pub async fn wait_until_free(home: &Home) -> Result<()> {
     )))
 }
 
+/// The process that last took the profile.
+pub fn holder(home: &Home) -> Option<i32> {
+    home.profile().join("SingletonLock").read_link().ok()?.to_string_lossy().rsplit('-').next()?.parse().ok()
+}
+
 async fn holder_after_waiting(home: &Home) -> Option<i32> {
     let (profile, started) = (home.profile(), Instant::now());
     let lock = profile.join("SingletonLock");
     loop {
-        let pid = lock.read_link().ok()?.to_string_lossy().rsplit('-').next()?.parse().ok()?;
+        let pid = holder(home)?;
         // A process id may be a zombie's or reused; only a live holder listens.
         if profile.join("SingletonSocket").read_link().and_then(UnixStream::connect).is_err() {
             let _ = std::fs::remove_file(&lock);

@@ -8,10 +8,12 @@ use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, GetResponseBody
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use globset::GlobSet;
 use serde_json::Value;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use url::Url;
+
+const MOST_SEEN: usize = 500;
 
 /// Carries paths, never queries or headers, since those hold credentials.
 pub enum Traffic {
@@ -53,6 +55,17 @@ pub struct Held {
 pub struct Rules {
     pub captured: GlobSet,
     pub holding: bool,
+    /// The latest requests since the rules were set.
+    pub seen: VecDeque<Seen>,
+}
+
+#[derive(Clone)]
+pub struct Seen {
+    id: String,
+    pub method: String,
+    pub path: String,
+    /// 0 until a response has come.
+    pub status: u16,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -111,9 +124,13 @@ impl Tap {
                     let mut headers = response["headers"].as_object()?.iter();
                     headers.find(|(found, _)| found.eq_ignore_ascii_case(name))?.1.as_str()
                 };
+                let status = response["status"].as_u64().unwrap_or_default() as u16;
+                if let Some(seen) = lock(&self.rules).seen.iter_mut().rfind(|seen| seen.id == id) {
+                    seen.status = status;
+                }
                 self.emit(Traffic::Response {
                     id,
-                    status: response["status"].as_u64().unwrap_or_default() as u16,
+                    status,
                     challenged: header("cf-mitigated") == Some("challenge"),
                     retry_after: header("retry-after").and_then(|seconds| seconds.parse().ok()),
                 });
@@ -153,6 +170,11 @@ impl Tap {
         let path = path_of(request);
         let captured = lock(&self.rules).captured.is_match(&path);
         if self.requests.insert(id.to_owned(), Body::Ignored).is_none() {
+            let seen = &mut lock(&self.rules).seen;
+            if seen.len() == MOST_SEEN {
+                seen.pop_front();
+            }
+            seen.push_back(Seen { id: id.to_owned(), method: text(&request["method"]), path: path.clone(), status: 0 });
             self.emit(Traffic::Request { id: id.to_owned(), path, writes: request["method"] != "GET" });
         }
         if captured {

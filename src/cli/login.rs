@@ -1,17 +1,19 @@
 //! Signing in. Some identity providers refuse a browser that is being driven, so this one has nothing attached.
 
-use super::print;
+use super::{doctor, print};
 use crate::base::failure::{Code, Result, internal};
-use crate::browser::{Launch, wait_for_profile};
+use crate::base::home::Home;
+use crate::browser::{Launch, profile_holder};
 use crate::server::Front;
 use crate::server::protocol::Request;
 use crate::sites::SiteId;
-use crate::turn::{Checkup, Finding};
+use crate::turn::{Checkup, Proof};
 use rustix::process::{Pid, Signal, kill_process};
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, BufReader, Stdin, stdin};
-use tokio::process::Child;
+use tokio::process::{Child, Command};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
@@ -24,29 +26,45 @@ pub async fn run(front: &Front, site: SiteId) -> Result<()> {
             .because(format!("gpt-tools is set to attach to your own Chrome. Sign in to {} there.", site.title())));
     }
     launch.headless = false;
-    let mut command = launch.command(&front.home)?;
+    let home = &front.home;
+    let mut command = as_own_application(launch.command(home)?);
 
     let mut loan = front.link(false).await?;
     loan.ask::<bool>(&Request::Lend).await?;
-    wait_for_profile(&front.home).await?;
+    launch.wait_for_profile(home).await?;
     let mut browser = command.arg(site.base_url(&front.settings).as_str()).spawn().map_err(internal)?;
-    print(&format!("Sign in to {} in the browser window. Then quit that browser, or press Enter here.", site.title()))?;
-    tokio::select! {
-        status = browser.wait() => if status.is_ok_and(|status| status.code().is_some_and(|code| code != 0)) {
-            return Err(Code::NoBrowser.because("The browser failed. Run `gpt-tools doctor` to see why."));
+    let title = site.title();
+    print(&format!(
+        "Sign in to {title} in the browser window, and pass any check. Then quit that browser, or press Enter here."
+    ))?;
+    let ended = tokio::select! {
+        status = browser.wait() => match status.ok().and_then(|status| status.code()) {
+            Some(1..) => return Err(Code::NoBrowser.because("The browser failed. Run `gpt-tools doctor` to see why.")),
+            _ => Ok(()),
         },
-        () = enter_pressed() => quit(browser).await,
-        () = crate::server::asked_to_end() => {
-            quit(browser).await;
-            return Err(Code::Cancelled.because("The sign-in was interrupted."));
-        }
-    }
+        () = enter_pressed() => Ok(()),
+        () = crate::server::asked_to_end() => Err(Code::Cancelled.because("The sign-in was interrupted.")),
+    };
+    quit(browser, home).await;
+    launch.bind(home)?;
     drop(loan);
+    ended?;
 
-    let findings: Vec<Finding> =
-        front.link(true).await?.ask(&Request::Check { site, checkup: Checkup::default() }).await?;
-    findings.into_iter().next().map(|sign_in| sign_in.outcome).transpose()?;
-    print(&format!("Signed in to {}.", site.title()))
+    let sign_in = doctor::check(front, site, Checkup::default()).await?.into_iter().next();
+    print(&match sign_in.map(|sign_in| sign_in.outcome).transpose()? {
+        Some(Proof::Works(_)) => format!("Signed in to {title}."),
+        _ => format!("{title} shows no sign-in page, but does not confirm the sign-in either."),
+    })
+}
+
+/// As a terminal's child on macOS, Chrome may not use Bluetooth, and then offers no passkey from a phone.
+fn as_own_application(command: Command) -> Command {
+    let program = Path::new(command.as_std().get_program());
+    let application = program.ancestors().find(|folder| folder.extension().is_some_and(|extension| extension == "app"));
+    let Some(application) = application.filter(|_| cfg!(target_os = "macos")) else { return command };
+    let mut open = Command::new("open");
+    open.args(["-n", "-W", "-a"]).arg(application).arg("--args").args(command.as_std().get_args());
+    open
 }
 
 /// Never resolves if there is no input to read.
@@ -59,8 +77,9 @@ async fn enter_pressed() {
 }
 
 /// Chromium takes SIGINT as an order to quit in good order, which saves the new cookies.
-async fn quit(mut browser: Child) {
-    if let Some(pid) = browser.id().and_then(|id| Pid::from_raw(id as i32)) {
+async fn quit(mut browser: Child, home: &Home) {
+    // The child may be only the program that started the browser.
+    if let Some(pid) = browser.id().and_then(|child| Pid::from_raw(profile_holder(home).unwrap_or(child as i32))) {
         let _ = kill_process(pid, Signal::INT);
     }
     if timeout(TIME_TO_QUIT, browser.wait()).await.is_err() {

@@ -10,6 +10,7 @@ mod login;
 mod prompt;
 mod reference;
 mod replay;
+mod report;
 mod service;
 mod setup;
 mod status;
@@ -68,7 +69,7 @@ enum Command {
     Jobs(jobs::Options),
     /// Count what was sent to each site and model
     Usage(usage::Options),
-    /// Sign in, register with your MCP clients, and check that everything works
+    /// Sign in, register with your MCP clients, and check each site
     Setup(setup::Options),
     /// Keep the HTTP server running, with launchd or systemd
     Service(service::Options),
@@ -78,13 +79,11 @@ enum Command {
         site: SiteId,
     },
     /// Check the browser, the display, the sign-ins and each site's controls
-    Doctor {
-        /// Check this site alone
-        #[arg(value_enum)]
-        site: Option<SiteId>,
-        /// Also send one short prompt to each site, and compare its stream with its page
-        #[arg(long)]
-        live: bool,
+    Doctor(doctor::Options),
+    /// Write an archive of a turn that is safe to post, with your words masked
+    Report {
+        /// A job's id [default: the latest failure or run of `doctor --live`]
+        id: Option<String>,
     },
     /// Show the sign-ins, the tabs, the queue, usage and recent jobs
     Status {
@@ -102,10 +101,11 @@ enum Command {
         #[arg(value_enum)]
         site: Option<SiteId>,
     },
-    /// Print the last answer in a saved stream, conversation or page
+    /// Print the last answer in a saved stream, conversation or page, or the answers in a report
     Replay {
+        /// The site that the file comes from. A report names its own
         #[arg(long, value_enum)]
-        site: SiteId,
+        site: Option<SiteId>,
         file: PathBuf,
     },
     /// Print the completion script for a shell
@@ -161,7 +161,8 @@ async fn run(arguments: Arguments) -> Result<()> {
         Command::Setup(options) => setup::run(&front, options).await,
         Command::Service(options) => service::run(&front, options),
         Command::Login { site } => login::run(&front, site).await,
-        Command::Doctor { site, live } => doctor::run(&front, site, live).await,
+        Command::Doctor(options) => doctor::run(&front, options).await,
+        Command::Report { id } => report::run(&front, id.as_deref().map(str::trim)).await,
         Command::Status { open, port } => status::run(front, open, port).await,
         Command::Stop => print(if Link::stop_owner(&front.home).await? { "Stopped." } else { "Nothing was running." }),
         Command::Resume { site } => jobs::resume(&front, site).await,

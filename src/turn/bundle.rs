@@ -1,69 +1,141 @@
-//! What a failed turn leaves in `debug/`: screenshot, page, streams, steps and any fragment, without credentials.
+//! What a turn leaves in `debug/`: what it saw, for the person, and a masked copy of that, for `report`.
 
-use super::Turn;
-use crate::base::failure::Failure;
+mod mask;
+mod survey;
+
+use super::{Sent, Turn};
+use crate::base::VERSION;
+use crate::base::failure::{Code, Failure};
+use crate::base::home::{Bundle, TURN_FACTS};
 use crate::sites::rendered;
+use mask::{Mask, Trust};
 use regex::bytes::{Captures, Regex};
-use serde_json::json;
-use std::fs;
-use std::path::{Path, PathBuf};
+use serde_json::{Value, json};
+use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
+use tokio::task::block_in_place;
 use tokio::time::timeout;
 
 const TIME_TO_CAPTURE: Duration = Duration::from_secs(3);
 const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);
 const MOST_BYTES: u64 = 200 << 20;
-const PREFIX: &str = "failure-";
+
+/// Names and contents.
+type Files = Vec<(String, Vec<u8>)>;
 
 impl Turn<'_> {
     /// Adds to a failure what the page can tell of it.
     pub async fn debrief(&mut self, debug: &Path, name: &str, failure: &mut Failure) {
-        match self.write_bundle(debug, name, failure).await {
-            Ok(folder) => failure.bundle = Some(folder),
+        if !self.may_show_a_change(failure) {
+            return;
+        }
+        self.name_missing_roles(failure).await;
+        let bundle = Bundle::of_failure(debug, name);
+        match self.write_bundle(&bundle, failure).await {
+            Ok(()) => failure.bundle = Some(bundle.folder),
             Err(error) => tracing::warn!("no debug bundle for job {name}: {error}"),
         }
+        block_in_place(|| prune(debug));
     }
 
-    /// Writes the bundle in a new folder under `debug`, and gives that folder.
-    async fn write_bundle(&self, debug: &Path, name: &str, failure: &Failure) -> std::io::Result<PathBuf> {
-        let page = self.tab.page();
-        let (screenshot, source, turn) = tokio::join!(
-            timeout(TIME_TO_CAPTURE, page.screenshot()),
-            timeout(TIME_TO_CAPTURE, page.call::<String>("pageSource", ())),
-            timeout(TIME_TO_CAPTURE, self.eyes.call::<String>("turnHtml", json!({}))),
+    fn may_show_a_change(&self, failure: &Failure) -> bool {
+        match failure.code {
+            Code::SiteChanged | Code::SiteError | Code::NotSent | Code::Unconfirmed | Code::Internal => true,
+            // The part of the answer that came is in the bundle.
+            Code::Incomplete | Code::TimedOut | Code::Refused => true,
+            Code::NeedsHuman => self.sent != Sent::No || self.eyes.look.dialog.is_some(),
+            _ => false,
+        }
+    }
+
+    async fn write_bundle(&self, bundle: &Bundle, failure: &Failure) -> io::Result<()> {
+        let mut files = self.recordings(self.wire.last_document()).await;
+        self.write_masked(bundle, "failure", Some(failure), &files).await?;
+        if self.question.temporary {
+            return Ok(());
+        }
+        let (screenshot, turn) = tokio::join!(
+            captured(self.tab.page().screenshot()),
+            captured(self.eyes.call::<String>("turnHtml", json!({})))
         );
-        let started = self.steps.first().map(|(at, _)| *at);
-        let steps = self
-            .steps
-            .iter()
-            .map(|(at, step)| format!("{:8.3} s  {step}\n", (*at - started.unwrap_or(*at)).as_secs_f32()));
-        let steps = format!("{}\n{failure}\n\n{:#?}\n", steps.collect::<String>(), self.eyes.look);
-        let shown = turn.ok().and_then(Result::ok).and_then(|html| rendered::answer(&self.site.profile, &html).ok());
-        let fragment = Some(self.wire.decoder.fragment())
-            .filter(|text| !text.is_empty())
-            .or(shown.map(|answer| answer.markdown.text));
-        let stored = Some(self.wire.last_document()).filter(|document| !document.is_null());
-
-        let mut files = vec![("steps.txt".to_owned(), steps.into_bytes())];
-        files.extend(source.ok().and_then(Result::ok).map(|html| ("page.html".into(), html.into_bytes())));
+        let shown = || Some(rendered::answer(&self.site.profile, &turn?).ok()?.markdown.text);
+        let fragment = Some(self.wire.decoder.fragment()).filter(|text| !text.is_empty()).or_else(shown);
+        let steps = String::from_iter(self.timed_steps().map(|(seconds, step)| format!("{seconds:8.3} s  {step}\n")));
+        files.push(("steps.txt".into(), format!("{steps}\n{failure}\n\n{:#?}\n", self.eyes.look).into_bytes()));
         files.extend(fragment.map(|text| ("fragment.md".into(), text.into_bytes())));
-        files.extend(stored.map(|document| ("stored.json".into(), document.to_string().into_bytes())));
-        for (number, (source, bytes)) in self.wire.recording.iter().enumerate() {
-            let name = if source == "socket" { "socket.jsonl".into() } else { format!("stream-{}.bin", number + 1) };
-            files.push((name, self.wire.decoder.uncompressed(bytes)));
-        }
-        let folder = debug.join(format!("{PREFIX}{}-{name}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S")));
-        fs::create_dir_all(&folder)?;
-        for (name, bytes) in files {
-            fs::write(folder.join(name), scrubbed(&bytes))?;
-        }
-        if let Ok(Ok(png)) = screenshot {
-            fs::write(folder.join("screenshot.png"), png)?;
-        }
-        prune(debug);
-        Ok(folder)
+        files.iter().try_for_each(|(name, bytes)| fs::write(bundle.folder.join(name), scrubbed(bytes)))?;
+        screenshot.map_or(Ok(()), |png| fs::write(bundle.folder.join("screenshot.png"), png))
     }
+
+    /// The streams, the stored chat and the page, as they came.
+    pub(super) async fn recordings(&self, stored: &Value) -> Files {
+        let stream = |(number, (source, bytes)): (usize, &(String, Vec<u8>))| {
+            let name = if source == "socket" { "socket.jsonl".into() } else { format!("stream-{}.bin", number + 1) };
+            (name, self.wire.decoder.uncompressed(bytes))
+        };
+        let mut files = Files::from_iter(self.wire.recording.iter().enumerate().map(stream));
+        files.extend((!stored.is_null()).then(|| ("stored.json".into(), stored.to_string().into_bytes())));
+        let page = captured(self.tab.page().call::<String>("pageSource", ())).await;
+        files.extend(page.map(|html| ("page.html".into(), html.into_bytes())));
+        files
+    }
+
+    /// A failure's message can quote the person, so only its code is kept.
+    pub(super) async fn write_masked(
+        &self,
+        bundle: &Bundle,
+        subject: &str,
+        failure: Option<&Failure>,
+        recordings: &Files,
+    ) -> io::Result<()> {
+        let (roles, browser) = tokio::join!(self.survey(), captured(self.tab.page().browser_version()));
+        let (requests, ids) = (self.tab.page().requests(), self.wire.decoder.ids());
+        let work = |mask: &mut Mask| {
+            // Its words count as the person's even if no recording holds it.
+            mask.text(&format!("{} {:?}", self.question.prompt, self.question.uploads));
+            let mut files =
+                Files::from_iter(recordings.iter().map(|(name, bytes)| (name.clone(), mask.recording(bytes))));
+            let [chat, prompt, answer] =
+                [&ids.chat, &ids.prompt, &ids.answer].map(|id| id.as_ref().map(|id| mask.name(id, Trust::Known)));
+            let steps =
+                self.timed_steps().map(|(seconds, step)| format!("{seconds:.3} s {}", mask.name(step, Trust::Site)));
+            let steps = Vec::from_iter(steps);
+            let requests = requests.iter().map(|seen| {
+                // A page or a file can have the person's words in its path. A renamed API must show.
+                let trust = if seen.method == "POST" { Trust::Site } else { Trust::Known };
+                format!("{} {}", mask.name(&format!("{} {}", seen.method, seen.path), trust), seen.status)
+            });
+            let facts = json!({
+                "site": self.site.id,
+                "versions": { "gpt-tools": VERSION, "browser": browser, "system": std::env::consts::OS },
+                "failure": failure.map(|failure| failure.code),
+                "temporary": self.question.temporary,
+                "ids": { "chat": chat, "prompt": prompt, "answer": answer },
+                "steps": steps,
+                "requests": Vec::from_iter(requests),
+                "roles": roles,
+            });
+            files.push((TURN_FACTS.into(), format!("{facts:#}\n").into_bytes()));
+            files
+        };
+        block_in_place(|| {
+            let (files, folder) =
+                (Mask::apply(&self.site.profile, work), bundle.masked().join(format!("{}-{subject}", self.site.id)));
+            fs::create_dir_all(&folder)?;
+            files.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
+        })
+    }
+
+    fn timed_steps(&self) -> impl Iterator<Item = (f32, &str)> {
+        self.steps.iter().map(|(at, step)| ((*at - self.steps[0].0).as_secs_f32(), step.as_str()))
+    }
+}
+
+/// The page of a failed turn may hang.
+async fn captured<T, E>(work: impl Future<Output = Result<T, E>>) -> Option<T> {
+    timeout(TIME_TO_CAPTURE, work).await.ok()?.ok()
 }
 
 /// Masks secrets byte for byte, so that binary streams can still be replayed.
@@ -82,16 +154,13 @@ fn scrubbed(bytes: &[u8]) -> Vec<u8> {
 
 /// Removes bundles that are old, then the oldest of the rest until they fit.
 pub fn prune(debug: &Path) {
-    let entries = fs::read_dir(debug).into_iter().flatten().flatten();
-    let mut bundles: Vec<_> = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX)).collect();
-    bundles.sort_by_key(|bundle| std::cmp::Reverse(bundle.file_name()));
     let mut total = 0;
-    for (newer, bundle) in bundles.iter().enumerate() {
-        let files = fs::read_dir(bundle.path()).into_iter().flatten().flatten();
+    for (newer, Bundle { folder }) in Bundle::newest_first(debug).iter().enumerate() {
+        let files = ignore::WalkBuilder::new(folder).standard_filters(false).build().flatten();
         total += files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum::<u64>();
-        let written = bundle.metadata().and_then(|folder| folder.modified()).unwrap_or(SystemTime::now());
+        let written = folder.metadata().and_then(|folder| folder.modified()).unwrap_or(SystemTime::now());
         if (total > MOST_BYTES && newer > 0) || written.elapsed().is_ok_and(|age| age > KEPT_FOR) {
-            let _ = fs::remove_dir_all(bundle.path());
+            let _ = fs::remove_dir_all(folder);
         }
     }
 }
@@ -111,7 +180,7 @@ mod tests {
     fn old_and_surplus_bundles_go_and_nothing_else() {
         let debug = tempfile::tempdir().unwrap();
         for (name, bytes) in
-            [("failure-1", 1), ("failure-2", MOST_BYTES), ("failure-3", 1), ("failure-4", 1), ("mine", 1)]
+            [("failure-1", 1), ("check-2", MOST_BYTES), ("failure-3", 1), ("failure-4", 1), ("mine", 1)]
         {
             fs::create_dir(debug.path().join(name)).unwrap();
             fs::File::create(debug.path().join(name).join("page.html")).unwrap().set_len(bytes).unwrap();

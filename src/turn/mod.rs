@@ -19,7 +19,7 @@ mod wire;
 
 pub use assets::MadeFile;
 pub use bundle::prune as prune_bundles;
-pub use check::{Checkup, Finding};
+pub use check::{Checkup, Finding, Proof};
 pub use eyes::SCRIPTS;
 pub use picker::{Choice, Remembered};
 pub use tab::{ChatTab, Site};

@@ -26,6 +26,8 @@ pub struct ChatTab {
     tab: Tab,
     /// The page that is loaded and untouched.
     ready: Option<Ready>,
+    /// The page that is loaded is a temporary chat.
+    is_private: bool,
     pub loads: usize,
     /// By the wall clock, which runs on while the machine sleeps.
     pub(super) loaded_at: Timestamp,
@@ -63,7 +65,7 @@ impl ChatTab {
     pub const FRESH_FOR: Duration = Duration::from_secs(300);
 
     pub fn new(tab: Tab) -> Self {
-        Self { tab, ready: None, loads: 0, loaded_at: Timestamp::now() }
+        Self { tab, ready: None, is_private: false, loads: 0, loaded_at: Timestamp::now() }
     }
 
     pub fn page(&self) -> &Page {
@@ -91,6 +93,10 @@ impl ChatTab {
 
     pub(super) async fn load(&mut self, site: &Site, address: &str) -> Result<()> {
         self.leave().await;
+        if address == site.fresh_chat(true) {
+            self.is_private = true;
+            self.tab.begin_private_page();
+        }
         let (page, wire) = (&self.tab.page, &site.profile.wire);
         let captured = Paths::union(&[&wire.send, &wire.streams, &wire.documents]);
         let holdable = wire.send.patterns.iter().chain(&wire.guest_send.patterns);
@@ -118,9 +124,14 @@ impl ChatTab {
 
     /// Drops all that the last page left. A send that it makes from here on is never released.
     async fn leave(&mut self) {
-        self.ready = None;
+        let was_used = self.ready.take().is_none();
         if self.loads > 0 {
             let _ = timeout(Duration::from_secs(2), self.tab.page.call::<bool>("forgetTab", ())).await;
+        }
+        if std::mem::take(&mut self.is_private) && was_used {
+            // The page goes first, or it could write to the cache again.
+            let _ = self.tab.page.navigate("about:blank").await;
+            self.tab.end_private_page().await;
         }
         while let Ok(traffic) = self.tab.traffic.try_recv() {
             if let Traffic::Held(held) = traffic {
@@ -133,7 +144,10 @@ impl ChatTab {
         self.tab.restore_window().await
     }
 
-    pub async fn close(self) {
+    pub async fn close(mut self) {
+        if self.is_private {
+            let _ = timeout(TIME_TO_RESPOND, self.leave()).await;
+        }
         self.tab.close().await;
     }
 }

@@ -34,13 +34,22 @@ async fn no_network_is_a_named_error() {
 }
 
 #[tokio::test]
-async fn the_browser_stays_out_of_sight_and_starts_again_when_closed() {
+#[cfg_attr(not(target_os = "linux"), ignore = "only X can be asked about the window")]
+async fn the_window_stays_out_of_sight() {
+    assert!(has_window_manager(), "minimising needs a window manager; scripts/test starts one");
+    let app = App::on(Front::Shell).await;
+    app.client().await.search("one").await.ok();
+    assert!(!app.has_window_shown().await);
+}
+
+#[tokio::test]
+async fn the_browser_opens_no_port_and_starts_again_when_closed() {
     let app = App::on(Front::Shell).await;
     let client = app.client().await;
     client.search("one").await.ok();
-    assert!(!(has_window_manager() && app.has_window_shown().await));
     assert_eq!(app.home.metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert!(!app.home.join("profile/DevToolsActivePort").exists());
+    assert!(holds(&app.home.join("profile/browser.json"), "keyring_flag"));
     let first = app.browser().unwrap();
     rustix::process::kill_process(first, rustix::process::Signal::INT).unwrap();
     eventually("the browser quit", async || !is_alive(first)).await;
@@ -50,9 +59,7 @@ async fn the_browser_stays_out_of_sight_and_starts_again_when_closed() {
 
 #[tokio::test]
 async fn login_borrows_the_profile_from_a_running_owner() {
-    if !has_display() {
-        return eprintln!("skipped: signing in needs a display");
-    }
+    assert!(has_display(), "signing in needs a display; scripts/test starts one");
     let app = App::on(Front::ClaudeMerged).await;
     app.site.script("slow", Reply::text("Kept.").gated("slow", GatePoint::Halfway));
     let client = app.client().await;
@@ -84,11 +91,9 @@ async fn an_attached_chrome_keeps_running_with_its_own_tabs() {
         "--remote-debugging-port=0",
         "--no-first-run",
     ]);
-    command
-        .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
-        .arg(format!("--user-data-dir={}", folder.display()));
-    let mut chrome =
-        command.arg(format!("{}/new", app.other.url())).stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
+    command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+    command.arg(format!("--user-data-dir={}", folder.display())).arg(format!("{}/new", app.other.url()));
+    let mut chrome = command.stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
     app.other.wait_until(|received| received.open_pages == 1).await;
     let port = std::fs::read_to_string(folder.join("DevToolsActivePort")).unwrap().lines().next().unwrap().to_owned();
     for target in [folder.display().to_string(), format!("http://127.0.0.1:{port}")] {
@@ -99,4 +104,24 @@ async fn an_attached_chrome_keeps_running_with_its_own_tabs() {
     }
     assert!(chrome.try_wait().unwrap().is_none() && app.browser().is_none());
     assert_eq!((app.other.received().open_pages, app.other.received().page_loads), (1, 1));
+
+    app.write("chrome/Local State", r#"{"profile": {"info_cache": {"Default": {}, "Profile 1": {}}}}"#);
+    app.configure(&json!({ "attach": format!("http://127.0.0.1:{port}") }).to_string());
+    assert_has(assert_fails(app.client().await.search("whose").await.outcome(), "no_browser"), "holds 2 profiles");
+    app.run(&["stop"]).await;
+    app.write("chrome/Local State", "{}");
+
+    // To the protocol, a context of its own is what another profile's window is.
+    let address = std::fs::read_to_string(folder.join("DevToolsActivePort")).unwrap().replace('\n', "");
+    let (mut socket, _) = async_tungstenite::tokio::connect_async(format!("ws://127.0.0.1:{address}")).await.unwrap();
+    let mut run = async |method: &str, params: Value| {
+        socket.send(json!({ "id": 1, "method": method, "params": params }).to_string().into()).await.unwrap();
+        let reply = futures::StreamExt::next(&mut socket).await.unwrap().unwrap();
+        serde_json::from_str::<Value>(reply.to_text().unwrap()).unwrap()["result"].take()
+    };
+    let mut target = run("Target.createBrowserContext", json!({})).await;
+    target["url"] = "about:blank".into();
+    run("Target.createTarget", target).await;
+    assert_has(assert_fails(app.client().await.search("whose").await.outcome(), "no_browser"), "more than one profile");
+    assert_eq!(app.count("whose"), 0);
 }

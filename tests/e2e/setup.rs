@@ -130,6 +130,19 @@ async fn the_wait_follows_the_clients_time_out_unless_a_shorter_one_was_chosen()
 }
 
 #[tokio::test]
+async fn codex_approval_is_explained_and_changed_only_on_request() {
+    let app = user().await;
+    app.write(".codex/config.toml", CODEX);
+    assert_has(succeeds(&app, &QUIETLY).await, "`codex exec` refuses");
+    assert!(!app.read(".codex/config.toml").contains("approval"));
+    succeeds(&app, &[&QUIETLY[..], &["--approve-codex"]].concat()).await;
+    assert!(!succeeds(&app, &QUIETLY).await.contains("codex exec"));
+    assert_has(app.read(".codex/config.toml"), "default_tools_approval_mode = \"approve\"");
+    succeeds(&app, &["setup", "--undo"]).await;
+    assert_eq!(app.read(".codex/config.toml"), CODEX);
+}
+
+#[tokio::test]
 async fn answers_come_from_standard_input_and_its_end_changes_nothing() {
     let app = user().await;
     app.write(".codex/config.toml", "");
@@ -191,7 +204,7 @@ async fn a_site_that_is_signed_in_is_checked_without_a_sign_in() {
     let app = with_own_folder(App::on(Front::Shell).await);
     let out = succeeds(&app, &["setup", "--yes", "--no-clients"]).await;
     assert_has(&out, "ok    ChatGPT sign-in");
-    assert!(out.ends_with("Everything works.\n") && !out.contains("Sign in to") && !out.contains("Claude"), "{out}");
+    assert!(out.contains("No fault was found.") && !out.contains("Sign in to") && !out.contains("Claude"), "{out}");
 }
 
 /// Installs twice, asks and uninstalls, and gives the calls that `program` got.

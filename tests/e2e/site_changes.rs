@@ -101,7 +101,7 @@ async fn doctor_sends_only_when_asked_to() {
     assert_has(&quiet.out, "ChatGPT picker: 6.2, 6, GPT-5.6 Sol");
     assert_has(quiet.out, "your own programs need no token");
     let live = app.run(&["doctor", "--live"]).await;
-    assert_eq!((live.code, live.out.matches("the stream and the page agree").count()), (0, 2), "{}", live.out);
+    assert_eq!((live.code, live.out.matches("the stream and the page agree").count()), (0, 4), "{}", live.out);
     app.other.set_up(|setup| setup.session = Session::SignedOut);
     let signed_out = app.run(&["doctor", "claude"]).await;
     assert_eq!(signed_out.code, 3);

@@ -11,10 +11,9 @@ mod questions;
 use super::{doctor, login, print};
 use crate::base::failure::{Code, Result};
 use crate::browser::Launch;
-use crate::server::protocol::Request;
 use crate::server::{Front, asked_to_end};
 use crate::sites::SiteId;
-use crate::turn::{Checkup, Finding};
+use crate::turn::Checkup;
 use changes::{Change, Record};
 use clap::{Args, ValueEnum};
 use clients::Client;
@@ -36,7 +35,7 @@ pub struct Options {
     #[arg(long)]
     print: bool,
     /// Take back the changes that setup made to settings files
-    #[arg(long, conflicts_with_all = ["sites", "no_sign_in", "clients", "no_clients", "temporary_chat"])]
+    #[arg(long, conflicts_with_all = ["sites", "no_sign_in", "clients", "no_clients", "temporary_chat", "approve_codex"])]
     undo: bool,
     /// The sites to sign in to and check [default: chatgpt]
     #[arg(long, value_enum, value_delimiter = ',')]
@@ -50,6 +49,9 @@ pub struct Options {
     /// Register with no client
     #[arg(long, conflicts_with = "clients")]
     no_clients: bool,
+    /// Let Codex call the tools without asking you each time, which `codex exec` needs
+    #[arg(long, conflicts_with = "no_clients")]
+    approve_codex: bool,
     /// Whether chats are temporary by default. Those cannot be recovered after a crash or followed up
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     temporary_chat: Option<bool>,
@@ -93,10 +95,10 @@ pub async fn run(front: &Front, options: Options) -> Result<()> {
 fn find_browser(front: &Front, is_needed: bool) -> Result<Option<PathBuf>> {
     let launch = Launch::new(&front.home, &front.settings);
     if is_needed {
-        let usable = launch.program().and(launch.check_display());
+        let usable = launch.program_for(&front.home).and(launch.check_display());
         usable.map_err(|failure| failure.and("To register with clients alone, pass --no-sign-in."))?;
     }
-    let program = launch.program();
+    let program = launch.program_for(&front.home);
     print(
         &program.as_ref().map_or_else(|failure| failure.message.clone(), |path| format!("Browser: {}", path.display())),
     )?;
@@ -146,16 +148,15 @@ async fn sign_in_and_check(front: &Front, sites: &[SiteId]) -> Result<()> {
     }
     match sites {
         [] => print("No site was checked. Sign in with `gpt-tools login`, then run `gpt-tools doctor`."),
-        [only] => interruptible(doctor::run(front, Some(*only), false)).await,
-        _ => interruptible(doctor::run(front, None, false)).await,
+        [only] => interruptible(doctor::run(front, doctor::Options::quiet(Some(*only)))).await,
+        _ => interruptible(doctor::run(front, doctor::Options::quiet(None))).await,
     }
 }
 
 /// Any other fault is for `doctor` to report.
 async fn needs_sign_in(front: &Front, site: SiteId) -> Result<bool> {
     print(&format!("Checking the sign-in to {}.", site.title()))?;
-    let findings: Vec<Finding> =
-        front.link(true).await?.ask(&Request::Check { site, checkup: Checkup::default() }).await?;
+    let findings = doctor::check(front, site, Checkup::default()).await?;
     let mut faults = findings.into_iter().filter_map(|finding| finding.outcome.err());
     Ok(faults.any(|fault| matches!(fault.code, Code::SignedOut | Code::NeedsHuman)))
 }

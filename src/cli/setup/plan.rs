@@ -17,6 +17,10 @@ use std::path::PathBuf;
 const TEMPORARY_CHATS: &str = "A temporary chat stays out of your history and the site's memory. \
     But its answer cannot be recovered after a crash, and it takes no follow-ups.";
 
+const CODEX_APPROVAL_KEY: &str = "default_tools_approval_mode";
+const CODEX_APPROVAL: &str = "Codex asks you before each tool that sends a prompt, and `codex exec` refuses such tools. \
+    To let it send prompts and files without asking, run `gpt-tools setup --approve-codex`.";
+
 pub struct Plan<'a> {
     pub front: &'a Front,
     pub options: &'a Options,
@@ -46,7 +50,12 @@ impl Plan<'_> {
         let old = Document::open(&file)?.get(&keys).cloned();
         let home = self.front.home.path();
         let is_default_home = home == files::resolve("/".as_ref(), in_user_folder(".gpt-tools"));
-        let entry = client.entry(old.as_ref(), &own_program()?, (!is_default_home).then_some(home));
+        let mut entry = client.entry(old.as_ref(), &own_program()?, (!is_default_home).then_some(home));
+        if client == Client::Codex && self.options.approve_codex {
+            entry[CODEX_APPROVAL_KEY] = "approve".into();
+        } else if client == Client::Codex && entry[CODEX_APPROVAL_KEY].is_null() {
+            print(CODEX_APPROVAL)?;
+        }
         let Some(change) = Change::plan(&file, &keys, entry.clone())? else {
             print(&format!("{title} is registered already."))?;
             return self.take_wait(client, &entry);
@@ -86,7 +95,7 @@ impl Plan<'_> {
         if chosen || now { self.configure(&[&self.spelling("temporary_chat")?], chosen.into()) } else { Ok(()) }
     }
 
-    /// A client that strips the environment would start another browser, which could not read the sign-in.
+    /// A client that strips the environment would start the browser without them.
     pub fn keep_browser(&mut self, program: Option<PathBuf>) -> Result<()> {
         let values = [
             ("browser", program.map(|program| json!(program.to_string_lossy()))),

@@ -103,10 +103,11 @@ impl Journal {
         Ok(self.one(sql, [job], |_| Ok(()))?.is_some())
     }
 
-    /// The saved chat that a site last answered in.
+    /// The saved chat that a site last answered in, even if the answer could not be read.
     pub fn latest_chat(&self, site: SiteId) -> Result<Option<String>> {
         let sql = "SELECT record ->> 'chat' AS chat FROM jobs
-                   WHERE site = ? AND stage = 'ended' AND code IS NULL AND chat IS NOT NULL ORDER BY used DESC";
+                   WHERE site = ? AND chat IS NOT NULL AND (code = 'site_changed' OR stage = 'ended' AND code IS NULL)
+                   ORDER BY used DESC";
         self.one(sql, [site.to_string()], |row| row.get(0))
     }
 }

@@ -58,6 +58,8 @@ async function siteGet({ api, address }) {
     const response = await fetch(url, {
       headers: token ? { authorization: `Bearer ${token}` } : {},
       credentials: "same-origin",
+      // A temporary chat must leave nothing on the disk.
+      cache: "no-store",
       signal: AbortSignal.timeout(DOWNLOAD_DEADLINE_MS),
     });
     const reader = new FileReader();
