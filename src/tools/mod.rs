@@ -22,6 +22,7 @@ mod secrets;
 pub mod status;
 mod submission;
 pub mod usage;
+mod words;
 
 pub use context::{Context, MOST_ITEMS};
 pub use inputs::replaces_input;

@@ -1,11 +1,14 @@
 //! What a folder or a glob must not send, judged by a file's place, its name and its content.
 
-mod content;
+mod forms;
+mod named;
 #[cfg(test)]
 mod tests;
+mod values;
 
-pub use content::holds_secret;
-
+use super::words::is_in;
+use regex::bytes::Regex;
+use std::borrow::Cow;
 use std::path::Path;
 
 /// All that is inside these is private, source code too.
@@ -14,10 +17,11 @@ const PRIVATE_FOLDERS: &str = ".ssh .git .hg .svn .bzr .jj .gnupg .pki .aws .azu
     .config/sops .config/google-chrome .config/chromium share/keyrings library/keychains library/cookies";
 /// These hold secrets, unless as a module of source code.
 const SECRET_FOLDERS: &str = "secret secrets credentials creds passwords private-keys private_keys";
-/// Code, prose and drawings. Their names tell what they are about, not what they hold.
-const SOURCE_EXTENSIONS: &str = "rs go py pyi js mjs cjs jsx ts mts cts tsx vue svelte astro java kt kts scala groovy gradle \
+/// With drawings and pictures. Like those of prose, their names tell what they are about, not what they hold.
+const CODE_EXTENSIONS: &str = "rs go py pyi js mjs cjs jsx ts mts cts tsx vue svelte astro java kt kts scala groovy gradle \
     clj c h cc cpp cxx hpp hh m mm cs fs swift rb php pl pm lua r jl dart ex exs erl hs ml zig nim sol sh bash zsh fish ps1 \
-    bat sql proto graphql tf nix cmake css scss less html htm erb md mdx rst adoc tex map svg png jpg jpeg webp gif ipynb";
+    bat sql proto graphql tf nix cmake css scss less html htm erb map svg png jpg jpeg webp gif ipynb";
+const PROSE_EXTENSIONS: &str = "md mdx rst adoc tex";
 const SECRET_EXTENSIONS: &str = "env envrc pem key p8 p12 pfx pk8 pkcs12 jks keystore keytab keychain kdb kdbx ppk gpg ovpn \
     tfstate tfvars netrc npmrc pypirc pgpass s3cfg dockercfg har";
 const SECRET_STEMS: &str = "env dotenv envrc netrc npmrc pypirc pgpass shadow cookies wallet logins";
@@ -27,16 +31,51 @@ const SECRET_WORDS: &str = "secret secrets credential credentials creds password
     seedphrase recoverycodes backupcodes idrsa iddsa idecdsa ided25519";
 const SAMPLE_WORDS: &str = "example sample template tmpl dist schema";
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+/// How a file's text is read.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// Full of names and words that are no secrets. A value needs quotes.
+    Code,
+    /// Such as `secrets.py`, which may load them or list them.
+    CodeAboutSecrets,
+    Prose,
+    /// Anything else, where any word may be a password.
+    Settings,
+}
+
+impl Kind {
+    fn of(path: &Path) -> Self {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        match is_in(CODE_EXTENSIONS, &extension) {
+            true if is_in(SECRET_WORDS, &stem(path)) => Self::CodeAboutSecrets,
+            true => Self::Code,
+            false if is_in(PROSE_EXTENSIONS, &extension) => Self::Prose,
+            false => Self::Settings,
+        }
+    }
+}
+
+/// A mention is not enough: there must be a value that could be real.
+pub fn holds_secret(path: &Path, text: &str) -> bool {
+    let (text, kind) = (text.as_bytes(), Kind::of(path));
+    let lists_keys = is_in(SECRET_WORDS, &stem(path)) || (kind == Kind::Settings && stem(path) == "keys");
+    forms::are_in(text, kind) || named::are_in(text, kind) || (lists_keys && values::has_random_string(text))
+}
+
+fn ascii(pattern: &str) -> Regex {
+    Regex::new(&format!("(?-u){pattern}")).expect("a valid pattern")
+}
+
+fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
+
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 fn lower_case_parts(path: &Path) -> Vec<String> {
     path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect()
-}
-
-fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| is_in(SOURCE_EXTENSIONS, &extension.to_string_lossy().to_lowercase()))
 }
 
 pub fn is_in_private_folder(path: &Path) -> bool {
@@ -52,7 +91,7 @@ pub fn is_named_as_secret(path: &Path) -> bool {
     let mut pieces = name.trim_start_matches('.').split('.');
     let (stem, extensions) = (pieces.next().unwrap_or_default(), pieces.collect::<Vec<_>>());
     let words: Vec<_> = name.split(|character: char| !character.is_alphanumeric()).collect();
-    if is_source(path) || extensions.iter().any(|extension| is_in(SAMPLE_WORDS, extension)) {
+    if Kind::of(path) != Kind::Settings || extensions.iter().any(|extension| is_in(SAMPLE_WORDS, extension)) {
         return false;
     }
     let last_word = stem.rsplit(['-', '_', ' ']).next().unwrap_or_default();

@@ -48,6 +48,41 @@ fn keys_and_credentials_are_found_whatever_the_name() {
 }
 
 #[test]
+fn a_secret_is_found_however_it_is_tied_to_its_name() {
+    let forms = [
+        ("wp-config.php", "define( 'DB_PASSWORD', '<word>' );"),
+        ("wifi.h", "#define WIFI_PASSWORD \"<word>\""),
+        ("Db.java", "source.setPassword(\"<word>\");"),
+        ("init.sql", "CREATE USER a IDENTIFIED BY '<word>';"),
+        ("a.js", "const token = process.env.API_TOKEN || '<random>';"),
+        ("a.py", "api_key_prod: Optional[str] = (\n    \"<random>\"\n)"),
+        ("a.ipynb", r#"["api_key = \"<random>\"\n"]"#),
+        ("a.sh", "deploy --token <random> --yes"),
+        ("a.sh", "curl -u deploy:<word> a.internal"),
+        ("a.sh", "curl -H 'X-Api-Key: <random>' a.internal"),
+        ("secrets.py", "DB_PASSWORD = 'correcthorse'"),
+        ("secrets.py", "VENDOR = '<random>'"),
+        ("notes.md", "- **Password:** <word>"),
+        ("notes.md", "| User | Password |\n|---|---|\n| me | a |"),
+        ("Dockerfile", "ENV DB_PASSWORD <word>"),
+        ("redis.conf", "port 1\nrequirepass <word>"),
+        ("wg0.conf", "PrivateKey = /<random>="),
+        ("vars", "VENDOR_KEY=<random>"),
+        ("a.log", "signed in with password=<word> from home"),
+        ("a.yml", "- name: DB_PASSWORD\n  value: <word>"),
+        ("a.yml", "psk: 'correct horse battery'"),
+        ("a.yml", "data:\n  db: YQ==\nkind: Secret"),
+        ("Info.plist", "<key>API_KEY</key>\n<string><random></string>"),
+        ("a.http", "Cookie: theme=dark; sid=<random>"),
+        ("a.sql", "-- -----BEGIN EC PRIVATE KEY-----\n-- <random>"),
+    ];
+    for (name, form) in forms {
+        let text = form.replace("<word>", "Tr0ub4dor").replace("<random>", &random(40));
+        assert!(holds_secret(Path::new(name), &text), "{name}: {text}");
+    }
+}
+
+#[test]
 fn code_that_only_handles_secrets_goes() {
     for (name, text) in [
         ("secrets.rs", "let password = env::var(\"DB_PASSWORD\")?;\nlet token = read_token_v2(path);"),
@@ -58,6 +93,11 @@ fn code_that_only_handles_secrets_goes() {
             "postgres://user:password@localhost/db, AKIAIOSFODNN7EXAMPLE, ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
         ),
         ("ci.yml", "token: ${{ secrets.TOKEN }}\npassword: $DB_PASSWORD\nid-token: write\nPOSTGRES_PASSWORD: postgres"),
+        ("secrets.rs", "const PASSWORD: &str = \"db_password\";\nconst TOKEN: &str = \"/run/secrets/token1\";"),
+        ("a.py", "User(hashed_password=argon2_hash)\nfields = ['password', 'sha256sum']"),
+        ("a.rs", "assert_eq!(header, \"Basic bWU6c2VjcmV0\");"),
+        ("de.json", "{\"mail_password\": \"Mail-Passwort\", \"password\": \"saisir votre mot de passe\"}"),
+        ("chart.yml", "kind: Secret\ndata:\n  db: {{ .Values.db }}"),
         ("package.json", "{\"jsonwebtoken\": \"^9.0.0-beta1\", \"password\": \"Passwort\"}"),
     ] {
         assert!(!holds_secret(Path::new(name), text), "{name}: {text}");
