@@ -1,5 +1,6 @@
 //! `batch`: a file of items to one of the batch tools, doing only what is missing.
 
+mod cells;
 mod outputs;
 mod read;
 mod table;

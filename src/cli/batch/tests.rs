@@ -35,6 +35,14 @@ fn a_single_column_is_never_split() {
 }
 
 #[test]
+fn quotes_are_read_as_people_type_them() {
+    let phrases = json!([{ "query": "\"Moby Dick\" in one line" }, { "query": "\"a, b\" AND \"c\"" }]);
+    assert_eq!(items("a.csv", "query\n\"Moby Dick\" in one line\n\"a, b\" AND \"c\"\n"), phrases);
+    let spaced = "\"label\", \"query\", note\na, \"b, c\" \n";
+    assert_eq!(items("a.csv", spaced), json!([{ "label": "a", "query": "b, c" }]));
+}
+
+#[test]
 fn items_know_their_lines() {
     let lines = |name, text| rows(name, text).iter().map(|row| row.line).collect::<Vec<_>>();
     assert_eq!(lines("a.csv", "sep=,\nquery\n\"a\nb\"\n\n\nc\n"), [3, 7]);
@@ -47,6 +55,7 @@ fn a_fault_names_its_line() {
     for (name, text, part) in [
         ("a.csv", "query,label\na,b\nc, d,e\n", "line 3 has a value in column 3"),
         ("a.csv", "query\na\n\"b\nc\n", "a quote in line 3 is never closed"),
+        ("a.csv", "query\n\"a\nb\nthe \"c\" one\n", "a quote in line 2 is never closed"),
         ("a.csv", "query,Query\na,b\n", "line 2 has two values for `query`"),
         ("a.csv", "question\na\n", "Add a header as line 1"),
         ("a.csv", "query\n\n", "it has no items"),

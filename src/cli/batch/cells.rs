@@ -1,0 +1,110 @@
+//! Splits a table's text into rows and cells.
+//!
+//! The `csv` crate would change a prompt in silence: it takes the quotes off `"Moby Dick" in one line`, splits a quoted
+//! cell that follows a space, and lets a quote that is left open swallow the rows below.
+
+use crate::text::json::MOST_VALUES;
+use std::borrow::Cow;
+
+/// A row that is not blank.
+pub struct Record<'a> {
+    pub line: usize,
+    /// Those that are filled, trimmed, each with its column's number from 1.
+    pub cells: Vec<(usize, Cow<'a, str>)>,
+}
+
+/// Ends after its first fault.
+pub struct Records<'a> {
+    rest: &'a str,
+    line: usize,
+    separator: char,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(text: &'a str, separator: char) -> Self {
+        Self { rest: text, line: 1, separator }
+    }
+
+    fn record(&mut self) -> Result<Record<'a>, String> {
+        let mut record = Record { line: self.line, cells: Vec::new() };
+        for column in 1.. {
+            record.cells.extend(Some((column, self.cell()?)).filter(|(_, cell)| !cell.is_empty()));
+            if record.cells.len() > MOST_VALUES {
+                return Err(format!("line {} has more than {MOST_VALUES} values, which is the limit", record.line));
+            }
+            let has_more = self.rest.starts_with(self.separator);
+            self.rest = self.rest.get(1..).unwrap_or_default();
+            if !has_more {
+                break;
+            }
+        }
+        self.line += 1;
+        Ok(record)
+    }
+
+    /// Stops at the separator or the line end after it.
+    fn cell(&mut self) -> Result<Cow<'a, str>, String> {
+        let text = self.rest.trim_start_matches(|character| character == ' ' && self.separator != ' ');
+        let unclosed = || format!("a quote in line {} is never closed. Close it, or write it as two quotes", self.line);
+        let (quoted, after) = text.split_at(quoted_length(text).ok_or_else(unclosed)?);
+        let (trailing, rest) = after.split_at(after.find([self.separator, '\n']).unwrap_or(after.len()));
+        let line_ends = quoted.matches('\n').count();
+        let cell = match quoted.is_empty() || !trailing.trim().is_empty() {
+            true if line_ends > 0 => return Err(unclosed()),
+            // Quotes around a part of a cell are its own.
+            true => text[..quoted.len() + trailing.len()].trim().into(),
+            false => quoted[1..quoted.len() - 1].trim().replace("\"\"", "\"").into(),
+        };
+        (self.rest, self.line) = (rest, self.line + line_ends);
+        Ok(cell)
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Result<Record<'a>, String>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while !self.rest.is_empty() {
+            match self.record() {
+                Ok(blank) if blank.cells.is_empty() => {}
+                record => return Some(record.inspect_err(|_| self.rest = "")),
+            }
+        }
+        None
+    }
+}
+
+/// Of the quotation that `text` starts with, if any, with both its quotes. `None` if it has no end.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut length = 0;
+    while let Some(inside) = text[length..].strip_prefix('"') {
+        length += inside.find('"')? + 2;
+    }
+    Some(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_library_writes_is_read_back() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let mut cell = || {
+                (0..random.usize(..5)).filter_map(|_| random.choice("é\", \n;".chars().collect::<Vec<_>>())).collect()
+            };
+            let table: [[String; 3]; 3] = std::array::from_fn(|_| std::array::from_fn(|_| cell()));
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            table.iter().for_each(|row| writer.write_record(row).unwrap());
+            let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+            let filled = table.iter().map(|row| {
+                Vec::from_iter(
+                    (1..).zip(row).map(|(at, cell)| (at, Cow::from(cell.trim()))).filter(|(_, cell)| !cell.is_empty()),
+                )
+            });
+            let read = Records::new(&text, ',').map(|record| record.unwrap().cells);
+            assert_eq!(Vec::from_iter(read), Vec::from_iter(filled.filter(|row| !row.is_empty())), "{text}");
+        }
+    }
+}
