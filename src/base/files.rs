@@ -7,6 +7,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 use tempfile::NamedTempFile;
 
+/// No system opens a longer one.
+pub const LONGEST_PATH: usize = 4_096;
+
 /// The same for two paths that lead to one file, by any spelling or link.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Identity {
@@ -33,9 +36,14 @@ impl From<Metadata> for Identity {
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark, with `\n` for every line end.
 pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
-    let name = path.display();
-    decode(&read(path, most_bytes)?)
-        .ok_or_else(|| bad_input(format!("{name} is not UTF-8 or UTF-16 text. Save it as UTF-8 and try again.")))
+    let (name, bytes) = (path.display(), read(path, most_bytes)?);
+    decode(&bytes).ok_or_else(|| {
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let (before, from) = text.split_at(text.find(['\0', char::REPLACEMENT_CHARACTER]).unwrap_or_default());
+        let line = before.matches('\n').count() + 1;
+        let fault = if from.starts_with('\0') { "a NUL character" } else { "a byte of another encoding" };
+        bad_input(format!("{name} is not UTF-8 or UTF-16 text: line {line} has {fault}. Save it as UTF-8 text."))
+    })
 }
 
 pub fn decode(bytes: &[u8]) -> Option<String> {
@@ -139,7 +147,7 @@ pub fn resolve(base: &Path, given: impl AsRef<Path>) -> PathBuf {
         _ => base.join(given),
     };
     let mut links_left = 40;
-    follow(&path, &mut links_left)
+    if given.as_os_str().len() > LONGEST_PATH { path } else { follow(&path, &mut links_left) }
 }
 
 fn follow(path: &Path, links_left: &mut u8) -> PathBuf {
@@ -175,6 +183,15 @@ mod tests {
         }
         assert_eq!(decode(b"caf\xe9"), None);
         assert_eq!(decode(b"a\0b\0"), None);
+    }
+
+    #[test]
+    fn what_is_no_text_is_refused_with_its_line() {
+        let file = NamedTempFile::new().unwrap();
+        for (bytes, part) in [(&b"a\ncaf\xe9"[..], "line 2 has a byte of another"), (b"a\n\nb\0", "line 3 has a NUL")] {
+            fs::write(&file, bytes).unwrap();
+            assert!(read_text(file.path(), 9).unwrap_err().message.contains(part), "{part}");
+        }
     }
 
     #[test]

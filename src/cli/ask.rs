@@ -7,9 +7,11 @@ use crate::base::files;
 use crate::jobs::schema::LARGEST_SCHEMA;
 use crate::server::Front;
 use crate::text::json::Size;
+use clap::builder::NonEmptyStringValueParser;
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
 
+// The tool takes an empty text for one not given, so an unset shell variable would drop a file, a chat or the answer.
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
@@ -18,7 +20,7 @@ pub struct Options {
     #[arg(long, short)]
     model: Option<String>,
     /// Send this file, folder or glob with the prompt; repeat it for more
-    #[arg(long = "file", short, value_name = "PATH")]
+    #[arg(long = "file", short, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     files: Vec<String>,
     /// Print only the JSON in the answer, repaired
     #[arg(long)]
@@ -27,7 +29,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
     /// Go on in the chat of this earlier answer
-    #[arg(long = "continue", short, value_name = "ID")]
+    #[arg(long = "continue", short, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     continuation_id: Option<String>,
     /// How hard the model thinks, such as low, medium or high
     #[arg(long)]
@@ -39,7 +41,7 @@ pub struct Options {
     #[arg(long)]
     temporary: bool,
     /// Write the answer to this file instead of printing it
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
     output: Option<String>,
     /// Give up on the answer after this long
     #[arg(long, value_name = "MS")]

@@ -4,6 +4,7 @@ use super::call::call;
 use super::prompt::Prompt;
 use crate::base::failure::Result;
 use crate::server::Front;
+use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -17,10 +18,10 @@ pub struct Options {
     #[arg(long)]
     dir: Option<String>,
     /// An image to start from; repeat it for more
-    #[arg(long = "reference", value_name = "FILE")]
+    #[arg(long = "reference", value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
     references: Vec<String>,
     /// Go on in the chat of this earlier image, to change it
-    #[arg(long = "continue", short, value_name = "ID")]
+    #[arg(long = "continue", short, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     continuation_id: Option<String>,
     /// Take the name of an existing file, which moves to the next free name
     #[arg(long)]

@@ -1,7 +1,6 @@
 //! `gpt-tools status`: the status page's facts in the terminal, and the page itself with `--open`.
 
 use super::print;
-use super::terminal::one_line;
 use crate::base::failure::Result;
 use crate::jobs::{Cooldown, Overview, Usage};
 use crate::server::{Front, Snapshot, http};
@@ -85,6 +84,6 @@ fn describe(Snapshot { overview, calls }: Snapshot) -> String {
 
 /// Nothing, if there are no lines.
 fn section(title: &str, lines: impl Iterator<Item = impl AsRef<str>>) -> String {
-    let body: String = lines.map(|line| format!("  {}\n", one_line(line.as_ref()))).collect();
+    let body: String = lines.map(|line| format!("  {}\n", line.as_ref().replace('\n', " "))).collect();
     if body.is_empty() { body } else { format!("{title}\n{body}") }
 }

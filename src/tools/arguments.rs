@@ -1,5 +1,6 @@
 //! Flat schemas that every client can read, and arguments as agents really send them.
 
+use super::context::check_length;
 use crate::base::excerpt;
 use crate::base::failure::{Result, bad_input};
 use crate::text::json::Size;
@@ -109,7 +110,8 @@ fn coerce(key: &str, property: &Value, value: Value, parsed: &mut Size) -> Resul
         ("string", Value::String(text)) if choices.is_some() => {
             choices.into_iter().flatten().find(|choice| **choice == text.trim().to_lowercase()).cloned()
         }
-        ("string", Value::String(_)) | ("boolean", Value::Bool(_)) | ("object", Value::Object(_)) => {
+        ("string", Value::String(text)) => return check_length(text, format_args!("`{key}`")).map(|()| Some(value)),
+        ("boolean", Value::Bool(_)) | ("object", Value::Object(_)) => {
             return Ok(Some(value));
         }
         ("boolean", _) => whole.filter(|number| *number <= 1.0).map(|number| Value::Bool(number == 1.0)),

@@ -45,8 +45,7 @@ pub fn gather(context: &Context, given: &[String], images: &[String]) -> Result<
     let (mut found, mut left_out, mut overflow, mut total) =
         (Attachments::default(), LeftOut::default(), String::new(), 0);
     for file in wanted(context, given, images, &mut left_out)? {
-        let (bytes, name) =
-            (files::read(&file.path, LARGEST_FILE)?, file.path.strip_prefix(context.directory).unwrap_or(&file.path));
+        let (bytes, name) = (files::read(&file.path, LARGEST_FILE)?, name_of(context, &file.path));
         total += bytes.len();
         if total > MOST_BYTES {
             return Err(bad_input(format!("The files have more than {MOST_BYTES} bytes in all. Name fewer.")));
@@ -95,8 +94,8 @@ fn wanted(context: &Context, given: &[String], images: &[String], left_out: &mut
             Source::File { path, lines } => vec![Wanted { path, lines, is_required: true }],
             Source::Folder(folder) => {
                 let found = folder.walk(context, inputs::is_earlier_answer)?;
-                left_out.unfit.extend(found.secrets);
-                left_out.unseen.extend(found.unseen);
+                left_out.unfit.extend(found.secrets.iter().map(|path| name_of(context, path).to_owned()));
+                left_out.unseen.extend(found.unseen.iter().map(|path| name_of(context, path).to_owned()));
                 found.files.into_iter().map(|path| Wanted { path, lines: None, is_required: must_be_image }).collect()
             }
         };
@@ -119,9 +118,15 @@ fn wanted(context: &Context, given: &[String], images: &[String], left_out: &mut
             return Err(bad_input(format!("With `{pattern}` there are more than {MOST_FILES} files. Name fewer.")));
         }
     }
-    let is_sent = |left: &PathBuf| wanted.iter().any(|file| file.is_required && file.path.ends_with(left));
+    let is_sent = |left: &PathBuf| wanted.iter().any(|file| file.is_required && name_of(context, &file.path) == left);
     left_out.unfit.retain(|left| !is_sent(left));
+    left_out.unseen.retain(|left| !is_sent(left));
     Ok(wanted)
+}
+
+/// As the caller would name it.
+fn name_of<'a>(context: &Context, path: &'a Path) -> &'a Path {
+    path.strip_prefix(context.directory).unwrap_or(path)
 }
 
 impl LeftOut {

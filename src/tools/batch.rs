@@ -2,16 +2,16 @@
 
 use super::context::{Draft, Entry};
 use super::{MOST_ITEMS, arguments, keys};
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_input, internal};
 use crate::base::files::Identity;
-use crate::jobs::{Form, Output, Spec};
+use crate::jobs::{Output, Spec};
 use crate::text::json::{MOST_VALUES, Size};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
 
-/// Of all prompts and schemas, with each item counting its own copy.
+/// Of all its jobs, written as JSON.
 const MOST_BATCH_BYTES: usize = 64 << 20;
 
 impl Draft {
@@ -83,14 +83,11 @@ struct Load {
 
 impl Load {
     fn add(&mut self, spec: &Spec, number: usize) -> Result<()> {
-        self.bytes += spec.prompt.len();
-        if let Output::Text { form: Form::Json { schema: Some(schema) }, .. } = &spec.output {
-            let text = schema.to_string();
-            (self.bytes, self.values) = (self.bytes + text.len(), self.values + Size::of(text).values);
-        }
+        let record = serde_json::to_vec(spec).map_err(internal)?;
+        (self.bytes, self.values) = (self.bytes + record.len(), self.values + Size::of(record).values);
         if self.bytes > MOST_BATCH_BYTES || self.values > MOST_VALUES {
             return Err(bad_input(format!(
-                "By item {number}, this batch's prompts and schemas pass the limit of {} MiB or {MOST_VALUES} JSON values. \
+                "By item {number}, this batch's prompts, schemas and options pass the limit of {} MiB or {MOST_VALUES} JSON values. \
                  Each item counts its own copy. Split the batch.",
                 MOST_BATCH_BYTES >> 20
             )));

@@ -1,10 +1,10 @@
 //! What all sending tools share: the caller's paths and files, common options, and building a call from items.
 
-use super::attachments;
+use super::attachments::{self, Attachments};
 use crate::base::failure::{Result, bad_input};
-use crate::base::files;
 use crate::base::home::Home;
 use crate::base::settings::Settings;
+use crate::base::{excerpt, files};
 use crate::jobs::{Exchange, Spec};
 use crate::sites::models::Model;
 use schemars::JsonSchema;
@@ -37,11 +37,15 @@ pub struct Waiting {
 }
 
 /// What a text item sends with its prompt, as `chat` does.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 pub struct Attached {
     files: Option<Vec<String>>,
     images: Option<Vec<String>>,
 }
+
+/// The files that a batch has read so far. Its items often ask different questions of the same ones.
+#[derive(Default)]
+pub struct Gathered(HashMap<Attached, Result<Attachments>>);
 
 /// What a tool keeps with its call, to word the result later.
 #[derive(Default, Serialize, Deserialize)]
@@ -75,6 +79,9 @@ pub struct Draft {
 
 impl Context<'_> {
     pub fn path(&self, given: &str) -> Result<PathBuf> {
+        if given.len() > files::LONGEST_PATH {
+            return Err(bad_input(format!("`{}` is too long for a path.", excerpt(given, 60))));
+        }
         let path = files::resolve(self.directory, given);
         if given.contains('\0') || path.to_str().is_none() {
             return Err(bad_input(format!("{given:?} is not a usable path.")));
@@ -116,9 +123,12 @@ impl Context<'_> {
     }
 }
 
-impl Attached {
-    pub fn added_to(self, spec: Spec, context: &Context, entry: &mut Entry) -> Result<Spec> {
-        let found = attachments::gather(context, &self.files.unwrap_or_default(), &self.images.unwrap_or_default())?;
+impl Gathered {
+    pub fn attach(&mut self, attached: Attached, spec: Spec, context: &Context, entry: &mut Entry) -> Result<Spec> {
+        let gather = |Attached { files, images }: &Attached| {
+            attachments::gather(context, files.as_deref().unwrap_or_default(), images.as_deref().unwrap_or_default())
+        };
+        let found = self.0.entry(attached).or_insert_with_key(gather).clone()?;
         entry.warnings.extend(found.warnings);
         let prompt = checked_prompt(&(spec.prompt + &found.inline), "The prompt with its files")?;
         Ok(Spec { prompt, uploads: found.uploads, ..spec })
@@ -126,14 +136,19 @@ impl Attached {
 }
 
 pub fn checked_prompt(text: &str, name: &str) -> Result<String> {
-    let length = text.chars().count();
+    check_length(text, name)?;
     match () {
         _ if text.trim().is_empty() => Err(bad_input(format!("{name} is empty."))),
         _ if text.contains('\0') => Err(bad_input(format!("{name} has a NUL character, which no editor takes."))),
-        _ if length > MOST_PROMPT_CHARACTERS => {
-            Err(bad_input(format!("{name} has {length} characters; the limit is {MOST_PROMPT_CHARACTERS}.")))
-        }
         _ => Ok(files::unix_line_ends(text)),
+    }
+}
+
+/// No text argument may be longer than a prompt, since several jobs may copy it.
+pub fn check_length(text: &str, name: impl std::fmt::Display) -> Result<()> {
+    match text.chars().count() {
+        ..=MOST_PROMPT_CHARACTERS => Ok(()),
+        length => Err(bad_input(format!("{name} has {length} characters; the limit is {MOST_PROMPT_CHARACTERS}."))),
     }
 }
 

@@ -1,8 +1,9 @@
 //! The files that a path, a path with lines, a folder or a glob stands for.
 
 use super::{Context, secrets};
+use crate::base::excerpt;
 use crate::base::failure::{Result, bad_input};
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -25,7 +26,6 @@ pub struct Folder {
 #[derive(Default)]
 pub struct Found {
     pub files: Vec<PathBuf>,
-    /// From the root, like `unseen`.
     pub secrets: Vec<PathBuf>,
     /// Links, and hidden secrets. Other hidden files are not worth a word.
     pub unseen: Vec<PathBuf>,
@@ -52,7 +52,8 @@ impl Folder {
         let Self { pattern, root, below } = self;
         let mut glob = GlobBuilder::new(if below.is_empty() { "**" } else { below });
         let wanted = glob.literal_separator(true).empty_alternates(true).build();
-        let wanted = wanted.map_err(|error| bad_input(format!("`{pattern}`: {}.", error.kind())))?.compile_matcher();
+        let wanted = wanted.and_then(|glob| GlobSet::new([glob]));
+        let wanted = wanted.map_err(|error| bad_input(format!("`{}`: {}.", excerpt(pattern, 200), error.kind())))?;
         let depth = (!below.is_empty() && !below.contains("**")).then(|| below.split('/').count());
         let (hide, hidden) = mpsc::channel();
         let mut walk = ignore::WalkBuilder::new(root);
@@ -62,8 +63,7 @@ impl Folder {
         });
         // A link may give a folder another name, so both its written and its real path count.
         let is_private = [Path::new(pattern), root].into_iter().any(secrets::is_in_private_folder);
-        let place = root.strip_prefix(context.directory).ok().filter(|place| place.file_name().is_some());
-        let place = place.or(root.file_name().map(Path::new)).unwrap_or(root);
+        let place = context.directory.parent().and_then(|above| root.strip_prefix(above).ok()).unwrap_or(root);
         let is_secret = |relative: &Path| {
             is_private
                 || secrets::is_in_private_folder(&root.join(relative))
@@ -79,17 +79,17 @@ impl Folder {
             let relative = from_root(entry.path());
             match entry.file_type().filter(|_| wanted.is_match(&relative)) {
                 // Links are not followed, since they could lead anywhere.
-                Some(kind) if kind.is_symlink() => found.unseen.push(relative),
+                Some(kind) if kind.is_symlink() => found.unseen.push(entry.into_path()),
                 Some(kind) if !kind.is_file() || is_no_input(entry.path()) => {}
                 Some(_) if is_secret(&relative) || context.home.guard(entry.path()).is_err() => {
-                    found.secrets.push(relative)
+                    found.secrets.push(entry.into_path())
                 }
                 Some(_) => found.files.push(entry.into_path()),
                 None => {}
             }
         }
-        let hidden = hidden.try_iter().map(|path| from_root(&path));
-        found.unseen.extend(hidden.filter(|path| wanted.is_match(path) && is_secret(path) && !path.ends_with(".git")));
+        let is_worth_a_word = |path: &Path| wanted.is_match(path) && is_secret(path) && !path.ends_with(".git");
+        found.unseen.extend(hidden.try_iter().filter(|path| is_worth_a_word(&from_root(path))));
         Ok(found)
     }
 }

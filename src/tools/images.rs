@@ -179,9 +179,18 @@ fn originals(outcome: &Outcome) -> Vec<PathBuf> {
 fn summary(outcome: &Outcome, done: &Done) -> String {
     let Output::Images { folder, prefix, .. } = &outcome.output else { return String::new() };
     let (files, folder) = (outcome.saved_files(), folder.display());
+    // The list also has the files that the answer made, and lacks the images that were changed or removed since.
+    let is_image = |file: &&PathBuf| {
+        file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(prefix))
+            && done.images.iter().any(|image| image.path.extension() == file.extension())
+    };
+    let (saved, made) = (files.iter().filter(is_image).count(), done.images.len());
     let mut text = match done.skipped {
         true => format!("[{prefix}] Skipped: {} image(s) from this prompt are already in {folder}:", files.len()),
-        false => format!("[{prefix}] Saved {} image(s) to {folder}:", done.images.len()),
+        false if saved < made => {
+            format!("[{prefix}] {saved} of {made} image(s) are still in {folder} as they were made.")
+        }
+        false => format!("[{prefix}] Saved {made} image(s) to {folder}:"),
     };
     text.extend(files.iter().map(|file| format!("\n  - {}", file.display())));
     if !done.text.is_empty() {

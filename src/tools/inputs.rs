@@ -48,7 +48,7 @@ impl Inputs {
         for request in known["requests"].as_array().into_iter().flatten().take(MOST_ITEMS).chain([known]) {
             let request = arguments::item(request);
             let texts = |key| arguments::texts(&request[key]).into_iter().take(MOST_FILES);
-            inputs.files.extend(texts("prompt_file").map(|given| files::resolve(context.directory, given)));
+            inputs.files.extend(texts("prompt_file").flat_map(|given| context.path(&given)));
             for pattern in texts("files").chain(texts("images")) {
                 match Source::of(context, &pattern) {
                     Ok(Source::File { path, .. }) => _ = inputs.files.insert(path),
@@ -56,9 +56,8 @@ impl Inputs {
                     Err(_) => {}
                 }
             }
-            outputs.extend(texts("output_file").map(|given| {
+            outputs.extend(texts("output_file").take(1).flat_map(|given| context.path(&given)).map(|output| {
                 let asked = ["prompt", "query", "prompt_file", "files"].map(|key| &request[key]);
-                let output = files::resolve(context.directory, given);
                 let mark = sha1_hex(json!([output.to_string_lossy(), asked]).to_string());
                 (output, context.home.path().join(MARKS).join(mark))
             }));

@@ -1,10 +1,12 @@
 //! Copies of images that together fit in one result.
 
 use super::Block;
+use crate::base::lock;
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageReader, RgbImage};
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 /// With base64's third on top, this leaves 150 KB of a 1 MB result for text.
 const TOTAL_BYTES: usize = 630_000;
@@ -12,17 +14,22 @@ const TOTAL_BYTES: usize = 630_000;
 const LEAST_BYTES: usize = 10_000;
 /// Models gain nothing from more, and some clients refuse more.
 const LONGEST_SIDE: u32 = 1_568;
-/// Decoding takes memory for each pixel, on every thread. No site makes a picture near this.
+/// Decoding takes up to 15 bytes for each pixel. No site makes a picture near this.
 const MOST_PIXELS: u64 = 25_000_000;
+/// Larger pictures are decoded one at a time.
+const MOST_PIXELS_BESIDE_OTHERS: u64 = 4_000_000;
+const MOST_THREADS: usize = 4;
 const JPEG_QUALITY: u8 = 80;
 /// What a detailed picture takes at that quality. It is a first guess; the result is measured.
 const BYTES_PER_PIXEL: f64 = 0.2;
+
+static LARGE_PICTURE: Mutex<()> = Mutex::new(());
 
 /// One entry for each path. `None` where there was no room, or the file could not be read.
 pub fn of_all(paths: &[PathBuf]) -> Vec<Option<Block>> {
     let (embedded, rest) = paths.split_at(paths.len().min(TOTAL_BYTES / LEAST_BYTES));
     let share = TOTAL_BYTES / embedded.len().max(1);
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
     std::thread::scope(|scope| {
         let work = |paths: &[PathBuf]| paths.iter().map(|path| of(path, share)).collect::<Vec<_>>();
         let workers: Vec<_> = embedded
@@ -44,11 +51,13 @@ fn of(path: &Path, most_bytes: usize) -> Option<Block> {
     if bytes.len() <= most_bytes && width.max(height) <= LONGEST_SIDE {
         return Some(Block::Image { bytes, mime });
     }
-    if u64::from(width) * u64::from(height) > MOST_PIXELS {
+    let pixels = u64::from(width) * u64::from(height);
+    if pixels > MOST_PIXELS {
         return None;
     }
+    let _alone = (pixels > MOST_PIXELS_BESIDE_OTHERS).then(|| lock(&LARGE_PICTURE));
     let picture = on_white(reader()?.decode().ok()?);
-    let fitting = (most_bytes as f64 / BYTES_PER_PIXEL / (f64::from(width) * f64::from(height))).sqrt();
+    let fitting = (most_bytes as f64 / BYTES_PER_PIXEL / pixels as f64).sqrt();
     let mut scale = fitting.min(f64::from(LONGEST_SIDE) / f64::from(width.max(height))).min(1.0);
     loop {
         let side = |full: u32| ((f64::from(full) * scale) as u32).max(1);

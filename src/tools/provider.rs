@@ -1,10 +1,10 @@
 //! `provider_prompt_batch`: raw text into files, and a JSON summary that scripts parse.
 
-use super::context::{Attached, Draft, Entry, Waiting};
-use super::search::LABEL_KEYS;
+use super::context::{Attached, Draft, Entry, Gathered, Waiting};
+use super::search::{LABEL_KEYS, not_saved};
 use super::{Action, Block, Context, Definition, Ended};
-use crate::base::failure::{Result, bad_input};
-use crate::jobs::{Form, Output, Spec};
+use crate::base::failure::{Code, Result, bad_input};
+use crate::jobs::{Form, Output, Spec, output};
 use crate::sites::SiteId;
 use crate::sites::models::Model;
 use schemars::JsonSchema;
@@ -74,11 +74,12 @@ impl Definition for ProviderBatch {
         }
         .on(model);
         let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
+        let mut gathered = Gathered::default();
         let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, entry: &mut Entry| {
             let prompt = context.prompt(item.query, item.prompt_file.as_deref())?;
             let file = Some(context.output_path(&item.output_file)?);
             let spec = Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() };
-            item.attached.added_to(spec, context, entry)
+            gathered.attach(item.attached, spec, context, entry)
         })?;
         (draft.max_parallel, draft.pause_ms) = (self.max_parallel.or(Some(2)), (pause * 1000.0) as u64);
         draft.layout.provider = Some(site.to_string());
@@ -88,6 +89,11 @@ impl Definition for ProviderBatch {
     fn result(ended: &Ended) -> Vec<Block> {
         let results = ended.entries().map(|(entry, outcome)| {
             let mut result = match outcome.done() {
+                Ok(done) if outcome.is_displaced() => {
+                    let path = output::target(&outcome.output).unwrap_or_default();
+                    let error = Code::WriteFailed.because(format!("{}.", not_saved(path.display()))).to_string();
+                    json!({ "label": entry.label, "ok": false, "error": error, "text": (!done.erased).then_some(&done.text) })
+                }
                 Ok(_) => json!({ "label": entry.label, "ok": true, "output_file": outcome.saved_files().first() }),
                 Err(failure) => json!({ "label": entry.label, "ok": false, "error": failure.to_string() }),
             };

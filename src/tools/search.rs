@@ -1,6 +1,6 @@
 //! `gpt_search` and its batch. Their wording of results is the Python tool's, which scripts match.
 
-use super::context::{Attached, Draft, Entry, Waiting};
+use super::context::{Attached, Draft, Entry, Gathered, Waiting};
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::Result;
 use crate::jobs::{Done, Form, Outcome, Output, Spec, output};
@@ -155,9 +155,10 @@ impl Definition for SearchBatch {
         let base = Spec { skip_existing, search, ..context.spec(&self.waiting, self.temporary_chat, None)? }
             .on(context.model(self.model.as_deref())?);
         self.presentation.check_schema()?;
+        let mut gathered = Gathered::default();
         let job = |item: Item, entry: &mut Entry| {
             let spec = item.request.job(context, &base, &self.presentation, entry)?;
-            item.attached.added_to(spec, context, entry)
+            gathered.attach(item.attached, spec, context, entry)
         };
         Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.waiting.wait_seconds)
     }
@@ -188,12 +189,17 @@ pub fn single_result(ended: &Ended) -> Vec<Block> {
     ended.entries().map(text).map(Block::Text).collect()
 }
 
+pub fn not_saved(path: impl std::fmt::Display) -> String {
+    format!("Not saved: {path} was changed, removed or named by a newer call")
+}
+
 fn summary(outcome: &Outcome, done: &Done) -> String {
     let site = done.site.title();
     let Output::Text { form, file } = &outcome.output else { return String::new() };
     let is_json = matches!(form, Form::Json { .. }).then_some(done.raw.is_some());
     let unreturned = "return_output=False and no output_file was provided.";
     match (file.as_ref().map(|file| file.display()), is_json) {
+        (Some(path), _) if outcome.is_displaced() => not_saved(path),
         (Some(path), _) if done.skipped => format!("Skipped: {path} already holds the answer to this prompt"),
         (Some(path), None) => format!("Saved {site} response to {path}"),
         (Some(path), Some(true)) => format!("Saved {site} response to {path} (normalized to valid JSON)"),

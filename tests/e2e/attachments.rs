@@ -24,7 +24,7 @@ async fn text_goes_inline_without_ignored_files_or_secrets() {
     let arguments = json!({ "prompt": "Review.", "instructions": "Be brief.", "files": ["src/a.rs{2:3}", "src", "src/**/*.rs", "*.md", ".env"] });
     assert_has(
         client.call("chat", arguments).await.note(),
-        "Left out as secret or not text: server.KEY, src/data.bin.",
+        "Left out as secret or not text: src/server.KEY, src/data.bin.",
     );
     let listings = [
         "src/a.rs, lines 2 to 3 of 4:\n```\n2 | two\n3 | ```",

@@ -23,6 +23,7 @@ async fn bad_input_is_refused_by_name_without_starting_anything() {
         ("gpt_search", json!({ "prompt_file": "blank.txt" }), "blank.txt is empty"),
         ("gpt_search", json!({ "prompt_file": "latin1.txt" }), "latin1.txt is not UTF-8"),
         ("gpt_search", json!({ "prompt_file": "missing.txt" }), "missing.txt"),
+        ("gpt_search", json!({ "prompt_file": "a/".repeat(3_000) }), "too long for a path"),
         ("gpt_search", json!({ "prompt_file": "/dev/zero" }), "not a regular file"),
         ("gpt_search", json!({ "query": "a", "output_file": "folder" }), "Cannot write"),
         ("gpt_search", json!({ "query": "a", "output_file": "folder/file/below" }), "Cannot write"),

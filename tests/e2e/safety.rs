@@ -64,12 +64,14 @@ async fn a_folder_goes_without_its_secrets_or_the_same_commands_earlier_answer()
     let words = ["ask", "Review.", "-f", "p", "-o", "p/review.md"];
     for _ in 0..2 {
         let ran = app.run(&words).await;
-        assert_has(&ran.err, "secret or not text: db-secrets.yml, secrets/db, p/empty.png, p/notes.txt.");
-        assert_has(&ran.err, "hidden or a link: .env, .ssh.");
+        assert_has(&ran.err, "secret or not text: p/db-secrets.yml, p/secrets/db, p/empty.png, p/notes.txt.");
+        assert_has(&ran.err, "hidden or a link: p/.env, p/.ssh.");
     }
     assert_eq!(app.prompts(), ["Review.\n\nFile p/secrets.rs:\n```\n1 | load()\n```"; 2]);
     assert_has(app.run(&["ask", "Shorten.", "-f", "p", "-o", "p/review.md"]).await.err, "would replace an input");
-    assert_has(app.run(&["ask", "a", "-f", "p/.ssh/*"]).await.err, "Left out as secret or not text: config.");
+    assert_has(app.run(&["ask", "a", "-f", "p/.ssh/*"]).await.err, "Left out as secret or not text: p/.ssh/config.");
+    app.write("../secrets/prod/db", "a");
+    assert_has(app.run(&["ask", "a", "-f", "../secrets/prod"]).await.err, "Left out as secret");
 
     // An item sends its files as `chat` does, and one that is named goes whatever it holds.
     app.write("shot.png", Images::default().png(0));
@@ -78,6 +80,25 @@ async fn a_folder_goes_without_its_secrets_or_the_same_commands_earlier_answer()
     let send = app.site.received().sends.remove(2);
     assert_has(&send.prompt, "File p/notes.txt:\n```\n1 | -----BEGIN");
     assert_eq!(send.attachments, ["shot.png"]);
+}
+
+#[tokio::test]
+async fn a_result_never_says_that_an_answer_is_in_a_file_that_holds_something_else() {
+    let app = App::on(Front::Shell).await;
+    let client = app.client().await;
+    app.site.script("fox", Reply::images(Images::default()));
+    let again = async |tool, arguments, file| {
+        let id = client.call(tool, arguments).await.meta("continuation_id").clone();
+        app.write(file, "mine");
+        client.call("check_status", json!({ "continuation_id": id })).await
+    };
+    let text = json!({ "requests": [{ "query": "a", "output_file": "a.md" }] });
+    let result = &again("provider_prompt_batch", text.clone(), "a.md").await.json()["results"][0];
+    assert_eq!((&result["ok"], &result["text"]), (&json!(false), &json!("Echo: a")));
+    let searched = again("gpt_search_batch", text, "a.md").await.outcome().unwrap();
+    assert!(searched.contains("Not saved: ") && searched.ends_with("Echo: a"), "{searched}");
+    let drawn = again("gpt_image_gen", json!({ "prompt": "fox", "filename_prefix": "fox" }), "generated/fox.png").await;
+    assert_has(drawn.outcome().unwrap(), "0 of 1 image(s)");
 }
 
 #[cfg(target_os = "linux")]
@@ -111,6 +132,9 @@ async fn quota_is_not_spent_on_another_question_than_was_meant() {
     }
     app.write("q.csv", "Company,Prompt\nAcme,Who runs it?\n");
     assert_has(app.run(&["batch", "q.csv"]).await.err, "could ask for text or for an image");
+    for option in ["--file", "--continue", "--output"] {
+        assert_has(app.run(&["ask", "a", option, ""]).await.err, "a value is required");
+    }
     let png = Images::default().png(0);
     for (bytes, cause) in [(&b""[..], "is empty"), (b"<!doctype html>", "is HTML"), (&png[..png.len() / 2], "cut off")]
     {
@@ -126,13 +150,16 @@ async fn what_is_past_a_limit_is_refused_by_name_at_every_door() {
     let app = without_browser().await;
     let (client, server) = (app.client().await, Server::start(&app).await);
     let deep = (0..130).fold(json!({}), |inner, _| json!({ "items": inner }));
-    let zeros = Value::from(vec![0; 1_000_001]);
+    let zeros = Value::from(vec![0; 250_001]);
+    let model = |length| format!("claude:{}", "a".repeat(length));
     app.write("long.txt", "a".repeat(1_000_000));
     for (arguments, cause) in [
-        (json!({ "requests": zeros.to_string() }), "more than 1000000 JSON values"),
-        (json!({ "requests": zeros }), "more than 1000000 JSON values"),
+        (json!({ "requests": zeros.to_string() }), "more than 250000 JSON values"),
+        (json!({ "requests": zeros }), "more than 250000 JSON values"),
         (json!({ "requests": [{ "query": "a", "json_schema": deep }] }), "more than 100 levels"),
         (json!({ "requests": vec![json!({ "prompt_file": "long.txt" }); 1_000] }), "By item 68"),
+        (json!({ "requests": vec![json!({ "query": "a" }); 1_000], "model": model(999_000) }), "By item 68"),
+        (json!({ "requests": [], "model": model(1_000_000) }), "`model` has 1000007 characters"),
     ] {
         let call = json!({ "name": "gpt_search_batch", "arguments": arguments });
         let message = json!({ "jsonrpc": "2.0", "method": "tools/call", "params": call, "id": 1 });
@@ -141,6 +168,6 @@ async fn what_is_past_a_limit_is_refused_by_name_at_every_door() {
         assert_has(assert_fails(client.call("gpt_search_batch", arguments).await.outcome(), "bad_input"), cause);
     }
     app.write("q.json", json!({ "requests": zeros }).to_string());
-    assert_has(app.run(&["batch", "q.json"]).await.err, "more than 1000000 JSON values");
+    assert_has(app.run(&["batch", "q.json"]).await.err, "more than 250000 JSON values");
     assert!(app.owner().is_none());
 }

@@ -2,7 +2,8 @@
 
 use super::MAX_DEPTH;
 
-pub const MOST_VALUES: usize = 1_000_000;
+/// A small object takes about 400 bytes, and a request is held in three forms on its way in.
+pub const MOST_VALUES: usize = 250_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Size {
