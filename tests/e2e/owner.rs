@@ -42,7 +42,8 @@ async fn a_damaged_journal_is_named_and_left_as_it_is() {
 #[tokio::test]
 #[cfg_attr(target_os = "macos", ignore = "`ps` takes other options there")]
 async fn a_tab_that_crashes_is_closed_and_its_answer_collected() {
-    let app = App::on(Front::Shell).await;
+    let app =
+        App::on(Front::Shell).await.set("GPT_TOOLS_BROWSER_ARGS", format!("{BROWSER_ARGS} --remote-debugging-port=0"));
     let client = app.client().await;
     for name in ["one", "two", "three"] {
         app.site.script(name, Reply::text("Whole again.").gated(name, GatePoint::Halfway));
@@ -54,7 +55,14 @@ async fn a_tab_that_crashes_is_closed_and_its_answer_collected() {
         assert_eq!(tokio::join!(app.ask(&client, name), crashing).0.unwrap(), "Whole again.");
     }
     assert_eq!(app.prompts(), ["one", "two", "three"]);
-    assert!(app.site.received().most_open_pages <= 3);
+    // The site cannot count a tab whose page is dead.
+    let port = std::fs::read_to_string(app.home.join("profile/DevToolsActivePort")).unwrap();
+    let list = format!("http://127.0.0.1:{}/json/list", port.lines().next().unwrap());
+    let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
+    let targets: Vec<Value> =
+        serde_json::from_reader(agent.get(list).call().unwrap().into_body().into_reader()).unwrap();
+    let tabs = targets.iter().filter(|target| target["url"].as_str().unwrap().starts_with(&app.site.url()));
+    assert!(tabs.count() <= 3, "{targets:#?}");
 }
 
 /// The renderers that descend from this test's own browser.

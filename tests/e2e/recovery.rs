@@ -75,7 +75,7 @@ async fn an_answer_that_ends_while_everything_is_suspended_is_collected() {
     assert_eq!(app.count("nap"), 1);
 }
 
-on!([shell Shell, merged ClaudeMerged] async fn a_follow_up_that_never_arrived_does_not_get_the_answer_to_its_lookalike(front) {
+on!([shell Shell, claude_classic ClaudeClassic] async fn a_follow_up_that_never_arrived_does_not_get_the_answer_to_its_lookalike(front) {
     let app = App::on(front).await.set("GPT_TOOLS_QUIET_MS", 2_000);
     let network = Network::to(&app.site).await;
     let variable = format!("GPT_TOOLS_{}_URL", app.provider().to_uppercase());
@@ -83,7 +83,8 @@ on!([shell Shell, merged ClaudeMerged] async fn a_follow_up_that_never_arrived_d
     let client = app.client().await;
     let prompt = |end: &str| format!("Please review the following function for mistakes, and say: {end}");
     let id = app.ask_with(&client, &prompt("one"), json!({})).await.1["continuation_id"].take();
-    network.lose("say: two");
+    // Claude's page compresses what it sends.
+    network.lose(if front.is_claude() { "/completion " } else { "say: two" });
     let pending = client.start_call("chat", json!({ "prompt": prompt("two"), "continuation_id": id }));
     network.has_lost().await;
     assert!(kill_and_see(app.browser().unwrap()).await);
@@ -96,7 +97,6 @@ on!([shell Shell, claude_classic ClaudeClassic] async fn a_send_that_is_hung_up_
     app.site.script("reset", Reply::text("It arrived.").hanging_up());
     let outcome = app.ask(&app.client().await, "reset").await;
     let sends = app.site.received().sends;
-    println!("{outcome:?} {:?}", sends.iter().map(|send| (&send.message_id, &send.conversation_id, send.at_ms)).collect::<Vec<_>>());
     // Chromium itself repeats a request whose reused connection closes before the response begins.
     assert!(sends.iter().all(|send| send.message_id == sends[0].message_id));
     assert!(outcome.as_deref().is_ok_and(|text| text == "It arrived.") || outcome.is_err_and(|error| error.contains("was sent")));

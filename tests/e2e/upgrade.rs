@@ -67,8 +67,9 @@ async fn check_home(app: &App, client: &Client) {
     );
     app.run(&["stop"]).await;
     let journal = Connection::open(app.home.join("journal.db")).unwrap();
+    // Format 1 also counted the message that Claude turned away, and for the site of its fallback.
     let sql = "SELECT sum(messages), sum(images) FROM jobs WHERE site = 'chatgpt'";
-    assert_eq!(journal.query_row(sql, [], |row| Ok((row.get(0)?, row.get(1)?))), Ok((12, 1)));
+    assert_eq!(journal.query_row(sql, [], |row| Ok((row.get(0)?, row.get(1)?))), Ok((13, 1)));
 
     let fresh = App::on(Front::Shell).await;
     fresh.run(&["jobs"]).await;
@@ -98,9 +99,6 @@ async fn the_released_binary_hands_over_its_home() {
     let app = App::on(Front::Shell).await;
     app.configure(SETTINGS);
     use_home(&app, Client::start(app.command_of(&std::env::var("GPT_TOOLS_RELEASED").unwrap()), "test").await).await;
-    if let Ok(to) = std::env::var("KEEP") {
-        std::process::Command::new("cp").arg("-a").arg(app.home.parent().unwrap()).arg(to).status().unwrap();
-    }
     ["late", "in flight"].iter().for_each(|gate| app.site.release(gate));
     let client = app.client().await;
     check_home(&app, &client).await;

@@ -131,6 +131,8 @@ impl World {
             };
             if done.skipped {
                 self.count("skip");
+            } else {
+                self.ledger.taken.insert(outcome.id.clone());
             }
             if done.erased
                 || (done.skipped && outcome.saved_files().iter().any(|file| self.ledger.meddled.contains(file)))

@@ -104,6 +104,7 @@ impl World {
             5 | 6 => return self.lend_or_take_back(),
             7 => return Err(self.crash()),
             8 => {
+                self.with_owner(Scheduler::pause)?;
                 self.lose_tabs();
                 self.with_owner(Scheduler::close)?;
                 return Err(self.crash());
