@@ -100,7 +100,10 @@ impl Binding {
     /// KDE's wallet is believed to be open, since it does not answer as the Secret Service does.
     async fn keyring_obstacle(&self) -> Option<&'static str> {
         let (flag, variables) = (self.keyring_flag.as_deref().unwrap_or_default(), &self.keyring_variables);
-        if flag.ends_with("=basic") || !variables.get(BUS).is_some_and(|address| bus_answers(address)) {
+        if flag.ends_with("=basic") {
+            return Some("is not used with --password-store=basic. Take that out of `browser_args`");
+        }
+        if !variables.get(BUS).is_some_and(|address| bus_answers(address)) {
             return Some(OUT_OF_REACH);
         }
         if flag.contains("kwallet") || (flag.is_empty() && variables.contains_key("KDE_SESSION_VERSION")) {

@@ -1,7 +1,7 @@
 //! HTML. Tags and the attributes that say what an element is stay; text, scripts and all other values do not.
 
 use super::json::Kind;
-use super::words::{blank, is_format};
+use super::words::blank;
 use super::{Mask, Trust};
 use regex::{Captures, regex};
 
@@ -63,9 +63,8 @@ impl Mask<'_> {
         masked + &self.html_text(&html[done..])
     }
 
-    /// A code block's header names its language.
     fn html_text(&mut self, text: &str) -> String {
-        if text.trim().is_empty() || is_format(text.trim()) { text.to_owned() } else { self.text(text) }
+        if text.trim().is_empty() { text.to_owned() } else { self.text(text) }
     }
 
     fn tag(&mut self, tag: &str) -> String {
@@ -85,12 +84,17 @@ impl Mask<'_> {
         let may_quote = name == "style" && (value.contains("url") || value.contains(['"', '\'', '&']));
         let mut masked = match Kind::of(name) {
             _ if matches!(value, "" | "true" | "false") => value.to_owned(),
+            _ if name.ends_with("language") => self.text(value),
             _ if STRUCTURAL.contains(&name) && !may_quote => self.name(value, Trust::Site),
             Kind::Enumeration => self.enumeration(value, Trust::Site),
             Kind::Label => self.enumeration(value, Trust::Known),
             Kind::Text if ["for", "aria-controls", "aria-labelledby"].contains(&name) => self.name(value, Trust::Known),
             Kind::Text => self.text(value),
         };
+        // A code block's language must still equal its header, which is text.
+        for language in regex!("language-([[:alnum:]]+)").captures_iter(value).filter_map(|class| class.get(1)) {
+            masked.replace_range(language.range(), &String::from_iter(language.as_str().chars().map(blank)));
+        }
         for (_, wanted) in self.selected.iter().filter(|(attribute, _)| attribute == name) {
             value.match_indices(wanted).for_each(|(at, _)| masked.replace_range(at..at + wanted.len(), wanted));
         }

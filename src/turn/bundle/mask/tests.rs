@@ -94,6 +94,14 @@ fn the_sites_new_names_stay_and_everyday_words_in_text_do_not() {
 }
 
 #[test]
+fn a_name_that_is_also_a_language_is_masked_and_a_code_header_still_matches() {
+    assert_eq!(
+        masked_text(r#"<b>Ruby</b><i>dart</i><code class="language-dart" data-language="ruby">"#),
+        r#"<b>xxxx</b><i>xxxx</i><code class="language-xxxx" data-language="xxxx">"#
+    );
+}
+
+#[test]
 fn ids_that_were_equal_still_are_and_no_others() {
     let [one, two] = [(); 2].map(|()| uuid::Uuid::new_v4().to_string());
     let document =
@@ -173,8 +181,13 @@ fn assert_same_once_masked(variable: &str) {
         let name = file.iter().rev().take(2).map(|part| part.to_string_lossy()).collect::<Vec<_>>().join(" ");
         let Some(site) = SiteId::ALL.into_iter().find(|site| name.contains(&site.to_string())) else { continue };
         let recording = std::fs::read(file).unwrap();
-        let (before, after) = (structure(site, &recording), structure(site, &masked(site, &recording)));
-        differences.extend((before != after).then(|| format!("{name}:\n{before:?}\n{after:?}")));
+        let masked = masked(site, &recording);
+        let (before, after) = (structure(site, &recording), structure(site, &masked));
+        let same = before.chars().zip(after.chars()).take_while(|(one, other)| one == other).count();
+        let around = |text: &str| String::from_iter(text.chars().skip(same.saturating_sub(80)).take(200));
+        let warnings = || replay::last_answer(site, &profile(site), &masked).map(|answer| answer.warnings);
+        let told = || format!("{name}:\n{:?}\n{:?}\n{:?}", around(&before), around(&after), warnings());
+        differences.extend((before != after).then(told));
         count += 1;
     }
     assert!(count > 0 && differences.is_empty(), "of {count}:\n{}", differences.join("\n"));
