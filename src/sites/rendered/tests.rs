@@ -70,6 +70,8 @@ fn chatgpts_components_read_as_markdown() {
             "```r\na\nb\n```",
         ),
         ("{code_block><div><div>Zig</div><button>Run</button></div><pre><code>a</code></pre>}", "```zig\na\n```"),
+        ("<div data-client-defined-widget=visualization>Rain<svg></svg></div>", "[Missing here: a chart]\n\nRain"),
+        ("<div data-writing-block-variant=document><header>Writing</header><p>Dear all</p></div>", "Dear all"),
         ("{text>Here:}{globe>}", "Here:\n\n[Missing here: an embedded widget]"),
         (
             "<div role=img><div class=recharts-wrapper><svg><text>5</text></svg></div></div><p class=sr-only>Eggs: 4</p>",

@@ -91,6 +91,7 @@ fn code_survives() {
              <div class=body><div class=line>go()</div><div class=gap></div></div></div></div>",
             "```lua\ngo()\n\n  on()\n```",
         ),
+        ("<div class=code data-code=\"<p><div>a</div></p>\"></div>", "```\n<p><div>a</div></p>\n```"),
         ("<div class=code data-code=pwd><div class=drop>sh</div></div>", "```sh\npwd\n```"),
         ("<div>go</div><div><pre><code class=language-go>x</code></pre></div>", "```go\nx\n```"),
     ]);
@@ -245,7 +246,9 @@ fn raw_gives_json_back_as_written() {
 fn refuses_bad_selectors_and_great_depth() {
     let broken = Markup { drop: vec!["[".into()], ..Markup::default() };
     assert_eq!(Rules::new(&broken, &[]).err(), Some(HtmlError::BadSelector("[".into())));
-    assert_eq!(converted(&"<span>".repeat(50_000)), Err(HtmlError::TooDeep));
+    for nested in ["<span>", "<div>", "<ul><li>"] {
+        assert_eq!(converted(&nested.repeat(50_000)), Err(HtmlError::TooDeep));
+    }
     for nested in ["<blockquote><div>", "<ul><li>", "<b><s>"] {
         assert!(converted(&(nested.repeat(95) + "a")).is_ok());
     }

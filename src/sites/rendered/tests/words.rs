@@ -51,6 +51,14 @@ fn is_quoted(warnings: &str, word: &str) -> bool {
     warnings.split_once("not taken for the answer").is_some_and(|(_, quote)| quote.contains(word))
 }
 
+#[test]
+#[should_panic = "`tide` is lost"]
+fn the_count_notices_one_lost_word() {
+    let profile = profile(Chatgpt);
+    let answer = saved_answer(&profile, &shell("tide", "", "")).unwrap();
+    assert_keeps_words(&profile, &shell("tide <b>tide</b>", "", ""), &answer, "the page");
+}
+
 #[rustfmt::skip]
 const ELEMENTS: &[&str] = &[
     "p", "div", "span", "b", "em", "del", "h2", "ul", "ol", "li", "table", "tr", "td rowspan=2", "caption", "blockquote",
