@@ -24,7 +24,9 @@ fn structure(site: SiteId, recording: &[u8]) -> String {
     match replay::last_answer(site, &profile(site), recording) {
         Ok(answer) => {
             let counts = [answer.warnings.len(), answer.files.len(), answer.images.len()];
-            format!("{counts:?} {}", shape(&answer.markdown.with_links()))
+            // A document's title is left out if its heading repeats it, as a masked heading often seems to.
+            let text = shape(&answer.markdown.with_links());
+            format!("{counts:?} {}", regex!(r"(?m)^\*\*[x ]+\*\*\n\n#").replace_all(&text, "#"))
         }
         Err(failure) => failure.code.to_string(),
     }
