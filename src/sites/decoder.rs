@@ -1,6 +1,7 @@
 //! What every site's decoder takes and gives.
 
 use super::Request;
+use super::parts::Part;
 use super::profile::{quoted, reset_time};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::text::cited::Cited;
@@ -88,7 +89,7 @@ pub enum Witness {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Answer {
     pub markdown: Cited,
-    /// The text with no Markdown escapes added, when that differs from `markdown`.
+    /// The text with no escapes, titles or markers added, when that differs from `markdown`.
     pub raw: Option<String>,
     pub witness: Witness,
     pub model: Option<String>,
@@ -99,6 +100,8 @@ pub struct Answer {
     /// A tool that the model wanted was over its limit.
     pub tool_was_capped: bool,
     pub warnings: Vec<String>,
+    /// Kept only while some are unknown, so that another witness can fill their places.
+    pub parts: Vec<Part>,
 }
 
 /// Something that the answer made, and the site's API path for it.
@@ -107,6 +110,8 @@ pub struct Asset {
     pub name: String,
     pub path: String,
     pub size: Option<u64>,
+    /// If the path gives JSON with a signed address for the bytes, and not the bytes, the key of that address.
+    pub address_key: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -164,6 +169,16 @@ pub(super) fn filled(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }
 
+/// The string, or none.
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The first of these fields that has a string in it.
+pub(super) fn first_text<'a>(record: &'a Value, keys: &[&str]) -> &'a str {
+    keys.iter().map(|key| text(&record[key])).find(|found| !found.trim().is_empty()).unwrap_or_default()
+}
+
 pub(super) fn items(value: &Value) -> std::slice::Iter<'_, Value> {
     value.as_array().map_or([].iter(), |list| list.iter())
 }
@@ -192,6 +207,15 @@ pub(super) fn branch<'a>(leaf: &'a Value, node: impl Fn(&str) -> Option<(&'a Val
 /// `text` made safe as one part of a URL.
 pub fn encoded(text: &str) -> String {
     url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
+}
+
+/// A notice that work has begun is never the answer.
+pub(super) fn research_is_running() -> Failure {
+    Code::Incomplete.because("Research is still running in the chat. Its report will be there when it is done.")
+}
+
+pub(super) fn research_failed(status: &str) -> Failure {
+    Code::Incomplete.because(format!("The research ended with no report ({status})."))
 }
 
 pub fn image_cap(words: &str) -> Failure {

@@ -5,9 +5,11 @@ mod claude;
 mod decoder;
 pub mod models;
 mod outgoing;
+mod parts;
 pub mod profile;
 pub mod rendered;
 pub mod replay;
+mod saved;
 mod sse;
 #[cfg(test)]
 mod testing;

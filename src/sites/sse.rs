@@ -1,5 +1,13 @@
 //! Server-sent events: the data of each whole event, however the bytes were split.
 
+/// The data that closes a response.
+pub const DONE: &str = "[DONE]";
+
+/// Whether an event's data has come to its end.
+pub fn is_whole(data: &[u8]) -> bool {
+    data == DONE.as_bytes() || serde_json::from_slice::<serde::de::IgnoredAny>(data).is_ok()
+}
+
 #[derive(Default)]
 pub struct Events {
     line: Vec<u8>,
@@ -20,9 +28,7 @@ impl Events {
 
     /// The last event, if only its closing blank line is missing.
     pub fn finish(mut self) -> Option<Vec<u8>> {
-        let is_whole =
-            |data: &Vec<u8>| data == b"[DONE]" || serde_json::from_slice::<serde::de::IgnoredAny>(data).is_ok();
-        self.end_line().or_else(|| self.end_line()).filter(is_whole)
+        self.end_line().or_else(|| self.end_line()).filter(|data| is_whole(data))
     }
 
     fn end_line(&mut self) -> Option<Vec<u8>> {

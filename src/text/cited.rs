@@ -48,11 +48,7 @@ impl Cited {
     /// Cites at the current end, and removes the spaces before the mark so that the text reads clean without it.
     /// A URL that is not http(s), or is already cited at this place, adds no citation.
     pub fn cite(&mut self, title: &str, url: &str) {
-        let words = self.text.trim_end_matches([' ', '\t', '\u{A0}']);
-        let is_indentation = words.is_empty() || words.ends_with('\n');
-        if !is_indentation {
-            self.truncate(words.len());
-        }
+        self.trim_spaces();
         let url = without_tracking(url.trim());
         let Some(parsed) = Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https")) else { return };
         let at = self.text.len();
@@ -76,6 +72,31 @@ impl Cited {
         let offset = self.text.len();
         self.text.push_str(&other.text);
         self.citations.extend(other.citations.into_iter().map(|cited| Citation { at: cited.at + offset, ..cited }));
+    }
+
+    /// Removes the spaces after the last word of a line.
+    pub fn trim_spaces(&mut self) {
+        let words = self.text.trim_end_matches([' ', '\t', '\u{A0}']);
+        let is_indentation = words.is_empty() || words.ends_with('\n');
+        if !is_indentation {
+            self.truncate(words.len());
+        }
+    }
+
+    /// A part of the text, with the citations that follow any of it.
+    pub fn slice(&self, range: Range<usize>) -> Cited {
+        let within = self.citations.iter().filter(|citation| range.start < citation.at && citation.at <= range.end);
+        let citations = within.map(|citation| Citation { at: citation.at - range.start, ..citation.clone() }).collect();
+        Cited { text: self.text[range].to_owned(), citations }
+    }
+
+    /// The text cut at its citations, each piece with the citation that follows it.
+    pub fn pieces(&self) -> impl Iterator<Item = (&str, Option<&Citation>)> {
+        let mut done = 0;
+        self.citations.iter().map(Some).chain([None]).map(move |citation| {
+            let end = citation.map_or(self.text.len(), |citation| citation.at);
+            (&self.text[std::mem::replace(&mut done, end)..end], citation)
+        })
     }
 
     pub fn trim_end(&mut self) {
@@ -111,7 +132,8 @@ impl Cited {
         for group in placed.chunk_by(|a, b| a.0.at == b.0.at) {
             let place = group[0].0;
             let mut seen = HashSet::new();
-            let links: Vec<String> = group.iter().filter(|(_, c)| seen.insert(&c.url)).map(|(_, c)| link(c)).collect();
+            let links: Vec<String> =
+                group.iter().filter(|(_, c)| seen.insert(&c.url)).map(|(_, c)| link(&c.title, &c.url)).collect();
             let links = format!("({})", links.join(", "));
             linked += &self.text[done..place.at];
             done = place.at;
@@ -131,15 +153,16 @@ impl Cited {
     }
 }
 
-fn link(citation: &Citation) -> String {
+/// A Markdown link, whatever marks its words and address hold.
+pub fn link(words: &str, url: &str) -> String {
     let mut title = String::new();
-    for c in citation.title.split_whitespace().collect::<Vec<_>>().join(" ").chars() {
+    for c in words.split_whitespace().collect::<Vec<_>>().join(" ").chars() {
         if "\\[]|*_`<~".contains(c) {
             title.push('\\');
         }
         title.push(c);
     }
-    format!("[{title}]({})", destination(&citation.url))
+    format!("[{title}]({})", destination(url))
 }
 
 fn line_start(text: &str, at: usize) -> usize {

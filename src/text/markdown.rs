@@ -24,6 +24,19 @@ pub fn code_ranges(markdown: &str) -> Vec<Range<usize>> {
     code.map(|(_, range)| range).collect()
 }
 
+/// Whether `at` is in one of the ranges, which are in order.
+pub fn is_within(sorted: &[Range<usize>], at: usize) -> bool {
+    sorted.get(sorted.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at))
+}
+
+/// `source` in a fence that nothing in it can close.
+pub fn fenced(language: &str, source: &str) -> String {
+    let longest_run = source.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    let language: String = language.chars().take_while(|c| c.is_ascii_alphanumeric() || "+#-".contains(*c)).collect();
+    format!("{fence}{language}\n{}\n{fence}", source.trim_matches(['\r', '\n']))
+}
+
 /// The body of the only fenced block, without its final line end. Text that is merely indented does not count.
 pub fn sole_code_block(markdown: &str) -> Option<String> {
     let mut events = events(markdown).map(|(event, _)| event);

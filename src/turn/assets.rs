@@ -1,10 +1,12 @@
 //! Fetching the images and files that an answer made.
 
+mod missing;
+
 use super::eyes::Look;
 use super::verdict::{Shows, shows};
 use super::{Question, Reply, Turn};
 use crate::base::failure::{Code, Failure, Result};
-use crate::sites::profile::{Meaning, quoted};
+use crate::sites::profile::Meaning;
 use crate::sites::{Answer, Asset, image_cap};
 use base64::prelude::*;
 use serde::Deserialize;
@@ -24,7 +26,8 @@ struct Fetched {
 }
 
 impl Turn<'_> {
-    pub(super) async fn fetch_assets(&mut self, question: &Question, mut answer: Answer) -> Result<Reply> {
+    pub(super) async fn fetch_assets(&mut self, question: &Question, answer: Answer) -> Result<Reply> {
+        let mut answer = self.ask_for_missing_parts(question, answer).await?;
         let mut files = Vec::new();
         for asset in &answer.files {
             match self.download(asset).await {
@@ -61,7 +64,8 @@ impl Turn<'_> {
         match self.site.profile.meaning(words) {
             Meaning::Failure(limit) if limit.code == Code::RateLimited => image_cap(words),
             _ if answer.tool_was_capped => image_cap(words),
-            _ => Code::Refused.because("No image was made.").and(quoted(Code::Refused, words).message),
+            // The words may be a question, which the caller needs whole to answer it.
+            _ => Code::Refused.because(format!("No image was made. The site said: \"{words}\"")),
         }
     }
 
@@ -102,14 +106,12 @@ impl Turn<'_> {
         Ok(images)
     }
 
-    /// The API gives either the bytes or a signed address for them.
     async fn download(&self, asset: &Asset) -> Option<Vec<u8>> {
         let (200, body) = self.get(&asset.path).await else { return None };
-        let reply = if body.len() < 10_000 { serde_json::from_slice(&body).unwrap_or_default() } else { Value::Null };
-        match reply["download_url"].as_str() {
-            Some(address) => self.get_anywhere(address).await,
-            None if reply["status"] == "error" => None,
-            None => Some(body),
+        let Some(key) = asset.address_key else { return Some(body) };
+        match serde_json::from_slice::<Value>(&body) {
+            Ok(reply) => self.get_anywhere(reply[key].as_str()?).await,
+            Err(_) => Some(body),
         }
     }
 

@@ -1,12 +1,18 @@
 //! Which of a turn's messages are the answer, and whether it is finished.
 
-use super::{errors, markers};
+use super::{content, errors, research};
 use crate::base::failure::{Code, Failure};
+use crate::sites::parts::{self, Part};
 use crate::sites::profile::quoted;
-use crate::sites::{Answer, Asset, Reading, TWO_ANSWERS, TurnIds, branch, encoded, filled, image_cap, items};
-use regex::Regex;
+use crate::sites::{Answer, Reading, TWO_ANSWERS, TurnIds, branch, filled, image_cap, items, text};
 use serde_json::Value;
-use std::sync::LazyLock;
+
+pub struct Turn<'a> {
+    pub messages: &'a [&'a Value],
+    /// The chat before our prompt, where that is known. It has the canvases that the turn may edit.
+    pub earlier: &'a [&'a Value],
+    pub chat: &'a str,
+}
 
 /// Images can be drawn by a task that outlives the stream.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -17,34 +23,46 @@ pub enum Background {
 }
 
 /// Reads the messages of a turn whose stream has ended.
-pub fn read(turn: &[&Value], background: Background, chat: Option<&str>) -> Reading {
+pub fn read(whole: &Turn, background: Background) -> Reading {
+    let turn = whole.messages;
+    match research::report(turn) {
+        Some(Ok(report)) => {
+            let parts = content::answer(&[&report], whole);
+            return parts.map_or(Reading::Ended, |parts| Reading::Finished(describe(parts, turn, Some(&report))));
+        }
+        Some(Err(failure)) => return Reading::Failed(failure),
+        None => {}
+    }
     let mut texts: Vec<_> = turn.iter().copied().filter(|message| is_answer(message)).collect();
     let first_choice = first_choice(&texts, turn);
     texts.truncate(first_choice.map_or(usize::MAX, |at| at + 1));
     if let Some(reading) = texts.last().and_then(|last| unfinished(last)) {
         return reading;
     }
-    if texts.iter().any(|message| has_words(message) && unfinished(message).is_some()) {
+    if texts.iter().any(|message| has_words(message) && unfinished(message).is_some() && !reached_length_limit(message))
+    {
         return Reading::Ended;
     }
-    let mut answer = describe(turn, texts.last().copied());
-    for message in &texts {
-        let Some(text) = markers::render(message, turn, &mut answer.warnings) else { return Reading::Ended };
-        answer.files.extend(chat.into_iter().flat_map(|chat| made_files(chat, message, &text.text)));
-        answer.markdown.push_block(text.trimmed());
-    }
-    answer.warnings.extend(first_choice.map(|_| TWO_ANSWERS.to_owned()));
+    let Some(mut parts) = content::parts(whole, &texts) else { return Reading::Ended };
+    parts.extend(first_choice.map(|_| Part::Caveat(TWO_ANSWERS.into())));
+    let answer = describe(parts, turn, texts.last().copied());
 
-    let is_closed = texts.last().is_some_and(|last| last["end_turn"] == true);
+    let is_said = |message: &&&Value| message["author"]["role"] == "assistant" && is_shown(message);
+    let last_said = turn.iter().rfind(is_said).filter(|last| unfinished(last).is_none());
+    let is_closed = texts.last().into_iter().chain(last_said).any(|last| last["end_turn"] == true);
     let has_previews =
         turn.iter().any(|message| image_parts(message).next().is_some() && message["status"] == "in_progress");
     let draws_in_background = turn.iter().any(|message| starts_background_task(message));
     let may_draw_more = draws_in_background && background != Background::Completed;
     let is_preamble = |message: &&Value| message["end_turn"] != true && message["channel"] != "final";
-    let has_only_preamble = texts.iter().copied().rfind(|text| has_words(text)).as_ref().is_some_and(is_preamble);
+    let last_words = texts.iter().copied().rfind(|text| has_words(text));
+    let has_only_preamble = last_words.as_ref().is_some_and(is_preamble)
+        && content::parts(whole, &[]).is_none_or(|others| parts::render(others).markdown.text.is_empty());
     let has_text = !answer.markdown.text.trim().is_empty() && !has_only_preamble;
     let awaits_tool = !is_closed && turn.last().is_some_and(|last| is_tool_call(last));
-    match (answer.images.is_empty(), may_draw_more) {
+    // A drawn image can end a turn. A plot is only a step on the way to its end.
+    let has_only_plots = turn.iter().all(|message| image_parts(message).next().is_none());
+    match (answer.images.is_empty() || (has_only_plots && !is_closed), may_draw_more) {
         (_, true) if has_previews => Reading::Drawing,
         (true, true) if !answer.tool_was_capped => Reading::Drawing,
         (false, _) if has_previews => Reading::Cut,
@@ -83,7 +101,22 @@ pub fn starts_background_task(message: &Value) -> bool {
 }
 
 fn has_words(message: &Value) -> bool {
-    items(&message["content"]["parts"]).filter_map(Value::as_str).any(|part| !part.trim().is_empty())
+    !text_of(message).trim().is_empty()
+}
+
+pub fn reached_length_limit(message: &Value) -> bool {
+    matches!(text(&message["metadata"]["finish_details"]["type"]), "max_tokens" | "length")
+}
+
+/// Whether it is the model's or a tool's, and is not set aside as a step on the way.
+pub fn is_shown(message: &Value) -> bool {
+    let flags = ["is_message_fragment", "is_thinking_preamble_message"];
+    let is_tool = message["author"]["role"] == "tool";
+    (is_tool || (message["author"]["role"] == "assistant" && message["channel"] != "commentary"))
+        && message["channel"] != "analysis"
+        && !is_tool_call(message)
+        && !is_hidden(message)
+        && flags.iter().all(|flag| message["metadata"][flag] != true)
 }
 
 fn is_hidden(message: &Value) -> bool {
@@ -107,7 +140,7 @@ fn unfinished(last: &Value) -> Option<Reading> {
         (Some("interrupted"), _) | (_, Some("finished_partial_completion")) => {
             incomplete("The answer was stopped before its end.")
         }
-        (Some("max_tokens" | "length"), _) => incomplete("The answer reached the site's length limit."),
+        _ if reached_length_limit(last) => incomplete("The answer reached the site's length limit."),
         (Some("content_filter"), _) => Some(Reading::Failed(errors::blocked())),
         (None | Some("stop"), Some("finished_successfully")) => None,
         (Some(other), Some("finished_successfully")) => {
@@ -122,8 +155,7 @@ fn tool_failure(error: &Value, is_cap: bool) -> Failure {
     if is_cap { image_cap(&words) } else { quoted(Code::SiteError, &words) }
 }
 
-/// Everything about the answer but its text.
-fn describe(turn: &[&Value], last_text: Option<&Value>) -> Answer {
+fn describe(parts: Vec<Part>, turn: &[&Value], last_text: Option<&Value>) -> Answer {
     let is_search =
         |name: &Value| name.as_str().is_some_and(|name| name == "web" || name.starts_with("web.") || name == "browser");
     let shows_search = |message: &&Value| {
@@ -139,61 +171,24 @@ fn describe(turn: &[&Value], last_text: Option<&Value>) -> Answer {
         model: newest_first.find_map(|message| filled(&message["metadata"]["model_slug"])),
         searched: Some(turn.iter().any(shows_search)),
         reasoning: thoughts.filter_map(|thought| filled(&thought["summary"])).collect(),
-        images: final_images(turn),
         tool_was_capped: turn.iter().any(|message| message["content"]["name"] == "ChatGPTAgentToolRateLimitException"),
-        ..Answer::default()
+        ..parts::render(parts)
     }
-}
-
-fn final_images(turn: &[&Value]) -> Vec<Asset> {
-    let is_final = |message: &&&Value| {
-        message["status"] != "in_progress" && message["metadata"]["ghostrider"]["status"] != "intermediate"
-    };
-    let mut images: Vec<Asset> = Vec::new();
-    for part in turn.iter().filter(is_final).flat_map(|message| image_parts(message)) {
-        let pointer = part["asset_pointer"].as_str().unwrap_or_default();
-        let name = pointer.split_once("://").map_or(pointer, |(_, id)| id);
-        if images.iter().all(|known| known.name != name) {
-            let path = format!("/backend-api/files/download/{}", encoded(name));
-            images.push(Asset { name: name.to_owned(), path, size: part["size_bytes"].as_u64() });
-        }
-    }
-    images
 }
 
 /// Uploads look the same, and so do the pages and files that a tool shows to the model.
-fn image_parts(message: &Value) -> impl Iterator<Item = &Value> {
+pub fn image_parts(message: &Value) -> impl Iterator<Item = &Value> {
     let tool = message["author"]["name"].as_str().and_then(|name| name.split('.').next());
     let only_looks = matches!(tool, Some("web" | "browser" | "computer" | "container" | "file_search"));
     let is_made = message["author"]["role"] != "user" && !only_looks;
     items(&message["content"]["parts"]).filter(move |part| is_made && part["content_type"] == "image_asset_pointer")
 }
 
-/// Files that the answer links in the model's sandbox.
-fn made_files(chat: &str, message: &Value, text: &str) -> Vec<Asset> {
-    static LINK: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\]\(<?sandbox:(/[^)>\n]+)>?\)").expect("a literal pattern"));
-    let asset = |link: regex::Captures| Asset {
-        name: link[1].rsplit('/').next().unwrap_or_default().replace("%20", " "),
-        path: format!(
-            "/backend-api/conversation/{}/interpreter/download?message_id={}&sandbox_path={}",
-            encoded(chat),
-            encoded(message["id"].as_str().unwrap_or_default()),
-            encoded(&link[1].replace("%20", " "))
-        ),
-        size: None,
-    };
-    LINK.captures_iter(text).map(asset).collect()
-}
-
-fn is_answer(message: &Value) -> bool {
-    let metadata = &message["metadata"];
+pub fn is_answer(message: &Value) -> bool {
     message["author"]["role"] == "assistant"
-        && !is_tool_call(message)
-        && !is_hidden(message)
+        && is_shown(message)
         && message["channel"].as_str().is_none_or(|channel| channel == "final")
-        && matches!(message["content"]["content_type"].as_str(), Some("text" | "multimodal_text"))
-        && ["is_message_fragment", "is_thinking_preamble_message"].iter().all(|flag| metadata[flag] != true)
+        && matches!(text(&message["content"]["content_type"]), "text" | "multimodal_text")
 }
 
 /// A message that we know to be the model's work, and know not to be a finished answer.
@@ -204,7 +199,11 @@ fn is_understood_work(message: &Value) -> bool {
 
 /// True also when too little of it is left to tell.
 pub fn may_answer(message: &Value) -> bool {
-    !message["author"]["role"].is_string() || is_answer(message) || image_parts(message).next().is_some()
+    let writes_canvas = text(&message["recipient"]).starts_with("canmore.");
+    !message["author"]["role"].is_string()
+        || is_answer(message)
+        || writes_canvas
+        || image_parts(message).next().is_some()
 }
 
 /// The prompt's echo and the hidden messages that come before any work.
@@ -216,14 +215,22 @@ pub fn text_parts(message: &Value) -> String {
     items(&message["content"]["parts"]).filter_map(Value::as_str).collect::<Vec<_>>().join("\n\n")
 }
 
+/// The text in any of its forms, which include what was said aloud.
+pub fn text_of(message: &Value) -> String {
+    let content = &message["content"];
+    let spoken = |part: &'_ Value| part["content_type"] == "audio_transcription";
+    let parts = items(&content["parts"]).map(|part| if spoken(part) { &part["text"] } else { part });
+    parts.chain([&content["text"]]).filter_map(Value::as_str).collect::<Vec<_>>().join("\n\n")
+}
+
 pub fn ids_in(event: &Value) -> TurnIds {
     let prompt = [&event["input_message"], &event["message"]].into_iter().find(|message| is_prompt(message));
     TurnIds { chat: filled(&event["conversation_id"]), prompt: prompt.and_then(|m| filled(&m["id"])), answer: None }
 }
 
-/// The messages that follow our prompt in a stored conversation, in either of its two forms.
-pub fn stored_turn<'a>(document: &'a Value, prompt: Option<&str>, is_last: bool) -> Option<Vec<&'a Value>> {
-    let messages = match document["mapping"].as_object() {
+/// The messages before our prompt and those that answer it, in either form of a stored conversation.
+pub fn stored_turn<'a>(document: &'a Value, prompt: Option<&str>, is_last: bool) -> Option<[Vec<&'a Value>; 2]> {
+    let mut messages = match document["mapping"].as_object() {
         Some(nodes) => {
             branch(&document["current_node"], |id| nodes.get(id).map(|node| (&node["message"], &node["parent"])))
         }
@@ -233,5 +240,6 @@ pub fn stored_turn<'a>(document: &'a Value, prompt: Option<&str>, is_last: bool)
         Some(id) => messages.iter().position(|message| message["id"] == id)?,
         None => messages.iter().rposition(|message| is_prompt(message)).filter(|_| is_last)?,
     };
-    Some(messages.into_iter().skip(start + 1).take_while(|message| !is_prompt(message)).collect())
+    let turn = messages.split_off(start + 1).into_iter().take_while(|message| !is_prompt(message)).collect();
+    Some([messages, turn])
 }

@@ -1,19 +1,26 @@
 //! ChatGPT's wire: the send's own stream, its resumptions, the account socket and the stored conversation.
 
+mod canvas;
+mod content;
 mod delta;
 mod errors;
+mod export;
 mod markers;
 mod messages;
 mod request;
+mod research;
 mod socket;
 mod tagged;
 #[cfg(test)]
 mod tests;
+mod widgets;
+
+pub use export::{is_chat, is_envelope, is_event, restore_export};
 
 use super::*;
 use crate::base::failure::{Code, Failure};
 use delta::Documents;
-use messages::Background;
+use messages::{Background, Turn};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
@@ -84,16 +91,18 @@ impl Decoder for ChatGpt {
             _ => {}
         }
         let still_streaming = document["async_status"] == 3;
-        if let Some(turn) = messages::stored_turn(document, self.ids.prompt.as_deref(), self.is_last) {
-            self.stored = Some(match messages::read(&turn, Background::Unknown, self.ids.chat.as_deref()) {
-                // A turn is stored bit by bit, and the page's text cannot stand in for what is missing.
-                Reading::Ended if !messages::is_closed(&turn) => Reading::Cut,
-                Reading::Finished(_) if still_streaming && !messages::is_closed(&turn) => Reading::Drawing,
-                Reading::Likely(_) if still_streaming => Reading::Drawing,
-                Reading::Likely(answer) => Reading::Likely(Answer { witness: Witness::Stored, ..answer }),
-                Reading::Finished(answer) => Reading::Finished(Answer { witness: Witness::Stored, ..answer }),
-                other => other,
-            });
+        if let Some([earlier, turn]) = messages::stored_turn(document, self.ids.prompt.as_deref(), self.is_last) {
+            let chat = self.ids.chat.as_deref().unwrap_or_default();
+            self.stored =
+                Some(match messages::read(&Turn { messages: &turn, earlier: &earlier, chat }, Background::Unknown) {
+                    // A turn is stored bit by bit, and the page's text cannot stand in for what is missing.
+                    Reading::Ended if !messages::is_closed(&turn) => Reading::Cut,
+                    Reading::Finished(_) if still_streaming && !messages::is_closed(&turn) => Reading::Drawing,
+                    Reading::Likely(_) if still_streaming => Reading::Drawing,
+                    Reading::Likely(answer) => Reading::Likely(Answer { witness: Witness::Stored, ..answer }),
+                    Reading::Finished(answer) => Reading::Finished(Answer { witness: Witness::Stored, ..answer }),
+                    other => other,
+                });
         }
         still_streaming
     }
@@ -142,7 +151,8 @@ impl ChatGpt {
             let mut damaged = self.documents.all.iter().filter(|document| document.damaged);
             let is_damaged = damaged.any(|document| messages::may_answer(&document.value["message"]));
             let turn: Vec<_> = self.documents.messages().collect();
-            return match messages::read(&turn, self.background, self.ids.chat.as_deref()) {
+            let chat = self.ids.chat.as_deref().unwrap_or_default();
+            return match messages::read(&Turn { messages: &turn, earlier: &[], chat }, self.background) {
                 failed @ Reading::Failed(_) => failed,
                 _ if is_damaged => Reading::Ended,
                 Reading::Cut if self.handed_off && is_open => Reading::Running,
@@ -159,7 +169,7 @@ impl ChatGpt {
     }
 
     fn event(&mut self, stream: &str, data: &[u8]) {
-        if data == b"[DONE]" {
+        if data == sse::DONE.as_bytes() {
             // After a hand-off it closes only this response.
             self.complete |= self.understood && !self.handed_off && self.source.as_deref() == Some(stream);
             return;

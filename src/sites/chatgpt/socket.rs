@@ -2,17 +2,31 @@
 
 use super::messages::{self, Background};
 use super::{ChatGpt, SOCKET};
-use crate::sites::{Decoder, filled, items};
+use crate::sites::{Decoder, filled, items, text};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 /// A frame's envelopes. The reply to a subscription stands for those that it catches up on.
-pub fn envelopes(frame: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn envelopes(frame: &Value) -> impl Iterator<Item = &Value> {
     let outer = frame.as_array().map_or(std::slice::from_ref(frame), Vec::as_slice);
     let all = outer.iter().flat_map(|one| items(&one["reply"]["catchups"]).chain(items(&one["catchups"])).chain([one]));
     all.filter(|envelope| envelope["payload"].is_object())
 }
 
 impl ChatGpt {
+    /// Reads saved frames, which do not say whose turn is wanted. It is the last one to have begun in them.
+    pub fn after_frames(frames: &[Value]) -> Option<Self> {
+        let streamed =
+            frames.iter().flat_map(envelopes).filter(|one| one["payload"]["type"] == "conversation-turn-stream");
+        let mut topics = HashSet::new();
+        let begun = streamed.filter(|one| topics.insert(text(&one["topic_id"]))).last()?;
+        let mut decoder = Self { topics: vec![text(&begun["topic_id"]).to_owned()], ..Self::default() };
+        decoder.ids.chat = filled(&begun["payload"]["payload"]["conversation_id"]);
+        frames.iter().flat_map(envelopes).for_each(|envelope| _ = decoder.take_envelope(envelope));
+        decoder.close(SOCKET);
+        Some(decoder)
+    }
+
     /// False if the envelope is not our turn's, and so was left alone.
     pub(super) fn take_envelope(&mut self, envelope: &Value) -> bool {
         let payload = &envelope["payload"]["payload"];

@@ -1,3 +1,5 @@
+mod documents;
+mod tagged;
 mod text;
 mod transport;
 mod turns;
@@ -56,6 +58,17 @@ fn streamed(all: &[Value]) -> Box<dyn Decoder> {
 fn turn(messages: &[Value]) -> Box<dyn Decoder> {
     let added = messages.iter().enumerate().map(|(number, message)| add(number, message));
     streamed(&added.chain([complete()]).collect::<Vec<_>>())
+}
+
+/// `«`, `¦` and `»` stand for the characters that open, divide and close a marker.
+fn marked(text: &str, metadata: Value) -> Value {
+    let message = said(text, json!({"metadata": metadata})).to_string();
+    serde_json::from_str(&message.replace('«', "\u{e200}").replace('¦', "\u{e202}").replace('»', "\u{e201}")).unwrap()
+}
+
+#[track_caller]
+fn renders(text: &str, metadata: Value, expected: &str) {
+    check(&*turn(&[marked(text, metadata)]), expected);
 }
 
 fn socket_item(id: &str, all: &[Value]) -> Value {

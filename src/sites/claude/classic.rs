@@ -1,8 +1,10 @@
 //! The classic transport: one JSON request, answered by server-sent events.
 
-use super::{blocks, errors};
+use super::assembly::Assembly;
+use super::blocks::{self, Message};
+use super::errors;
 use crate::base::failure::Failure;
-use crate::sites::{Allowance, Reading, TurnIds, Witness, filled, time};
+use crate::sites::{Allowance, Reading, TurnIds, Witness, filled, items, time};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
@@ -11,8 +13,8 @@ pub struct Reply {
     pub ids: TurnIds,
     pub allowances: Vec<Allowance>,
     model: Option<String>,
-    /// Blocks of the messages that ended in a tool call, which the current one goes on from.
-    earlier: Vec<Block>,
+    /// The messages that the current one goes on from, each with why it ended.
+    earlier: Vec<(BTreeMap<u64, Block>, String)>,
     blocks: BTreeMap<u64, Block>,
     reason: Option<String>,
     failure: Option<Failure>,
@@ -39,8 +41,8 @@ impl Reply {
         let index = event["index"].as_u64().unwrap_or_default();
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => {
-                self.start_message();
                 let message = &event["message"];
+                self.start_message(self.ids.answer.as_ref().is_some_and(|last| message["parent_uuid"] == **last));
                 self.ids =
                     TurnIds { chat: None, prompt: filled(&message["parent_uuid"]), answer: filled(&message["uuid"]) };
                 self.model = filled(&message["model"]);
@@ -74,22 +76,21 @@ impl Reply {
         self.understood = true;
     }
 
-    /// Unless it follows a tool call, a second message is a new attempt, and nothing of the first belongs to it.
-    fn start_message(&mut self) {
+    /// Unless it follows on from the first, a second message is a new attempt, and nothing of the first belongs to it.
+    fn start_message(&mut self, is_sequel: bool) {
         let blocks = std::mem::take(&mut self.blocks);
-        match self.reason.take().as_deref() {
-            Some("tool_use") => self.earlier.extend(blocks.into_values()),
+        match self.reason.take() {
+            Some(reason) if is_sequel || reason == "tool_use" || reason == "pause_turn" => {
+                self.earlier.push((blocks, reason))
+            }
             _ => (self.earlier, self.damaged) = Default::default(),
         }
         self.stopped = false;
     }
 
-    fn all_blocks(&self) -> impl Iterator<Item = &Block> {
-        self.earlier.iter().chain(self.blocks.values())
-    }
-
     pub fn text(&self) -> String {
-        self.all_blocks().map(|block| block.text.as_str()).collect()
+        let messages = self.earlier.iter().map(|(blocks, _)| blocks).chain([&self.blocks]);
+        messages.flat_map(BTreeMap::values).map(|block| block.text.as_str()).collect()
     }
 
     pub fn reading(&self, is_open: bool, chat: Option<&str>) -> Reading {
@@ -97,8 +98,13 @@ impl Reply {
             (Some(failure), _) => Reading::Failed(failure.clone()),
             _ if !self.understood => Reading::Silent,
             (_, Some(reason)) if self.stopped && !(reason == "tool_use" && is_open) => {
-                let whole: Vec<_> = self.all_blocks().map(Block::whole).collect();
-                match blocks::read(&whole, reason, chat, self.model.clone(), Witness::Stream) {
+                let messages =
+                    self.earlier.iter().map(|(blocks, reason)| (blocks, &**reason)).chain([(&self.blocks, reason)]);
+                let whole =
+                    messages.map(|(blocks, reason)| (Vec::from_iter(blocks.values().map(Block::whole)), reason));
+                let whole: Vec<_> = whole.collect();
+                let reply: Vec<_> = whole.iter().map(|(blocks, reason)| Message { blocks, reason }).collect();
+                match blocks::read(Assembly::new(chat), &reply, self.model.clone(), Witness::Stream) {
                     Reading::Finished(_) if self.damaged => Reading::Ended,
                     reading => reading,
                 }
@@ -135,10 +141,11 @@ impl Block {
     fn whole(&self) -> Value {
         let mut block = Value::Object(self.fields.clone());
         block["text"] = self.text.as_str().into();
-        block["citations"] = self.citations.as_slice().into();
+        block["citations"] = items(&block["citations"]).chain(&self.citations).cloned().collect();
         block["summaries"] = self.summaries.as_slice().into();
         if let Ok(input) = serde_json::from_str(&self.input) {
-            block["input"] = input;
+            let key = if block["type"] == "tool_result" { "content" } else { "input" };
+            block[key] = input;
         }
         block
     }

@@ -1,13 +1,20 @@
 //! Claude's wire. One account can meet both of its transports, so each stream is told by its first byte.
 
+mod assembly;
 mod blocks;
+mod cards;
 mod classic;
+mod displays;
 mod errors;
+mod export;
 mod proto;
 mod request;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod tools;
+
+pub use export::{is_chat, is_event, restore_export};
 
 use super::*;
 use crate::base::failure::Failure;

@@ -49,7 +49,7 @@ impl Frame {
 /// Declares messages as `tag => name: type as protobuf kind`.
 macro_rules! messages {
     ($($message:ident { $($tag:literal => $field:ident: $type:ty as ($($kind:tt)+),)* })*) => {$(
-        #[derive(Clone, PartialEq, Message)]
+        #[derive(Clone, PartialEq, Message, serde::Serialize)]
         pub struct $message {
             $(#[prost($($kind)+, tag = $tag)] pub $field: $type,)*
         }
@@ -122,24 +122,18 @@ messages! {
         9 => text: String as (string),
         11 => citations: Vec<Citation> as (message, repeated),
         12 => summaries: Vec<Summary> as (message, repeated),
-        13 => card: Option<Card> as (message, optional),
-    }
-    Card {
-        11 => file: Option<File> as (message, optional),
-        27 => several: Option<Files> as (message, optional),
-    }
-    Files {
-        1 => files: Vec<File> as (message, repeated),
-    }
-    File {
-        9 => sandbox_path: String as (string),
-        12 => delivery_role: i32 as (int32),
-        26 => availability: i32 as (int32),
+        13 => display: Vec<u8> as (bytes = "vec"),
+        19 => is_truncated: bool as (bool),
     }
     Citation {
         2 => title: String as (string),
         3 => url: String as (string),
         5 => end: Option<i32> as (int32, optional),
+        6 => sources: Vec<Source> as (message, repeated),
+    }
+    Source {
+        2 => title: String as (string),
+        3 => url: String as (string),
     }
     Summary {
         1 => text: String as (string),
@@ -169,17 +163,6 @@ messages! {
     Window {
         2 => resets_at: Option<Time> as (message, optional),
         3 => utilization: f64 as (double),
-    }
-}
-
-impl Card {
-    /// Where the files are that the model made and has kept.
-    pub fn made_files(&self) -> impl Iterator<Item = &str> {
-        const UPLOADED: i32 = 3;
-        const REMOVED: i32 = 2;
-        let files = self.file.iter().chain(self.several.iter().flat_map(|several| &several.files));
-        let made = files.filter(|file| file.delivery_role != UPLOADED && file.availability != REMOVED);
-        made.map(|file| file.sandbox_path.as_str()).filter(|path| !path.is_empty())
     }
 }
 

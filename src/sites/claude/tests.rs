@@ -1,4 +1,5 @@
 mod classic;
+mod documents;
 mod merged;
 
 use crate::sites::testing::{self, check, events, with};

@@ -1,9 +1,10 @@
 //! The merged transport: a conversation's records, kept up to date by a stream that is reopened every few seconds.
 
-use super::blocks::Assembly;
+use super::assembly::Assembly;
 use super::errors;
-use super::proto::{Block, Card, ChatMessage, Conversation, Error, Event, Group, Refusal, Time, Update};
+use super::proto::{Block, ChatMessage, Conversation, Error, Event, Group, Refusal, Time, Update};
 use crate::base::failure::{Code, Failure, Scope};
+use crate::sites::parts::Part;
 use crate::sites::profile::quoted;
 use crate::sites::{Allowance, Reading, TurnIds, Witness, seconds_from_now};
 use jiff::Timestamp;
@@ -108,7 +109,7 @@ impl Timeline {
             let has_class = error.rate_limit.is_some() || error.overloaded.is_some() || error.authentication.is_some();
             has_class || (has_begun && !error.retryable && !error.message.to_lowercase().contains("not found"))
         };
-        let ended_well = reply.is_some_and(|reply| reply.is_complete && reply.stop_reason == 1);
+        let ended_well = reply.is_some_and(|reply| reply.is_complete && matches!(reply.stop_reason, 1 | 5));
         match (self.error.as_ref().filter(is_final), self.conversation.status) {
             (Some(error), _) if !ended_well => Reading::Failed(self.failure(error)),
             _ if !has_begun => Reading::Silent,
@@ -171,6 +172,7 @@ impl Timeline {
             2 => "max_tokens",
             3 => "tool_use",
             4 => "refusal",
+            5 => "stop_sequence",
             8 | 9 => "conversation_too_long",
             10 => "user_canceled",
             11 => return Reading::Failed(self.failure(&self.error.clone().unwrap_or_default())),
@@ -186,30 +188,29 @@ impl Timeline {
         if self.damaged || self.lacks_records(reply) {
             return Reading::Ended;
         }
-        let (mut assembly, mut last_group) = (Assembly::default(), None);
+        let (mut assembly, mut last_group) = (Assembly::new(chat), None);
         for (group, block) in self.blocks_of(reply) {
             if last_group.replace(&group.id) != Some(&group.id) {
-                assembly.other_block();
+                assembly.other([]);
             }
-            assembly.reasoning(block.summaries.iter().map(|summary| summary.text.clone()));
-            let files: Vec<_> = block.card.iter().flat_map(Card::made_files).collect();
-            files.iter().for_each(|path| assembly.file(chat, path));
-            match (group.style, &block.card) {
-                (THINKING_AND_TOOLS, _) => {}
-                _ if block.text.is_empty() && !files.is_empty() => {}
-                (_, Some(_)) if block.text.is_empty() => assembly.card(),
-                (INLINE, _) if !block.is_complete || block.text.is_empty() => return Reading::Ended,
-                (INLINE, _) => {
-                    let sources = block
-                        .citations
-                        .iter()
-                        .map(|c| (c.end.map_or(usize::MAX, |at| at as usize), c.title.clone(), c.url.clone()));
+            assembly.reasoning.extend(block.summaries.iter().map(|summary| summary.text.clone()));
+            match group.style {
+                THINKING_AND_TOOLS => {}
+                _ if block.text.is_empty() && !block.display.is_empty() => {}
+                INLINE if !block.is_complete || block.text.is_empty() => return Reading::Ended,
+                INLINE => {
+                    let sources = block.citations.iter().flat_map(|citation| {
+                        let at = citation.end.map_or(usize::MAX, |at| at as usize);
+                        let others = citation.sources.iter().map(move |other| (at, &*other.title, &*other.url));
+                        [(at, &*citation.title, &*citation.url)].into_iter().chain(others)
+                    });
                     assembly.text(&block.text, sources.collect());
+                    assembly.parts.extend(block.is_truncated.then(|| Part::unknown("the end of a long passage")));
                 }
                 _ if block.text.is_empty() => {}
-                // Text in a style that we do not know may be part of the answer.
-                _ => return Reading::Ended,
+                style => assembly.other([Part::unknown(&format!("text in style {style}"))]),
             }
+            assembly.display(&block.display, group.style != THINKING_AND_TOOLS);
         }
         let model = self.conversation.model.as_ref().map(|model| model.identifier.clone());
         assembly.finish(model.filter(|model| !model.is_empty()), Witness::Stream)

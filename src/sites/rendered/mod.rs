@@ -148,7 +148,7 @@ fn assets(images: &[ElementRef]) -> Vec<Asset> {
     let asset = |image: &ElementRef| Asset {
         name: image.attr("alt").filter(|alt| !alt.trim().is_empty()).unwrap_or("An image").to_owned(),
         path: image.attr("src").unwrap_or_default().to_owned(),
-        size: None,
+        ..Asset::default()
     };
     distinct.map(asset).collect()
 }

@@ -47,7 +47,7 @@ impl Turn<'_> {
     }
 
     /// The page's answer, once it shows one as finished. A page that leaves `chat` will never do so.
-    pub(super) async fn finished_page(&mut self, chat: Option<&str>) -> Result<Answer> {
+    pub(in crate::turn) async fn finished_page(&mut self, chat: Option<&str>) -> Result<Answer> {
         let (profile, saw_streaming) = (self.site.profile.clone(), self.eyes.saw_streaming);
         let is_finished = |look: &Look| shows(&profile, look, saw_streaming) == Shows::Finished;
         let has_left = |look: &Look| chat.is_some_and(|chat| !look.url.is_empty() && !look.url.contains(chat));

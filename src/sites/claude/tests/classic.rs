@@ -53,7 +53,9 @@ fn blocks_join_into_one_answer() {
     let thinking = block(0, json!({"type": "thinking"}), &[json!({"type": "thinking_delta", "thinking": "Hm."})]);
     check(&*ended(&[thinking, text(1, " One (or "), text(2, "two"), text(3, ").")]), "One (or two).");
     check(&*ended(&[text(0, "Here."), tool(1, "create_file", r#"{"path": "/out/a.md"}"#)]), "Here. +a.md");
-    check(&*ended(&[text(0, "Here."), tool(1, "artifacts", "{}")]), "Here. !");
+    check(&*ended(&[text(0, "Here."), tool(1, "artifacts", "{}")]), "Here.\n\n[Missing here: a document] !");
+    let draft = tool(1, "message_compose_v1", r#"{"variants": [{"subject": "Keys", "body": "Found."}]}"#);
+    check(&*ended(&[draft]), "Subject: Keys\n\nFound.");
 }
 
 #[test]

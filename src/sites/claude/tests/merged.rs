@@ -84,7 +84,6 @@ fn a_reply_spans_recycled_and_compressed_streams() {
 fn a_complete_reply_with_a_part_missing_is_no_answer() {
     for part in [
         block(1, 1, json!({"4": 0, "9": "Half"})),
-        block(1, 9, json!({"9": "In a novel style"})),
         event(json!({"1": {"4": {"1": "empty", "2": "answer", "4": 1}}})),
         event(json!({"1": {"5": {"1": "stray", "2": "unknown", "4": 1, "9": "Rest"}}})),
         frame(0, b"\xff"),
@@ -118,5 +117,21 @@ fn made_files_are_reported_but_not_uploads_or_removed_ones() {
     let cards =
         [block(1, 2, json!({"13": {"11": {"9": "/out/a.md"}}})), block(2, 1, json!({"13": {"27": {"1": several}}}))];
     check(&*after(&[text(0, "Here."), cards.concat(), message(1)]), "Here. +a.md +b.csv");
-    check(&*after(&[text(0, "Here."), block(1, 1, json!({"13": {"5": {}}})), message(1)]), "Here. !");
+}
+
+#[test]
+fn a_card_is_read_or_named() {
+    let widget = json!({"1": "show_widget", "2": r#"{"widget_code": "<svg/>"}"#});
+    for (style, fields, expected) in [
+        (1, json!({"13": {"19": {"3": {"2": "Keys", "3": "Found."}}}}), "Here.\n\nSubject: Keys\n\nFound."),
+        (2, json!({"13": {"26": widget}}), "Here.\n\n```svg\n<svg/>\n```"),
+        (2, json!({"13": {"5": {}}}), "Here."),
+        (1, json!({"13": {"5": {}}}), "Here.\n\n[Missing here: card of kind 5] !"),
+        (2, json!({"13": {"99": {}}}), "Here.\n\n[Missing here: card of kind 99] !"),
+        (1, json!({"13": {"11": {"3": "Plan"}}}), "Here.\n\n[Missing here: artifact Plan] !"),
+        (9, json!({"9": "Novel"}), "Here.\n\n[Missing here: text in style 9] !"),
+        (1, json!({"13": {"9": {"1": 2}}}), "<incomplete>"),
+    ] {
+        check(&*after(&[text(0, "Here."), block(1, style, fields), message(1)]), expected);
+    }
 }
