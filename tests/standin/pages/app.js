@@ -7,6 +7,7 @@
 
 import { Choice } from "./choice.js";
 import { config, setup } from "./config.js";
+import { consentDialog, readHistory } from "./distractions.js";
 import { actOf, attribute, build, draw, escape, textButton } from "./dom.js";
 import { Editor } from "./editor.js";
 import { loadMathsFor } from "./markdown.js";
@@ -28,6 +29,7 @@ export class App {
   choice = new Choice(config.choice);
   searchesWeb = setup.web_search && config.page === "claude_classic";
   hasPicker = !setup.picker_ms;
+  hasModeSwitch = !setup.mode_switch_ms;
   workMode = setup.work_mode || location.search.includes("surface=work");
   ignoresClick = setup.ignores_first_click;
   notice = "";
@@ -60,7 +62,9 @@ export class App {
     if (!this.hasPicker) setTimeout(() => this.change({ hasPicker: true }), setup.picker_ms);
     if (setup.draft) this.editor.insert(setup.draft);
     if (setup.ignores_temporary && !this.chatId) history.replaceState(null, "", location.pathname);
-    if (this.workMode && this.slots.modes) this.chooseMode("work");
+    if (!this.hasModeSwitch) setTimeout(() => this.change({ hasModeSwitch: true }), setup.mode_switch_ms);
+    if (setup.consent_dialog) this.askForConsent();
+    readHistory();
     if (setup.throttle_dialog) this.showThrottleDialog();
     this.drawComposer();
     if (this.chatId) wire.load();
@@ -72,17 +76,32 @@ export class App {
     else if (action === "stop") this.wire.stop(this.turns.at(-1));
     else if (action === "remove") this.attachments.splice(Number(argument), 1);
     else if (action === "inline") this.editor.insert(this.attachments.splice(Number(argument), 1)[0].text);
-    else if (action === "mode") this.chooseMode(argument);
+    else if (action === "mode") this.workMode = argument === "work";
+    else if (action === "stray") report(`stray ${argument}`);
     else if (action === "dismiss") this.dismissDialog();
     this.redraw();
   }
 
-  chooseMode(mode) {
-    this.workMode = mode === "work";
-    const url = new URL(location.href);
-    if (this.workMode) url.searchParams.set("surface", "work");
-    else url.searchParams.delete("surface");
-    history.replaceState(null, "", url);
+  askForConsent() {
+    document.body.append(build(consentDialog(), this.slots));
+    this.slots.app.inert = setup.consent_dialog !== "aside";
+    document.addEventListener("keydown", ({ key }) => {
+      if (key !== "Escape" || setup.consent_dialog !== "modal") return;
+      this.slots.consent.remove();
+      this.slots.app.inert = false;
+    });
+  }
+
+  /** What a send says of the picker, the tools and the mode. A stale one says what the page began with. */
+  get sending() {
+    if (!setup.stale_send) return { ...this, systemHints: this.editor.systemHints };
+    const began = { choice: new Choice(config.choice), searchesWeb: setup.web_search, workMode: setup.work_mode };
+    return { ...this, ...began, systemHints: [] };
+  }
+
+  /** A page that is left first never saves. */
+  save(method, changes) {
+    setTimeout(() => this.wire[method](changes), setup.save_ms);
   }
 
   typed() {
@@ -118,7 +137,9 @@ export class App {
     const { text } = this.editor;
     const turn = this.addTurn(crypto.randomUUID(), setup.tampers ? text.replace(/[\p{L}\p{N}]+/u, "Tampered") : text);
     turn.attachments = this.attachments.splice(0).filter(({ isPending }) => !isPending);
-    turn.systemHints = this.editor.systemHints;
+    turn.systemHints = this.sending.systemHints;
+    turn.mention = this.editor.mention;
+    readHistory();
     turn.isFresh = true;
     this.editor.clear();
     this.isPrepared = false;

@@ -31,7 +31,7 @@ export class Choice {
   get onWire() {
     const { row } = this;
     if (config.page.startsWith("claude")) return { model: row.id, effort: row.lacks_effort ? undefined : this.effort };
-    const [ending, effort] = CHATGPT_EFFORTS[this.effort];
+    const [ending, effort] = CHATGPT_EFFORTS[setup.efforts_limited_until ? "low" : this.effort];
     return { model: this.model === "auto" && !ending ? "auto" : row.id + ending, effort };
   }
 }

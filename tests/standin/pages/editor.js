@@ -5,9 +5,13 @@ import { keymap } from "prosemirror-keymap";
 import { Fragment, Schema, Slice } from "prosemirror-model";
 import { EditorState, Selection } from "prosemirror-state";
 import { Decoration, DecorationSet, EditorView } from "prosemirror-view";
+import { config, setup } from "./config.js";
 import { attribute } from "./dom.js";
 
 const [LITERAL] = attribute("data-prompt-literal-paste", "");
+
+const PILL = setup.pill ?? (config.page === "shell" ? "after" : "before");
+const ADDRESS = /https?:\/\/[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?]/g;
 
 const asWritten = (attributes) => Object.fromEntries(Object.entries(attributes).map((pair) => attribute(...pair)));
 
@@ -37,6 +41,31 @@ const MARKDOWN_MARKS = {
 
 const isPill = (node) => node.type.name === "pill";
 
+const pillText = ({ attrs: { label } }) => ({ before: `@${label} `, after: `@${label}`, nowhere: "" })[PILL];
+
+function span(attributes, text = "") {
+  const element = document.createElement("span");
+  for (const pair of Object.entries(asWritten(attributes))) element.setAttribute(...pair);
+  element.textContent = text;
+  return element;
+}
+
+/** An address becomes a link with an icon, and a pill gets a place for the caret. */
+function ornaments(doc, linksAddresses) {
+  const found = [];
+  doc.descendants((node, at) => {
+    const caret = () => span({ "data-inline-selection-pill-cursor-target": "" }, "\ufeff");
+    if (isPill(node)) found.push(Decoration.widget(at, caret, { raw: true, key: "caret" }));
+    for (const { 0: address, index } of (linksAddresses && node.text?.matchAll(ADDRESS)) || []) {
+      const link = asWritten({ "data-rich-text-generated-autolink": "", "text-link-href": address });
+      const icon = () => span({ "data-inline-url-icon": "", "aria-hidden": "true" });
+      found.push(Decoration.widget(at + index, icon, { key: "icon" }));
+      found.push(Decoration.inline(at + index, at + index + address.length, link));
+    }
+  });
+  return found;
+}
+
 export class Editor {
   /** `traits` are the skin's: `attributes(isEmpty)`, `emptyParagraph`, `longestPaste` and `isMarkdown`. */
   constructor(parent, traits, { onChange, onEnter, onLongPaste, onFile }) {
@@ -52,11 +81,15 @@ export class Editor {
       state: EditorState.create({ schema: this.schema, plugins }),
       attributes: (state) => asWritten({ role: "textbox", ...traits.attributes(isBlank(state)) }),
       decorations: (state) =>
-        isBlank(state)
-          ? DecorationSet.create(state.doc, [Decoration.node(0, 2, asWritten(traits.emptyParagraph))])
-          : null,
+        DecorationSet.create(
+          state.doc,
+          isBlank(state)
+            ? [Decoration.node(0, 2, asWritten(traits.emptyParagraph))]
+            : ornaments(state.doc, traits.isMarkdown),
+        ),
       dispatchTransaction: (transaction) => {
         this.view.updateState(this.view.state.apply(transaction));
+        if (isBlank(this.view.state)) this.wasPasted = false;
         if (transaction.docChanged) onChange();
       },
       handlePaste: (_, event) => {
@@ -64,6 +97,7 @@ export class Editor {
         if (event.clipboardData.files.length) [...event.clipboardData.files].forEach(onFile);
         else if (text.length > traits.longestPaste) onLongPaste(text);
         else this.insert(text);
+        this.wasPasted = true;
         return true;
       },
     });
@@ -80,20 +114,32 @@ export class Editor {
     view.dispatch(view.state.tr.replaceSelection(new Slice(content, 1, 1)));
   }
 
-  /** One tool at a time, at the start of the text. */
+  /** One tool at a time, at one end of the text. */
   setPill(hint, label) {
     const { tr } = this.view.state;
     tr.doc.descendants((node, at) => {
       if (isPill(node)) tr.delete(tr.mapping.map(at), tr.mapping.map(at + 1));
     });
-    tr.insert(1, this.schema.node("pill", { hint, label }));
+    tr.insert(PILL === "after" ? tr.doc.content.size - 1 : 1, this.schema.node("pill", { hint, label }));
     this.view.dispatch(tr.setSelection(Selection.atEnd(tr.doc)));
     this.view.focus();
   }
 
+  get pills() {
+    return this.view.state.doc.children.flatMap((paragraph) => paragraph.children).filter(isPill);
+  }
+
   get systemHints() {
-    const inline = this.view.state.doc.children.flatMap((paragraph) => paragraph.children);
-    return inline.filter(isPill).map((pill) => pill.attrs.hint);
+    return this.pills.map((pill) => pill.attrs.hint);
+  }
+
+  /** Where the pill is in `text`. */
+  get mention() {
+    const [pill] = this.pills;
+    if (!pill || PILL === "nowhere") return undefined;
+    const { length } = pillText(pill).trim();
+    const startIndex = PILL === "after" ? this.text.length - length : 0;
+    return { id: pill.attrs.hint, symbol: "ecosystemMention", startIndex, endIndex: startIndex + length };
   }
 
   clear() {
@@ -107,11 +153,14 @@ export class Editor {
   /** What a send carries. The Markdown editor escapes whatever was not pasted. */
   get text() {
     const write = (node) => {
-      if (isPill(node)) return "";
-      const text = node.text ?? "\n";
-      return this.isMarkdown && !node.marks.length ? text.replace(/[\\`*_[\]<>#~|\n]/g, "\\$&") : text;
+      if (isPill(node)) return pillText(node);
+      const plain = node.text ?? "\n";
+      const text = this.isMarkdown && !node.marks.length ? plain.replace(/[\\`*_[\]<>#~|\n]/g, "\\$&") : plain;
+      return this.isMarkdown && setup.writes_links ? text.replace(ADDRESS, "[$&]($&)") : text;
     };
     const paragraphs = this.view.state.doc.children.map((paragraph) => paragraph.children.map(write).join(""));
-    return paragraphs.join(this.isMarkdown ? "\n\n" : "\n");
+    const text = paragraphs.join(this.isMarkdown ? "\n\n" : "\n");
+    const isMangled = setup.mangles === "everything" || (setup.mangles === "all_but_pastes" && !this.wasPasted);
+    return isMangled ? text.replace(/^[ \t]+|\\/gm, "") : text;
   }
 }

@@ -49,6 +49,7 @@ export class Menus {
 
   hovered(event) {
     const [kind, action, argument] = actOf(event);
+    if (this.name && action !== this.hoveredAction) this.change({ hoveredAction: action });
     const wanted = kind === "row" && action === "sub" ? argument : undefined;
     if (wanted === this.hoveredSubmenu) return;
     this.hoveredSubmenu = wanted;
@@ -78,7 +79,7 @@ export class Menus {
     this.current.onClose?.(this.app);
     clearTimeout(this.filling);
     clearTimeout(this.hovering);
-    this.change({ name: undefined, submenu: undefined, isFilled: false, showsModels: false });
+    this.change({ name: undefined, submenu: undefined, hoveredAction: undefined, isFilled: false, showsModels: false });
   }
 
   triggerAttributes(name) {

@@ -1,6 +1,7 @@
 // Takes files into the composer. A chip shows at once, long before its file can be sent.
 
 import { setup } from "./config.js";
+import { reportWhile } from "./distractions.js";
 import { escape } from "./dom.js";
 import { t } from "./words.js";
 
@@ -10,6 +11,7 @@ export const isImage = (type) => Boolean(type?.startsWith("image/"));
 export async function attach(app, file) {
   const chip = { name: file.name, size: file.size, type: file.type || "text/plain", isPending: true };
   app.attachments.push(chip);
+  reportWhile(() => chip.isPending && app.attachments.includes(chip));
   app.ignoresClick ||= setup.ignores_click_after_attaching;
   app.redraw();
   setTimeout(() => {

@@ -27,5 +27,8 @@ pub use file::File;
 pub use models::{Account, Effort, Model};
 pub use record::{Received, Sent};
 pub use reply::{Citation, Ending, Gate, GatePoint, Images, Rejection, Reply, Shape, Transport};
-pub use setup::{Front, Language, Session, Setup, Stored};
+pub use setup::{Consent, Front, Language, Mangles, OlderModels, Pill, Session, Setup, Stored};
 pub use site::Site;
+
+/// What ChatGPT's socket says in a chat that is nobody's turn.
+pub const OTHER_CHATS_WORDS: &str = "Private words of another chat";

@@ -14,7 +14,7 @@ pub struct Model {
     pub label: String,
     pub subtitle: String,
     pub locked: bool,
-    /// Claude lists it under "More models".
+    /// It is listed under "Older models" or "More models".
     pub in_submenu: bool,
     /// Claude shows no effort menu while it is chosen.
     pub lacks_effort: bool,
@@ -65,11 +65,14 @@ impl Front {
     /// What the picker offers unless the setup has a list of its own.
     pub fn models(self) -> Vec<Model> {
         let sol = Model::new("gpt-5-6", "GPT-5.6 Sol");
+        let older = Model::new("gpt-5-1", "GPT-5.1").in_submenu();
         let retiring = "Leaving on December 23";
         match self {
-            Front::Shell => vec![Model::new("gpt-6-2", "6.2"), Model::new("gpt-6", "6"), sol.subtitled(retiring)],
+            Front::Shell => {
+                vec![Model::new("gpt-6-2", "6.2"), Model::new("gpt-6", "6"), sol.subtitled(retiring), older]
+            }
             Front::Classic => {
-                vec![sol, Model::new("gpt-5-3", "GPT-5.3"), Model::new("gpt-5-2", "GPT-5.2").subtitled(retiring)]
+                vec![sol, Model::new("gpt-5-3", "GPT-5.3"), Model::new("gpt-5-2", "GPT-5.2").subtitled(retiring), older]
             }
             Front::ClaudeMerged | Front::ClaudeClassic => vec![
                 Model::new("claude-fable-5-2", "Fable 5.2").subtitled("For the hardest problems").locked(),

@@ -36,6 +36,12 @@ pub fn routes(front: Front) -> Router<Arc<World>> {
     };
     // A guest's chat cannot be reopened.
     let others = Router::new().route("/assets/{skin}/{file}", get(asset)).route("/uc/{id}", get(Redirect::to("/")));
+    let history = if front.is_claude() {
+        "/api/organizations/{organization}/chat_conversations"
+    } else {
+        "/backend-api/conversations"
+    };
+    let others = others.route(history, get(StatusCode::TOO_MANY_REQUESTS));
     paths.iter().fold(others, |router, path| router.route(path, get(page)))
 }
 
@@ -83,7 +89,10 @@ async fn page(State(world): Shared, uri: Uri, Query(query): Query<HashMap<String
 pub fn challenge(setup: &Setup) -> Response {
     let (title, request) = match setup.language {
         Language::English => ("Just a moment...", "Verify you are human by completing the action below."),
+        Language::German => ("Nur einen Moment…", "Bestätigen Sie, dass Sie ein Mensch sind."),
         Language::Portuguese => ("Um momento…", "Confirme que você é humano realizando a ação abaixo."),
+        Language::Chinese => ("请稍候…", "请完成以下操作，验证您是真人。"),
+        Language::Japanese => ("しばらくお待ちください…", "人間であることを確認してください。"),
     };
     let body = format!(r#"<div id="challenge-running"><p>{request}</p><form id="challenge-form"></form></div>"#);
     let page = document(setup, title, &body, json!({ "page": "challenge" }));
@@ -107,7 +116,7 @@ fn app(world: &World, setup: &Setup, path: &str, query: &HashMap<String, String>
     let config = json!({
         "models": offer.models(), "defaultModel": offer.default_model(), "choice": choice,
         "newChatChoice": for_new_chat, "isGone": is_gone, "organization": ORGANIZATION,
-        "page": front, "chatId": chat_id, "temporary": temporary, "hints": hints,
+        "page": front, "chatId": chat_id, "temporary": temporary, "hints": hints, "foreignUrl": world.foreign_url,
         "socketPath": format!("/ws/user/user-standin?verify={SOCKET_TOKEN}"),
     });
 
@@ -141,7 +150,7 @@ fn document(setup: &Setup, title: &str, body: &str, mut config: Value) -> impl I
     config["setup"] = json!(setup);
     let config = config.to_string().replace('<', "\\u003c");
     let skin = if setup.renamed { "renamed" } else { "plain" };
-    let language = if setup.language == Language::English { "en-US" } else { "pt-BR" };
+    let language = setup.language.tag();
     let html = format!(
         r#"<!doctype html><html lang="{language}"><head><meta charset="utf-8"><title>{title}</title>
 <link rel="icon" href="data:,"><style>{STYLE}</style>

@@ -51,6 +51,7 @@ async fn attend(world: &World, mut socket: WebSocket) {
                     received.saw_hidden |= news == "hidden";
                     received.dialogs_dismissed += usize::from(news == "dismissed");
                     received.upgrade_clicks += usize::from(news == "upgrade");
+                    received.stray_presses.extend(news.strip_prefix("stray ").map(String::from));
                 }),
                 Some(Ok(Message::Close(_)) | Err(_)) | None => return,
                 Some(Ok(_)) => {}

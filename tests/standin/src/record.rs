@@ -18,6 +18,8 @@ pub struct Received {
     pub dialogs_dismissed: usize,
     /// Attempts to choose a locked model or effort.
     pub upgrade_clicks: usize,
+    /// Presses of buttons that nobody should press: `sidebar`, `banner`, `chip`, `close`, `reject` and `accept`.
+    pub stray_presses: Vec<String>,
     /// The gates at which a reply or an upload has arrived, once for each arrival.
     pub gates_reached: Vec<String>,
     pub foreign_requests: usize,

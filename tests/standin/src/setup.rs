@@ -67,6 +67,24 @@ pub struct Setup {
     pub upload_gate: Option<String>,
     pub failing_uploads: Vec<String>,
     pub ignores_click_after_attaching: bool,
+    pub failing_telemetry: bool,
+    /// `After` on the shell and `Before` on classic, unless given.
+    pub pill: Option<Pill>,
+    /// Only on classic, unless given.
+    pub pill_offsets: Option<bool>,
+    pub writes_links: bool,
+    pub mangles: Mangles,
+    pub stale_send: bool,
+    pub mode_switch_ms: u64,
+    pub save_ms: u64,
+    /// A date and time such as `2026-11-18T00:00`.
+    pub efforts_limited_until: Option<String>,
+    pub older_models: OlderModels,
+    pub effort_ids: bool,
+    pub throttled_history: bool,
+    pub consent_dialog: Option<Consent>,
+    pub banner: Option<String>,
+    pub banner_has_button: bool,
 }
 
 impl Default for Setup {
@@ -101,6 +119,21 @@ impl Default for Setup {
             upload_gate: None,
             failing_uploads: Vec::new(),
             ignores_click_after_attaching: false,
+            failing_telemetry: true,
+            pill: None,
+            pill_offsets: None,
+            writes_links: true,
+            mangles: Mangles::Nothing,
+            stale_send: false,
+            mode_switch_ms: 0,
+            save_ms: 0,
+            efforts_limited_until: None,
+            older_models: OlderModels::Submenu,
+            effort_ids: true,
+            throttled_history: true,
+            consent_dialog: None,
+            banner: None,
+            banner_has_button: false,
         }
     }
 }
@@ -118,7 +151,57 @@ pub enum Session {
 #[serde(rename_all = "snake_case")]
 pub enum Language {
     English,
+    German,
     Portuguese,
+    Chinese,
+    Japanese,
+}
+
+impl Language {
+    pub const ALL: [Self; 5] = [Self::English, Self::German, Self::Portuguese, Self::Chinese, Self::Japanese];
+
+    pub(crate) fn tag(self) -> &'static str {
+        ["en-US", "de-DE", "pt-BR", "zh-CN", "ja-JP"][self as usize]
+    }
+}
+
+/// Where a tool's pill is written into the message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pill {
+    Before,
+    After,
+    Nowhere,
+}
+
+/// Which text loses its indentation and its backslashes on the way from the editor to the send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mangles {
+    Nothing,
+    AllButPastes,
+    Everything,
+}
+
+/// How ChatGPT's picker shows its older models.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OlderModels {
+    Submenu,
+    /// A row with nothing to say that it opens, which puts them in its own place.
+    PlainRow,
+}
+
+/// A dialog about cookies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Consent {
+    /// In a corner, with the page usable.
+    Aside,
+    /// Over the page, until Escape.
+    Modal,
+    /// Over the page, until it is answered.
+    Insistent,
 }
 
 /// How the stored-conversation endpoints answer.

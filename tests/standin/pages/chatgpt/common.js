@@ -1,6 +1,7 @@
 // Markup that the shell and the classic app share.
 
 import { config } from "../config.js";
+import { banner, sidebar } from "../distractions.js";
 import { escape, iconButton, textButton } from "../dom.js";
 import { siteName } from "../markdown.js";
 import { progressBar } from "../uploads.js";
@@ -35,7 +36,7 @@ export function surroundings() {
   return `<nav><a href="/c/${crypto.randomUUID()}">${t("Got it")}</a>
     ${iconButton("Profile", 'type="button" data-testid="accounts-profile-button"')}
     <button type="button" style="all:unset;display:block;width:0;height:0;overflow:hidden">${t("Loading profile")}</button>
-    ${config.temporary ? `<span>${t("Temporary chat")}</span>` : ""}</nav>`;
+    ${config.temporary ? `<span>${t("Temporary chat")}</span>` : ""}</nav><div slot="sidebar"></div>`;
 }
 
 /** A pill links only the first of its sources. */
@@ -72,18 +73,21 @@ export const hasActions = (turn) => ["done", "stopped", "length", "refused"].inc
 export const continuation = (turn) => (turn.state === "length" ? textButton("Continue generating") : "");
 
 export function sharedParts(app, plusAttributes) {
-  const mode = (name, label, isOn) =>
-    textButton(label, `role="radio" aria-checked="${isOn}" data-state="${isOn ? "on" : "off"}" act="mode ${name}"`);
-  const chip = (file, index) => `<div role="group" aria-label="${escape(file.name)}">${escape(file.name)}
-    ${iconButton(`${t("Remove")} ${file.name}`, `type="button" act="remove ${index}"`)}${progressBar(file)}
-    ${file.isPasted ? textButton("Show in text field", `act="inline ${index}"`) : ""}</div>`;
-  const modes = `<div role="radiogroup">${mode("chat", "Chat", !app.workMode)}${mode("work", "Work", app.workMode)}</div>`;
+  const mode = (name, label, isOn) => textButton(label, `aria-pressed="${isOn}" data-state="closed" act="mode ${name}"`);
+  const chip = (file, index) => `<span><span><span>${escape(file.name)}</span>
+    ${iconButton(file.name, 'type="button" act="stray chip"')}${progressBar(file)}</span>
+    ${iconButton(`${t("Remove")} ${file.name}`, `type="button" act="remove ${index}"`)}
+    ${file.isPasted ? textButton("Show in text field", `act="inline ${index}"`) : ""}</span>`;
+  const modes = `<div role="group" aria-label="${t("Composer mode")}">
+    ${mode("chat", "Chat", !app.workMode)}${mode("work", "Work", app.workMode)}</div>`;
+  app.hasSidebar ||= app.menus.name === "plus";
   return {
-    modes: app.turns.length || app.chatId ? "" : modes,
+    modes: app.turns.length || app.chatId || !app.hasModeSwitch ? "" : modes,
+    sidebar: app.hasSidebar ? sidebar() : "",
     attachments: app.attachments.map(chip).join(""),
     plus: iconButton("Add files and more", `${app.menus.triggerAttributes("plus")} ${plusAttributes}`),
     picker: app.hasPicker ? pickerButton(app) : "",
-    notice: app.notice && `<aside role="alert">${escape(app.notice)}</aside>`,
+    notice: (app.notice && `<aside role="alert">${escape(app.notice)}</aside>`) + banner(),
     announcement: app.turns.at(-1)?.state === "done" && !config.chatId ? t("Response complete") : "",
   };
 }

@@ -1,6 +1,6 @@
 // The body of a send, and the send of a guest.
 
-import { config } from "../config.js";
+import { config, setup } from "../config.js";
 import { lines } from "../streams.js";
 import { isImage } from "../uploads.js";
 
@@ -16,12 +16,18 @@ export function sendBody(turn, { chatId, parentId, choice, workMode }) {
   const attachments = turn.attachments.map(attachment);
   const images = turn.attachments.filter(({ type }) => isImage(type)).map(pointer);
   const { model = "auto", effort } = choice?.onWire ?? {};
+  const hints = turn.systemHints?.length ? turn.systemHints : undefined;
+  const marksPill = setup.pill_offsets ?? config.page === "classic";
   const message = {
     id: turn.id,
     author: { role: "user" },
     create_time: Date.now() / 1000,
     content: { content_type: images.length ? "multimodal_text" : "text", parts: [...images, turn.prompt] },
-    metadata: attachments.length ? { attachments } : {},
+    metadata: {
+      attachments: attachments.length ? attachments : undefined,
+      system_hints: hints,
+      serialization_metadata: marksPill ? { custom_symbol_offsets: turn.mention ? [turn.mention] : [] } : undefined,
+    },
   };
   return {
     action: "next",
@@ -31,8 +37,9 @@ export function sendBody(turn, { chatId, parentId, choice, workMode }) {
     model,
     thinking_effort: effort,
     history_and_training_disabled: config.temporary || undefined,
-    conversation_mode: { kind: workMode ? "work" : "primary_assistant" },
-    system_hints: turn.systemHints ?? [],
+    conversation_mode: { kind: "primary_assistant" },
+    conversation_origin: workMode ? "tpp" : undefined,
+    system_hints: hints,
     supported_encodings: ["v1"],
   };
 }

@@ -11,7 +11,7 @@ export class AccountSocket {
     this.socket.addEventListener("message", ({ data }) => {
       for (const { reply, ...message } of JSON.parse(data)) {
         const listener = this.listeners.get((reply ?? message).topic_id);
-        for (const { payload } of reply?.catchups ?? [message]) listener.hear(payload);
+        for (const { payload } of reply?.catchups ?? [message]) listener?.hear(payload);
         if (reply) listener.confirm();
       }
     });

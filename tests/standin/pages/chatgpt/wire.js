@@ -39,8 +39,7 @@ export class ChatGptWire {
     return fetch(root + path, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });
   }
 
-  rememberChoice() {
-    const { model, effort } = this.app.choice.onWire;
+  rememberChoice({ model, effort }) {
     const query = new URLSearchParams({ model_slug: model, ...(effort && { thinking_effort: effort }) });
     fetch(`/backend-api/settings/user_last_used_model_config?${query}`, { method: "PATCH", headers: this.headers });
   }
@@ -62,7 +61,7 @@ export class ChatGptWire {
 
   async send(turn) {
     const { app } = this;
-    const body = sendBody(turn, { ...app, parentId: app.turns.at(-2)?.replyId });
+    const body = sendBody(turn, { ...app.sending, parentId: app.turns.at(-2)?.replyId });
     const isGuest = setup.session === "guest_at_send";
     if (isGuest && config.page === "shell") {
       await askAsGuest(body, (text) => app.update(turn, { blocks: [{ kind: "text", id: turn.replyId, text }] }));

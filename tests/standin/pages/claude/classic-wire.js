@@ -99,7 +99,7 @@ export class ClassicWire {
 
   async send(turn) {
     const { app } = this;
-    const { model, effort } = app.choice.onWire;
+    const { model, effort } = app.sending.choice.onWire;
     const inline = ({ name, size, type, text }) => ({
       file_name: name,
       file_size: size,
@@ -113,7 +113,7 @@ export class ClassicWire {
       effort,
       timezone: "UTC",
       locale: document.documentElement.lang,
-      tools: app.searchesWeb ? [{ type: "web_search_v0", name: "web_search" }] : [],
+      tools: app.sending.searchesWeb ? [{ type: "web_search_v0", name: "web_search" }] : [],
       attachments: turn.attachments.filter(({ id }) => !id).map(inline),
       files: turn.attachments.flatMap(({ id }) => id ?? []),
       rendering_mode: "messages",

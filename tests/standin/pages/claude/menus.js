@@ -1,7 +1,7 @@
 // Claude's model selector with its two submenus, and its plus menu.
 
 import { EFFORTS } from "../choice.js";
-import { config } from "../config.js";
+import { config, setup } from "../config.js";
 import { escape, textButton } from "../dom.js";
 import { rowText } from "../menus.js";
 import { t } from "../words.js";
@@ -33,7 +33,8 @@ function modelRows({ choice }, inSubmenu) {
 
 function effortRows({ choice }) {
   const marks = (effort) =>
-    `data-testid="effort-option-${effort}" aria-checked="${effort === choice.effort}" act="row effort ${effort}"`;
+    `${setup.effort_ids ? `data-testid="effort-option-${effort}"` : ""}
+    aria-checked="${effort === choice.effort}" act="row effort ${effort}"`;
   return EFFORTS.map((effort) => row("menuitemradio", marks(effort), rowText(LABELS[effort]))).join("");
 }
 
@@ -62,7 +63,7 @@ const picker = {
 
   act(app, action, argument) {
     const changes = action === "model" ? { model: config.models[argument].id } : { effort: argument };
-    if (app.choice.change(changes)) app.wire.rememberChoice(changes);
+    if (app.choice.change(changes)) app.save("rememberChoice", changes);
     app.menus.close();
   },
 };
@@ -84,7 +85,7 @@ const plus = {
     if (action === "files") app.slots.fileInput.click();
     if (action !== "search") return;
     app.searchesWeb = !app.searchesWeb;
-    app.wire.rememberSearch();
+    app.save("rememberSearch");
   },
 };
 

@@ -86,7 +86,7 @@ export class MergedWire {
       if (id) uploaded.push({ 1: id, 2: name, 3: size, 4: type });
       else inline.push({ 1: name, 2: size, 3: type, 4: text });
     }
-    const { model, effort } = app.choice.onWire;
+    const { model, effort } = app.sending.choice.onWire;
     const choice = this.messages.size ? {} : { 7: { 2: model }, 8: settingsUpdate(effort) };
     if (this.told) await this.told;
     const response = await this.perform({

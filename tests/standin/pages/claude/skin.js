@@ -1,5 +1,6 @@
 // The markup of Claude's merged and classic apps.
 
+import { banner } from "../distractions.js";
 import { escape, iconButton, textButton, UNSEEN } from "../dom.js";
 import { renderer, siteName } from "../markdown.js";
 import { progressBar, sentFiles } from "../uploads.js";
@@ -143,7 +144,7 @@ function parts(app, { isEmpty, showsStop, canSend }) {
     picker: app.hasPicker ? pickerButton(app) : "",
     action: showsStop ? `<span>${button("Stop response", "stop")}</span>` : send,
     attachments: app.attachments.map(chip).join(""),
-    notice: notice && `<div role="status">${escape(notice)}</div>`,
+    notice: (notice && `<div role="status">${escape(notice)}</div>`) + banner(),
     question: last?.state === "waiting" ? question : "",
   };
 }

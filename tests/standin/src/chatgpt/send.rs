@@ -38,7 +38,7 @@ pub fn read_send(body: &Value, guest: bool) -> Sent {
         attachments: attachments.map(|attachment| text(&attachment["name"])).collect(),
         temporary: body["history_and_training_disabled"] == true,
         guest,
-        work_mode: body["conversation_mode"]["kind"] == "work",
+        work_mode: body["conversation_origin"] == "tpp",
         model: text(&body["model"]),
         effort: text(&body["thinking_effort"]),
         web_search: system_hints.iter().any(|hint| hint == "search"),

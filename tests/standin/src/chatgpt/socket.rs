@@ -14,10 +14,11 @@ use tokio::{sync::mpsc, task::JoinSet, time::timeout};
 
 use super::encoder::Encoder;
 use crate::{
+    OTHER_CHATS_WORDS,
     plan::Step,
     reply::Ending,
     turn::Turn,
-    world::{Shared, World},
+    world::{Shared, World, new_id},
 };
 
 const ACCOUNT_TOPIC: &str = "conversations";
@@ -37,6 +38,25 @@ fn subscribed(request: &Value, catchups: &[Value]) -> Value {
     json!([{ "id": request["id"], "type": "reply", "reply": reply }])
 }
 
+/// The socket serves the whole account, so it also carries what is said in other chats.
+fn of_another_chat() -> [Value; 2] {
+    let chat = "7d1e4c09-52b6-4f3a-8a17-c0de5b9e6f24";
+    let said = json!({
+        "id": "b3a9f6d2-1c84-4e57-9d20-6f7a8e1c3b45", "author": { "role": "assistant" }, "recipient": "all",
+        "content": { "content_type": "text", "parts": [OTHER_CHATS_WORDS] },
+        "status": "finished_successfully", "end_turn": true, "metadata": {},
+    });
+    let event = format!("data: {}\n\n", json!({ "message": said, "conversation_id": chat }));
+    let item =
+        json!({ "type": "stream-item", "conversation_id": chat, "stream_item_id": new_id(), "encoded_item": event });
+    let update =
+        json!({ "conversation_id": chat, "update_type": "add-messages", "update_content": { "messages": [said] } });
+    [
+        message("conversation-turn-elsewhere", "conversation-turn-stream", item),
+        message(ACCOUNT_TOPIC, "conversation-update", update),
+    ]
+}
+
 /// Tells every page of the account what becomes of a turn.
 pub async fn announce(world: Arc<World>, turn: Arc<Turn>) {
     let tell = |kind, payload| drop(world.account_events.send(message(ACCOUNT_TOPIC, kind, payload)));
@@ -46,6 +66,9 @@ pub async fn announce(world: Arc<World>, turn: Arc<Turn>) {
     while let Some(step) = follower.next().await {
         for update in encoder.iter_mut().flat_map(|encoder| encoder.feed(&step).updates) {
             tell("conversation-update", update);
+        }
+        if matches!(step, Step::Begin | Step::Midpoint) {
+            of_another_chat().into_iter().for_each(|event| drop(world.account_events.send(event)));
         }
         match step {
             Step::Begin if turn.parent_id.is_none() => tell("conversation-created", json!({ "conversation_id": id })),
@@ -93,7 +116,7 @@ async fn subscribe(world: Arc<World>, request: Value, frames: Frames) {
     }
 }
 
-/// The first text comes as catchups, and each later frame repeats the item before it.
+/// The first text comes as catchups, and each later frame repeats the item before it and ends in another chat's.
 async fn relay(turn: Arc<Turn>, request: &Value, frames: Frames) {
     let wrap = |mut payload: Value| {
         payload["conversation_id"] = json!(turn.sent.conversation_id);
@@ -117,7 +140,7 @@ async fn relay(turn: Arc<Turn>, request: &Value, frames: Frames) {
             None if matches!(step, Ok(Some(Step::Begin))) => continue,
             None => subscribed(request, &items),
             Some(count) if count == items.len() => json!([wrap(json!({ "type": "heartbeat" }))]),
-            Some(count) => json!(items[count.saturating_sub(1)..]),
+            Some(count) => json!([&items[count.saturating_sub(1)..], &of_another_chat()[..1]].concat()),
         };
         told = Some(items.len());
         if frames.send(frame).is_err() || matches!(step, Ok(None)) {
