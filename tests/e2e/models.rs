@@ -1,9 +1,10 @@
 //! Model, effort and web search are set in the site's own menus, read back, and kept from leaking.
 
+use crate::composer::{Chat, change};
 use crate::harness::*;
 
 /// A model that is not the account's own: its name for us, and on the wire.
-fn other_model(front: Front) -> (&'static str, &'static str) {
+pub fn other_model(front: Front) -> (&'static str, &'static str) {
     match front {
         Front::Shell => ("chatgpt:gpt-6.2", "gpt-6-2"),
         Front::Classic => ("chatgpt:5.2", "gpt-5-2"),
@@ -17,8 +18,9 @@ on!(all: async fn one_calls_choice_reaches_its_own_chat_and_no_other(front) {
     let chat = async |prompt: &str, mut arguments: Value| {
         arguments["prompt"] = prompt.into();
         let answer = client.call("chat", arguments).await;
-        assert_eq!((answer.ok(), answer.meta("warnings").to_string().contains("another model")), (format!("Echo: {prompt}").as_str(), false));
-        (answer, app.site.received().sends.into_iter().find(|send| send.prompt == prompt).unwrap())
+        assert_has(answer.ok(), prompt);
+        assert!(!answer.meta("warnings").to_string().contains("another model"));
+        (answer, app.site.received().sends.into_iter().find(|send| send.prompt.contains(prompt)).unwrap())
     };
     let plain = || json!({ "model": app.provider() });
     let (_, usual) = chat("usual", plain()).await;
@@ -42,12 +44,48 @@ on!([shell Shell, merged ClaudeMerged] async fn a_model_that_cannot_be_confirmed
     let client = app.client().await;
     let refusal = async |arguments: Value| assert_fails(client.call("chat", arguments).await.outcome(), "model_unavailable");
     let absent = refusal(json!({ "prompt": "a", "model": format!("{}:nothing", app.provider()) })).await;
-    assert_has(absent, if front.is_claude() { "offers: Fable 5.2 (locked), Opus 5.5, Sonnet 5.5" } else { "offers: 6.2, 6, GPT-5.6 Sol." });
+    assert_has(absent, if front.is_claude() { "offers: Fable 5.2 (locked), Opus 5.5, Sonnet 5.5" } else { "offers: 6.2, 6, GPT-5.6 Sol, GPT-5.1." });
     let locked = if front.is_claude() { json!({ "prompt": "a", "model": "claude:fable" }) } else { json!({ "prompt": "a", "reasoning_effort": "max" }) };
     assert_has(refusal(locked).await, "is locked");
     assert_has(refusal(json!({ "prompt": "a", "model": other_model(front).0 })).await, "does not show it as chosen");
     assert_eq!((app.prompts().len(), app.site.received().upgrade_clicks), (0, 0));
 });
+
+#[tokio::test]
+async fn the_persons_own_effort_reaches_no_call_and_older_models_are_found() {
+    let setup = Setup { effort: Some(Effort::Max), locked_efforts: Vec::new(), ..Setup::default() };
+    let app = App::with(Front::Shell, setup).await;
+    let client = app.client().await;
+    let sent = async |arguments| {
+        let send = Chat::with(&app, &client, arguments).await.sent();
+        format!("{} {}", send.model, send.effort)
+    };
+    assert_eq!(sent(json!({ "prompt": "a", "model": "chatgpt:5.1" })).await, "gpt-5-1 ");
+    assert_eq!(sent(json!({ "prompt": "b", "reasoning_effort": "high" })).await, "gpt-6-thinking extended");
+    change(&app, |setup| (setup.older_models, setup.language) = (OlderModels::PlainRow, Language::Japanese));
+    assert_eq!(
+        sent(json!({ "prompt": "c", "model": "chatgpt:5.1", "reasoning_effort": "max" })).await,
+        "gpt-5-1-pro standard"
+    );
+    assert_eq!(sent(json!({ "prompt": "d" })).await, "auto ");
+}
+
+#[tokio::test]
+async fn an_effort_at_its_limit_says_when_it_comes_back() {
+    let day = jiff::ZonedDateTime::now().date() + jiff::Span::new().days(3);
+    let setup = Setup {
+        efforts_limited_until: Some(format!("{day}T00:00")),
+        language: Language::Portuguese,
+        ..Setup::default()
+    };
+    let app = App::with(Front::Shell, setup).await;
+    let client = app.client().await;
+    Chat::with(&app, &client, json!({ "prompt": "a", "model": "chatgpt:6.2", "reasoning_effort": "low" })).await.sent();
+    let limited = Chat::with(&app, &client, json!({ "prompt": "b", "reasoning_effort": "xhigh" })).await;
+    let midnight = jiff::tz::TimeZone::system().to_timestamp(day.into()).unwrap();
+    assert_has(limited.dropped("rate_limited"), &format!("retry_at: {midnight}"));
+    assert_eq!(app.site.received().upgrade_clicks, 0);
+}
 
 #[tokio::test]
 async fn a_fallback_is_used_only_for_a_cap_and_another_model_is_flagged() {
