@@ -45,6 +45,8 @@ pub enum Scope {
     Site,
     Model,
     Images,
+    /// The effort or the tool that was asked for. The same model still answers without it.
+    Extra,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -32,6 +32,11 @@ impl Effort {
     pub fn level(self) -> usize {
         Self::LEVELS.iter().position(|level| *level == self).unwrap_or_default()
     }
+
+    /// The level that it stands for.
+    pub fn on_scale(self) -> Self {
+        Self::LEVELS[self.level()]
+    }
 }
 
 impl fmt::Display for Effort {
@@ -77,6 +82,7 @@ impl Name {
             runs.filter(|run| run[0].is_alphanumeric()).map(String::from_iter).filter(|part| !prefixes.contains(part));
         let (mut version, words): (Vec<_>, _) = parts.partition(|part| part.starts_with(char::is_numeric));
         version.retain(|number| number.len() < 4);
+        version.pop_if(|last| last == "0");
         Self { words, version }
     }
 
@@ -92,6 +98,16 @@ impl Name {
     pub fn is_answered_by(&self, slug: &Self, efforts: &[String]) -> bool {
         let is_own = |word: &String| self.words.contains(word) || efforts.contains(word);
         (self.version.is_empty() || self.version == slug.version) && slug.words.iter().all(is_own)
+    }
+
+    /// Whether `slug` is certainly another model than this row's. A row such as "Latest" rules out no version.
+    pub fn rules_out(&self, slug: &Self, efforts: &[String], tiers: &[String]) -> bool {
+        let family = |name: &Self| Vec::from_iter(name.words.iter().filter(|word| !efforts.contains(word)).cloned());
+        let (ours, theirs) = (family(self), family(slug));
+        let is_other_family = !ours.is_empty() && !theirs.is_empty() && !ours.iter().any(|word| theirs.contains(word));
+        let have_versions = !self.version.is_empty() && !slug.version.is_empty();
+        tiers.iter().any(|tier| ours.contains(tier) != theirs.contains(tier))
+            || (have_versions && (self.version != slug.version || is_other_family))
     }
 }
 
@@ -126,5 +142,18 @@ mod tests {
                 && answers("Opus 5.5", "claude-opus-5-5-20261101")
         );
         assert!(!answers("6.2", "gpt-6") && !answers("6", "gpt-6-mini") && !answers("Opus 5.5", "claude-sonnet-5-5"));
+    }
+
+    #[test]
+    fn only_a_name_that_is_certainly_another_is_ruled_out() {
+        let rules_out = |(row, slug)| name(row).rules_out(&name(slug), &["thinking".into()], &["mini".into()]);
+        let same = [
+            ("6", "gpt-6-astra"),
+            ("GPT-5.6 Sol", "gpt-5-6-thinking"),
+            ("Latest", "gpt-6-astra"),
+            ("Opus 5", "claude-opus-5-0-20260101"),
+        ];
+        let other = [("6.2", "gpt-6"), ("6", "gpt-6-mini"), ("5 mini", "gpt-5"), ("Opus 5.5", "claude-sonnet-5-5")];
+        assert_eq!((same.map(rules_out), other.map(rules_out)), ([false; 4], [true; 4]));
     }
 }

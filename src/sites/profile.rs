@@ -1,19 +1,22 @@
 //! A site as data: addresses, selectors and phrases, built in and mended from the home folder.
 
-use super::{SiteId, seconds_from_now};
+mod reset_time;
+
+pub use reset_time::reset_time;
+
+use super::SiteId;
+use super::models::Effort;
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope, bad_input};
 use crate::base::settings::read_json5;
 use crate::text::html::Markup;
 use globset::{GlobBuilder, GlobSet};
-use jiff::Timestamp;
 use regex::{Regex, RegexBuilder};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 #[derive(Deserialize)]
 pub struct Profile {
@@ -23,8 +26,12 @@ pub struct Profile {
     pub wire: Wire,
     /// Ways to put text in the editor, best first.
     pub entry: Vec<String>,
-    /// The names on a switch between chat and another product.
+    /// Patterns for the names on a switch between chat and another product. Read by the page scripts, as the next two are.
     pub modes: Value,
+    /// The names of attributes that the site puts on its nodes.
+    pub attributes: Value,
+    /// A pattern for the label of a button that does nothing but close a notice.
+    pub dismiss_label: String,
     /// Selectors by role, most exact first.
     pub selectors: BTreeMap<String, Vec<String>>,
     pub markup: Markup,
@@ -40,6 +47,8 @@ pub struct Profile {
 pub struct Pages {
     pub new_chat: String,
     pub temporary_chat: String,
+    /// The parameter by which those two ask for the site's default choices in place of the person's.
+    pub model_parameter: Option<String>,
     /// With `{chat}` for the id.
     pub chat: String,
     pub sign_in: Paths,
@@ -52,8 +61,12 @@ pub struct Wire {
     pub guest_send: Paths,
     pub streams: Paths,
     pub documents: Paths,
+    /// The earlier requests of an upload.
+    pub uploading: Paths,
     /// The last request of an upload.
     pub uploaded: Paths,
+    /// Tells the account of a choice in a menu.
+    pub saves_choice: Paths,
     /// Requests that are known not to send anything.
     pub chatter: Paths,
 }
@@ -64,12 +77,22 @@ pub struct Models {
     pub prefixes: Vec<String>,
     /// Words that the wire adds to a model's name for an effort.
     pub effort_words: Vec<String>,
+    /// Words that make a name another model's.
+    pub tier_words: Vec<String>,
+    /// What a send names as its model when it leaves that to the site.
+    pub automatic: Option<String>,
+    /// The effort that `pages.model_parameter` stands for.
+    pub default_effort: Option<Effort>,
+    /// One for each level, lowest first.
+    pub effort_labels: [Pattern; 5],
+    /// The label of a row that leads to more models, for when nothing else says that it does.
+    pub more_label: Pattern,
 }
 
 #[derive(Deserialize)]
 pub struct Search {
-    /// The label of its item in the tools menu.
-    pub label: Pattern,
+    /// The label of its item in the tools menu, most exact first.
+    pub label: Vec<Pattern>,
     pub is_on_without_switch: bool,
 }
 
@@ -112,6 +135,12 @@ pub enum Meaning {
     Unknown,
 }
 
+impl Meaning {
+    pub fn failure(self) -> Option<Failure> {
+        if let Self::Failure(failure) = self { Some(failure) } else { None }
+    }
+}
+
 impl Profile {
     pub fn override_path(site: SiteId, folder: &Path) -> PathBuf {
         folder.join(format!("{site}.json5"))
@@ -140,12 +169,12 @@ impl Profile {
         })
     }
 
-    /// What an error banner means. One in words that we do not know is still an error.
+    /// What words in an error's place mean. Those that we do not know are still an error, but no reason to send again.
     pub fn banner(&self, words: &str) -> Option<Failure> {
         match self.meaning(words) {
             Meaning::Harmless => None,
             Meaning::Failure(failure) => Some(failure),
-            Meaning::Unknown => Some(quoted(Code::SiteError, words)),
+            Meaning::Unknown => Some(quoted(Code::Incomplete, words)),
         }
     }
 
@@ -157,22 +186,6 @@ impl Profile {
 
 pub fn quoted(code: Code, words: &str) -> Failure {
     code.because(format!("The site said: \"{}\"", excerpt(words, 600)))
-}
-
-/// Reads "resets in 3 hours and 36 minutes".
-pub fn reset_time(words: &str) -> Option<Timestamp> {
-    static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:\bin|and|,|days?|hours?) ([0-9]{1,4}) (day|hour|minute|second)").expect("a literal pattern")
-    });
-    let mut seconds = 0;
-    let mut at = 0;
-    while let Some(amount) = AMOUNT.captures_at(words, at) {
-        let unit = amount.get(2)?;
-        let length = [("day", 86_400), ("hour", 3_600), ("minute", 60)].iter().find(|(name, _)| *name == unit.as_str());
-        seconds += amount[1].parse::<i64>().ok()? * length.map_or(1, |(_, length)| *length);
-        at = unit.start();
-    }
-    seconds_from_now(seconds).filter(|_| seconds > 0)
 }
 
 /// The two halves of a profile share the section `selectors`.
@@ -266,10 +279,28 @@ mod tests {
     }
 
     #[test]
-    fn reset_times_are_read_from_words() {
-        let minutes = |words| reset_time(words).map(|time| (time.duration_since(Timestamp::now()).as_secs() + 30) / 60);
-        assert_eq!(minutes("It resets in 3 hours and 36 minutes."), Some(216));
-        assert_eq!(minutes("Try again in 1 hour 5 minutes"), Some(65));
-        assert_eq!(minutes("Your 5 hour limit is reached"), None);
+    fn notices_mean_the_same_in_each_language() {
+        let profile = Profile::load(SiteId::Chatgpt, "/none".as_ref()).unwrap();
+        let meaning = |words| match profile.meaning(words) {
+            Meaning::Failure(failure) => Some((failure.code, failure.scope)),
+            _ => None,
+        };
+        for words in ["Zu viele Anfragen", "Solicitações demais", "请求过于频繁", "リクエストが多すぎます"]
+        {
+            assert_eq!(meaning(words), Some((Code::RateLimited, Scope::Site)), "{words}");
+        }
+        for words in [
+            "Usage limit reached",
+            "Nutzungslimit erreicht",
+            "Limite de uso atingido",
+            "已达使用上限",
+            "上限に達しました",
+        ] {
+            assert_eq!(meaning(words), Some((Code::RateLimited, Scope::Model)), "{words}");
+        }
+        for words in ["New: try voice mode", "Upgrade for higher limits", "Wir verwenden Cookies.", "升级以提高上限"]
+        {
+            assert_eq!(meaning(words), None, "{words}");
+        }
     }
 }

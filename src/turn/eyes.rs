@@ -16,6 +16,9 @@ pub const SCRIPTS: &str = concat!(
     include_str!("page/composer.js"),
     include_str!("page/look.js"),
     include_str!("page/menus.js"),
+    include_str!("page/modes.js"),
+    include_str!("page/notices.js"),
+    include_str!("page/uploads.js"),
     include_str!("page/api.js"),
     include_str!("page/survey.js"),
 );
@@ -34,18 +37,36 @@ pub struct Look {
     pub can_send: bool,
     pub stop: bool,
     pub unnamed_stop: bool,
+    pub has_mode_switch: bool,
     pub other_mode: bool,
     pub signed_in: bool,
     pub signed_out: bool,
     pub human_check: bool,
     pub dialog: Option<String>,
+    /// The dialog is the site's notice of too many requests, by its markup.
     pub throttled: bool,
     pub notices: Vec<String>,
-    pub banner: Option<String>,
+    pub banners: Vec<Banner>,
     pub asks_user: bool,
     /// The start of our prompt, once the chat shows it.
     pub prompt: Option<String>,
     pub turn: Option<TurnLook>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Banner {
+    pub words: String,
+    pub place: BannerPlace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BannerPlace {
+    InTurn,
+    /// Outside the turns, since Send was pressed.
+    New,
+    /// Outside the turns, from before that.
+    Standing,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -78,11 +99,24 @@ pub struct Eyes {
     last: Glance,
 }
 
+impl Look {
+    /// What the page says outside its turns.
+    pub fn said_by_composer(&self) -> impl Iterator<Item = &String> {
+        let banners = self.banners.iter().filter(|banner| banner.place != BannerPlace::InTurn);
+        self.notices.iter().chain(banners.map(|banner| &banner.words))
+    }
+
+    /// The banners that can be about our turn.
+    pub fn said_of_turn(&self) -> impl Iterator<Item = &String> {
+        self.banners.iter().filter(|banner| banner.place != BannerPlace::Standing).map(|banner| &banner.words)
+    }
+}
+
 impl Eyes {
     pub fn new(site: &Site, page: Page) -> Self {
         let profile = &site.profile;
         Self {
-            view: json!({ "selectors": profile.selectors, "drop": profile.markup.drop, "modes": profile.modes, "earlier": null }),
+            view: json!({ "selectors": profile.selectors, "drop": profile.markup.drop, "modes": profile.modes, "attributes": profile.attributes, "earlier": null }),
             look: Look::default(),
             changed_at: Instant::now(),
             steady_since: Instant::now(),

@@ -22,16 +22,25 @@ pub struct Menu {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Item {
     pub label: String,
     pub id: Option<String>,
     /// `None` for an item that is no choice.
     pub checked: Option<bool>,
+    /// It is one of several that exclude each other.
+    pub is_radio: bool,
+    /// The same for items that are listed together.
+    pub group: usize,
+    pub in_submenu: bool,
     pub locked: bool,
     pub reachable: bool,
     /// It leads to a submenu or to another view.
     pub opens: bool,
+    /// The name that its markup gives it, as an effort.
     pub effort: Option<String>,
+    /// Its markup says that it is the web search.
+    pub is_search: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -39,6 +48,23 @@ pub struct Slider {
     pub now: usize,
     /// One for each stop.
     pub locked: Vec<bool>,
+    pub disabled: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Opener {
+    At([f64; 2]),
+    /// By a dialog with these words.
+    Covered(String),
+    Missing,
+}
+
+impl Menu {
+    /// The first such item that can be reached.
+    pub fn place(&self, is_it: impl Fn(&Item) -> bool) -> Option<usize> {
+        self.items.iter().position(|item| item.reachable && is_it(item))
+    }
 }
 
 impl Turn<'_> {
@@ -59,10 +85,12 @@ impl Turn<'_> {
     pub(super) async fn open_menu(&self, role: &str) -> Result<Menu> {
         let most_ms = (self.patience.quiet / 2).min(Duration::from_secs(20)).as_millis() as u64;
         for _ in 0..MOST_PRESSES {
-            let Some(point) = self.eyes.call("openerPoint", json!({ "role": role, "mostMs": most_ms })).await? else {
-                break;
-            };
-            self.tab.page().click(point).await?;
+            match self.eyes.call("openerPoint", json!({ "role": role, "mostMs": most_ms })).await? {
+                Opener::At(point) => self.tab.page().click(point).await?,
+                Opener::Covered(words) if self.close_dialog(&words, false).await? => continue,
+                Opener::Covered(words) => return Err(self.dialog_in_the_way(&words)),
+                Opener::Missing => break,
+            }
             let menu = self.menu_when(TIME_TO_REACT, |menu| menu.open && !menu.items.is_empty()).await?;
             if menu.open {
                 return Ok(menu);
@@ -79,23 +107,29 @@ impl Turn<'_> {
         self.menu_when(TIME_TO_REACT, |now| now != menu).await
     }
 
-    /// Goes through the submenus until `wanted` holds. Gives every state that it saw, the present one last.
-    pub(super) async fn explore(&self, mut menu: Menu, wanted: impl Fn(&Menu) -> bool) -> Result<Vec<Menu>> {
-        let (mut seen, mut tried) = (Vec::new(), Vec::new());
-        while !wanted(&menu)
-            && let Some(place) =
-                menu.items.iter().position(|item| item.opens && item.reachable && !tried.contains(&item.label))
+    /// Goes through the submenus until `wanted` holds of all the states that it saw. Gives them, the present one last.
+    pub(super) async fn explore(&self, menu: Menu, wanted: impl Fn(&[Menu]) -> bool) -> Result<Vec<Menu>> {
+        let more_label = &self.site.profile.models.more_label;
+        let leads_on = |item: &Item| item.opens || (item.checked.is_none() && more_label.is_match(&item.label));
+        let (mut seen, mut tried) = (vec![menu], Vec::new());
+        while !wanted(&seen)
+            && let Some(before) = seen.last()
+            && let Some(place) = before.place(|item| leads_on(item) && !item.locked && !tried.contains(&item.label))
         {
-            tried.push(menu.items[place].label.clone());
-            let before = menu.clone();
-            self.press_item(&menu, place).await?;
+            tried.push(before.items[place].label.clone());
+            self.press_item(before, place).await?;
             // One submenu closes before the next opens.
-            let has_more = |now: &Menu| now.items.iter().any(|item| item.reachable && !before.items.contains(item));
-            menu = self.menu_when(TIME_TO_REACT, has_more).await?;
-            seen.push(before);
+            let has_more = |now: &Menu| now.place(|item| !before.items.contains(item)).is_some();
+            let next = self.menu_when(TIME_TO_REACT, has_more).await?;
+            seen.push(next);
         }
-        seen.push(menu);
         Ok(seen)
+    }
+
+    /// Goes through the submenus until `place` finds its item, and gives the menus as they then are.
+    pub(super) async fn reach(&self, menu: Menu, place: impl Fn(&Menu) -> Option<usize>) -> Result<Menu> {
+        let is_there = |seen: &[Menu]| seen.last().and_then(&place).is_some();
+        Ok(self.explore(menu, is_there).await?.pop().unwrap_or_default())
     }
 
     /// Escape means other things when no menu is open, so it is pressed only while one is.

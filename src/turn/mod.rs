@@ -3,16 +3,23 @@
 mod assets;
 mod bundle;
 mod check;
+mod choices;
 mod compose;
 mod confirm;
 mod dialog;
-mod extras;
+mod entry;
 mod eyes;
+mod fidelity;
 mod held;
 mod menu;
+mod mode;
+mod offer;
 mod open;
 mod picker;
+mod remembered;
+mod search;
 mod tab;
+mod uploads;
 mod verdict;
 mod watch;
 mod wire;
@@ -21,7 +28,7 @@ pub use assets::MadeFile;
 pub use bundle::prune as prune_bundles;
 pub use check::{Checkup, Finding, Proof};
 pub use eyes::SCRIPTS;
-pub use picker::{Choice, Remembered};
+pub use remembered::{Choice, Remembered};
 pub use tab::{ChatTab, Site};
 
 use crate::base::failure::{Code, Failure, Result};
@@ -126,7 +133,8 @@ pub struct Turn<'a> {
     is_on_page: bool,
     steps: Vec<(Instant, String)>,
     warnings: Vec<String>,
-    chosen: picker::Chosen,
+    chosen: choices::Chosen,
+    entry: entry::Entry,
     /// What the turn was last asked.
     question: Question,
 }
@@ -142,7 +150,8 @@ impl<'a> Turn<'a> {
             is_on_page: true,
             steps: Vec::new(),
             warnings: Vec::new(),
-            chosen: picker::Chosen::default(),
+            chosen: choices::Chosen::default(),
+            entry: entry::Entry::default(),
             question: Question::default(),
             site,
             tab,
@@ -165,7 +174,7 @@ impl<'a> Turn<'a> {
     }
 
     fn may_enter_another_way(&self, failure: &Failure) -> bool {
-        failure.code == Code::NotSent && self.sent == Sent::No && self.chosen.has_another_way()
+        failure.code == Code::NotSent && self.sent == Sent::No && self.entry.has_another_way()
     }
 
     /// Asks a second question in the chat that the tab shows.
@@ -221,6 +230,9 @@ impl<'a> Turn<'a> {
         };
         reply.answer.warnings.append(&mut self.warnings);
         self.flag_other_model(&mut reply.answer);
+        if reply.answer.witness == crate::sites::Witness::Page {
+            reply.answer.warnings.extend(verdict::unknown_banner(&self.site.profile, &self.eyes.look));
+        }
         Ok(reply)
     }
 

@@ -3,7 +3,6 @@
 use super::eyes::{Eyes, Look, missing};
 use super::wire::Wire;
 use super::{Question, Site, Turn};
-use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope};
 use crate::sites::TurnIds;
 use serde::Deserialize;
@@ -44,8 +43,7 @@ pub(super) fn human_check(site: &Site) -> Failure {
 impl Turn<'_> {
     /// Leaves the tab ready to take the prompt.
     pub(super) async fn open(&mut self, question: &Question) -> Result<()> {
-        let address =
-            question.chat.as_ref().map_or_else(|| self.site.fresh_chat(question.temporary), |id| self.site.chat(id));
+        let address = question.chat.as_ref().map_or_else(|| self.fresh_chat_for(question), |id| self.site.chat(id));
         self.arrive(&address, question.chat.is_some()).await?;
         match &question.chat {
             Some(chat) => self.wait_for_history(chat).await,
@@ -116,7 +114,7 @@ impl Turn<'_> {
                 _ if self.eyes.changed_at.elapsed() < self.patience.quiet => {}
                 // An answer can be collected without an editor.
                 _ if is_old_chat => return Ok(()),
-                _ => return Err(missing(self.site, "editor")),
+                _ => return Err(self.blocking_notice().unwrap_or_else(|| missing(self.site, "editor"))),
             }
         }
         match self.session().await {
@@ -144,11 +142,7 @@ impl Turn<'_> {
         }
         let is_dismissed = self.dismiss_dialog().await?;
         let blocking = self.eyes.look.dialog.as_ref().filter(|_| self.eyes.look.blocked && !is_dismissed);
-        Ok(blocking.map(|dialog| {
-            let (words, id) = (excerpt(dialog, 200), self.site.id);
-            Code::NeedsHuman
-                .because(format!("A dialog is in the way: \"{words}\". Run `gpt-tools login {id}` and answer it."))
-        }))
+        Ok(blocking.map(|words| self.dialog_in_the_way(words)))
     }
 
     /// It touches nothing. The person passes a check in a plain browser, since they may be unable to in this one.

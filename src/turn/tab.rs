@@ -93,7 +93,7 @@ impl ChatTab {
 
     pub(super) async fn load(&mut self, site: &Site, address: &str) -> Result<()> {
         self.leave().await;
-        if address == site.fresh_chat(true) {
+        if address == site.fresh_chat(true) || address == site.accounts_chat(true) {
             self.is_private = true;
             self.tab.begin_private_page();
         }

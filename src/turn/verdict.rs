@@ -1,6 +1,7 @@
 //! Weighs the two witnesses. Only positive evidence for this very turn ends it; quiet text never does.
 
 use super::eyes::Look;
+use crate::base::excerpt;
 use crate::base::failure::{Code, Failure};
 use crate::sites::profile::{Meaning, Profile, quoted};
 use crate::sites::{Answer, Reading};
@@ -48,14 +49,15 @@ pub enum Verdict {
 pub fn shows(profile: &Profile, look: &Look, saw_streaming: bool) -> Shows {
     let turn = look.turn.clone().unwrap_or_default();
     let cut_off = turn.cut_off.as_ref().map(|words| quoted(Code::Incomplete, words));
-    let banner = turn.failure.iter().chain(&look.banner).find_map(|words| profile.banner(words));
+    let known_failure = |words: &String| profile.meaning(words).failure();
+    let marked_as_error = turn.failure.as_ref().and_then(|words| profile.banner(words));
+    let banner = marked_as_error.or_else(|| look.said_of_turn().find_map(known_failure));
     let has_content = turn.has_text || !turn.images.is_empty();
-    let has_end_mark = has_content && (turn.finished || (turn.settled && saw_streaming));
+    // A turn settles after an error too, so beside words that we do not know it takes the surer mark.
+    let has_settled = turn.settled && saw_streaming && unknown_banner(profile, look).is_none();
+    let has_end_mark = has_content && (turn.finished || has_settled);
     // A notice of a limit can come with the last good answer.
-    let notice = look.notices.iter().filter(|_| !has_content).find_map(|words| match profile.meaning(words) {
-        Meaning::Failure(failure) => Some(failure),
-        _ => None,
-    });
+    let notice = look.notices.iter().filter(|_| !has_content).find_map(known_failure);
     match banner.or(cut_off).or(notice) {
         _ if look.asks_user => {
             Shows::Failure(Code::NeedsHuman.because("The turn is waiting for your reply or approval in the chat."))
@@ -86,6 +88,12 @@ pub fn shows(profile: &Profile, look: &Look, saw_streaming: bool) -> Shows {
             }
         }
     }
+}
+
+/// A sentence that names a banner which came with our turn and means nothing to us. It is no failure.
+pub fn unknown_banner(profile: &Profile, look: &Look) -> Option<String> {
+    let words = look.said_of_turn().find(|words| matches!(profile.meaning(words), Meaning::Unknown))?;
+    Some(format!("The page also showed: \"{}\"", excerpt(words, 200)))
 }
 
 pub fn weigh(evidence: Evidence) -> Verdict {
@@ -156,6 +164,23 @@ mod tests {
                 assert_eq!(verdict(reading, Shows::Finished, is_quiet), expected);
             }
         }
+    }
+
+    #[test]
+    fn a_banner_fails_a_turn_only_if_it_is_known_and_came_with_it() {
+        use crate::turn::eyes::{Banner, BannerPlace::*, TurnLook};
+        let profile = Profile::load(crate::sites::SiteId::Chatgpt, "/none".as_ref()).unwrap();
+        let page = |words: &str, place, finished| {
+            let turn = Some(TurnLook { has_text: true, settled: true, finished, ..TurnLook::default() });
+            let look = Look { turn, banners: vec![Banner { words: words.into(), place }], ..Look::default() };
+            shows(&profile, &look, true)
+        };
+        for place in [InTurn, New, Standing] {
+            assert_eq!(page("New: try voice mode", place, true), Shows::Finished);
+        }
+        assert_eq!(page("Что-то пошло не так", InTurn, false), Shows::Turn);
+        assert_eq!(page("Something went wrong.", Standing, false), Shows::Finished);
+        assert!(matches!(page("出了点问题。", New, true), Shows::Failure(failure) if failure.code == Code::SiteError));
     }
 
     #[test]

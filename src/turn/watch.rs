@@ -137,7 +137,8 @@ impl Turn<'_> {
                 self.consult_stored(watch).await;
                 let failure;
                 (failure, self.fate) = self.why_nothing_came(page, watch.stored);
-                return self.last_word(failure);
+                let banner = verdict::unknown_banner(&self.site.profile, &self.eyes.look);
+                return self.last_word(banner.into_iter().fold(failure, Failure::and));
             }
             Verdict::Wait if !wire_is_still && !self.wire.is_recovering => watch.doubted_since = None,
             waiting @ (Verdict::Wait | Verdict::Doubt) => {

@@ -13,14 +13,15 @@ use tokio::time::Instant;
 
 /// A request that we do not know counts as part of the turn if it starts this soon after the press.
 const STARTED_BY_PRESS: Duration = Duration::from_secs(10);
+/// The site's telemetry is answered, or fails, sooner than this.
+const SLOW_WRITE: Duration = Duration::from_millis(500);
 const MOST_RECORDED_BYTES: usize = 16 << 20;
 
 pub struct Wire {
     pub decoder: Box<dyn Decoder>,
     pub is_recovering: bool,
-    pub entered_exactly: bool,
-    /// Some read was answered with HTTP 429.
-    pub saw_throttling: bool,
+    /// How often the site has answered a page that told it of a choice.
+    pub saved_choices: usize,
     pub pressed_at: Option<Instant>,
     /// Since the last press, the page made a request that could have carried the prompt.
     pub may_have_sent: bool,
@@ -41,10 +42,12 @@ pub struct Wire {
     last_document: Value,
 }
 
-/// The page's writing requests since files were put in its input.
+/// The requests of the uploads since files were put in the page's input.
 #[derive(Clone, Copy)]
 pub struct Uploads {
     pub open: usize,
+    /// Some other write is taking long enough to be a file on its way.
+    pub may_be_storing: bool,
     pub confirmed: usize,
     pub failed: bool,
     pub changed_at: Instant,
@@ -53,6 +56,10 @@ pub struct Uploads {
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Upload,
+    /// Any other write during an upload: the file going to its storage, or telemetry. Its failure says nothing.
+    BesideUpload {
+        since: Instant,
+    },
     Send,
     Stream,
     Document,
@@ -80,8 +87,7 @@ impl Wire {
             site: site.clone(),
             active_at: Instant::now(),
             is_recovering: false,
-            entered_exactly: true,
-            saw_throttling: false,
+            saved_choices: 0,
             pressed_at: None,
             may_have_sent: false,
             recognised_send: false,
@@ -108,7 +114,8 @@ impl Wire {
     }
 
     pub fn begin_uploads(&mut self) {
-        self.uploads = Some(Uploads { open: 0, confirmed: 0, failed: false, changed_at: Instant::now() });
+        self.uploads =
+            Some(Uploads { open: 0, may_be_storing: false, confirmed: 0, failed: false, changed_at: Instant::now() });
     }
 
     pub fn uploads(&self) -> Option<Uploads> {
@@ -117,7 +124,9 @@ impl Wire {
             |exchange: &&Exchange| exchange.status == 0 || self.site.profile.wire.uploaded.has(&exchange.path);
         let uploading = || self.exchanges.values().filter(|exchange| exchange.role == Role::Upload);
         let is_refused = uploading().any(|exchange| exchange.status >= 400);
+        let is_slow = |exchange: &Exchange| matches!(exchange.role, Role::BesideUpload { since } if exchange.status == 0 && since.elapsed() > SLOW_WRITE);
         self.uploads.map(|uploads| Uploads {
+            may_be_storing: self.exchanges.values().any(is_slow),
             open: uploading().filter(is_open).count(),
             failed: uploads.failed || is_refused,
             ..uploads
@@ -165,7 +174,7 @@ impl Wire {
             Traffic::Response { id, status, challenged, retry_after } => {
                 if let Some(exchange) = self.exchanges.get_mut(&id) {
                     (exchange.status, exchange.challenged, exchange.retry_after) = (status, challenged, retry_after);
-                    self.saw_throttling |= status == 429;
+                    self.saved_choices += usize::from(self.site.profile.wire.saves_choice.has(&exchange.path));
                     self.may_have_sent |= exchange.role == Role::Send;
                 }
                 self.data(&id, Vec::new());
@@ -173,11 +182,10 @@ impl Wire {
             Traffic::Data { id, bytes } => self.data(&id, bytes),
             Traffic::Closed { id, error } => self.close(&id, error),
             Traffic::FrameReceived(frame) if self.is_expecting => {
-                self.decoder.socket_frame(&frame);
                 // The socket serves the whole account, and other chats are not ours to keep.
-                if self.decoder.ids().chat.is_some_and(|chat| frame.contains(&chat)) || frame.contains("encoded_item") {
+                if let Some(ours) = self.decoder.socket_frame(&frame) {
                     self.active_at = Instant::now();
-                    self.record("socket", format!("{frame}\n").as_bytes());
+                    self.record("socket", format!("{ours}\n").as_bytes());
                 }
             }
             Traffic::FrameSent => self.may_have_sent = true,
@@ -199,10 +207,14 @@ impl Wire {
     fn role(&self, path: &str, writes: bool) -> Role {
         let wire = &self.site.profile.wire;
         let follows_press = self.pressed_at.is_some_and(|pressed| pressed.elapsed() < STARTED_BY_PRESS);
+        let writes_in_upload = writes && self.uploads.is_some();
         match () {
             _ if wire.streams.has(path) => Role::Stream,
             _ if wire.documents.has(path) && !writes => Role::Document,
-            _ if self.uploads.is_some() && writes && !wire.chatter.has(path) && !wire.send.has(path) => Role::Upload,
+            _ if writes_in_upload && (wire.uploading.has(path) || wire.uploaded.has(path)) => Role::Upload,
+            _ if writes_in_upload && !wire.chatter.has(path) && !wire.send.has(path) => {
+                Role::BesideUpload { since: Instant::now() }
+            }
             // Also when it cannot be held, as when a service worker makes it.
             _ if wire.send.has(path) && writes && self.pressed_at.is_some() => Role::Send,
             _ if wire.chatter.has(path) || !follows_press => Role::Other,
@@ -303,10 +315,14 @@ mod tests {
     use crate::sites::SiteId;
     use crate::sites::profile::Profile;
 
-    fn after_send(status: Option<u16>, error: &str) -> Wire {
+    fn chatgpt() -> Wire {
         let profile = Profile::load(SiteId::Chatgpt, "/none".as_ref()).unwrap().into();
         let base = "http://127.0.0.1".parse().unwrap();
-        let mut wire = Wire::new(&Site { id: SiteId::Chatgpt, base, profile, remembered: Default::default() });
+        Wire::new(&Site { id: SiteId::Chatgpt, base, profile, remembered: Default::default() })
+    }
+
+    fn after_send(status: Option<u16>, error: &str) -> Wire {
+        let mut wire = chatgpt();
         let id = || "1".to_owned();
         wire.note_press();
         wire.take(Traffic::Request { id: id(), path: "/backend-api/f/conversation".into(), writes: true });
@@ -326,6 +342,24 @@ mod tests {
         assert_eq!([500, 504].map(code), [Code::SiteError, Code::Unconfirmed]);
         assert_eq!(after_send(None, "net::ERR_CONNECTION_RESET").reading(), Reading::Cut);
         assert_eq!(after_send(Some(200), "net::ERR_HTTP2_PROTOCOL_ERROR").reading(), Reading::Cut);
+    }
+
+    #[test]
+    fn only_an_uploads_own_requests_can_fail_it() {
+        let fails = |path: &str| {
+            let mut wire = chatgpt();
+            wire.begin_uploads();
+            wire.take(Traffic::Request { id: "1".into(), path: path.into(), writes: true });
+            wire.take(Traffic::Closed { id: "1".into(), error: Some("net::ERR_BLOCKED_BY_CLIENT".into()) });
+            wire.uploads().unwrap().failed
+        };
+        let paths = [
+            "/backend-api/files",
+            "/backend-api/files/process_upload_stream",
+            "/v1/rgstr",
+            "/backend-api/files/library",
+        ];
+        assert_eq!(paths.map(fails), [true, true, false, false]);
     }
 
     #[test]

@@ -108,6 +108,7 @@ impl Use {
         match scope {
             Scope::Site => "site".into(),
             Scope::Images => "images".into(),
+            Scope::Extra => "that effort or tool".into(),
             Scope::Model => format!("model {}", self.model.name.as_deref().unwrap_or("default").to_lowercase()),
         }
     }

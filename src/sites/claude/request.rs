@@ -1,6 +1,7 @@
 //! The body of a send, on either transport.
 
 use super::proto::{Opaque, messages};
+use crate::sites::models::Effort;
 use crate::sites::{Outgoing, Request, TurnIds, filled, inflated, items, json_body};
 use prost::Message;
 use serde_json::Value;
@@ -17,35 +18,59 @@ messages! {
         1 => prompt_id: String as (string),
         2 => answer_id: String as (string),
         3 => text: String as (string),
+        7 => model: Option<ModelId> as (message, optional),
+        8 => update: Option<SettingsUpdate> as (message, optional),
         10 => is_temporary: bool as (bool),
         15 => inline_attachments: Vec<Opaque> as (message, repeated),
+    }
+    ModelId {
+        2 => name: String as (string),
+    }
+    SettingsUpdate {
+        1 => settings: Option<Settings> as (message, optional),
+    }
+    Settings {
+        1 => searches: Option<bool> as (bool, optional),
+        17 => effort: String as (string),
     }
 }
 
 pub fn read(path: &str, body: &[u8]) -> Request {
     if !path.contains("PerformAction") {
-        return Request::Send(classic(path, &json_body(body)));
+        return Request::Send(classic(path, &json_body(body)).into());
     }
     match inflated(body).and_then(|plain| Action::decode(&*plain).ok()) {
-        Some(action) => action.outgoing().map_or(Request::Other, Request::Send),
-        None => Request::Send(Outgoing::default()),
+        Some(action) => action.outgoing().map(Box::new).map_or(Request::Other, Request::Send),
+        None => Request::Send(Box::default()),
     }
 }
 
 fn classic(path: &str, body: &Value) -> Outgoing {
     let planned = &body["turn_message_uuids"];
     let text = body["prompt"].as_str().map(str::to_owned);
+    let new_chat = &body["create_conversation_params"];
+    let is_search = |tool: &Value| {
+        tool["name"] == "web_search" || tool["type"].as_str().is_some_and(|kind| kind.starts_with("web_search"))
+    };
+    let has_search = |tools: &Vec<Value>| tools.iter().any(is_search) || new_chat["enabled_web_search"] == true;
     Outgoing {
         ids: TurnIds {
             chat: path.rsplit('/').nth(1).map(str::to_owned),
             prompt: filled(&planned["human_message_uuid"]),
             answer: filled(&planned["assistant_message_uuid"]),
         },
-        temporary: body["create_conversation_params"]["is_temporary"].as_bool().or(body["is_temporary"].as_bool()),
+        temporary: new_chat["is_temporary"].as_bool().or(body["is_temporary"].as_bool()),
         attachments: text.as_ref().map(|_| items(&body["attachments"]).len() + items(&body["files"]).len()),
-        searches: None,
+        searches: body["tools"].as_array().map(has_search),
+        model: filled(&body["model"]).or_else(|| filled(&new_chat["model"])),
+        efforts: body["effort"].as_str().and_then(efforts),
         text,
+        ..Outgoing::default()
     }
+}
+
+fn efforts(token: &str) -> Option<Vec<Effort>> {
+    Effort::LEVELS.into_iter().find(|level| level.to_string() == token).map(|level| vec![level])
 }
 
 impl Action {
@@ -54,6 +79,8 @@ impl Action {
         let send = self.send?;
         let filled = |text: String| Some(text).filter(|text| !text.is_empty());
         let text = filled(send.text);
+        // Only a chat's first send names these.
+        let settings = send.update.and_then(|update| update.settings).unwrap_or_default();
         Some(Outgoing {
             ids: TurnIds {
                 chat: self.header.and_then(|header| filled(header.chat)),
@@ -63,8 +90,11 @@ impl Action {
             temporary: text.as_ref().map(|_| send.is_temporary),
             // Uploaded files travel in a field that we do not read.
             attachments: Some(send.inline_attachments.len()).filter(|count| *count > 0),
-            searches: None,
+            searches: settings.searches,
+            model: send.model.and_then(|model| filled(model.name)),
+            efforts: efforts(&settings.effort),
             text,
+            ..Outgoing::default()
         })
     }
 }

@@ -1,9 +1,11 @@
 // The editor and its buttons.
-/* global all, centre, first, isShown, label, until, within */
-/* exported findEditor, composerOf, editorText, findSend, unnamedStop, enterText, noteEntered, pressSend, pressStop, removeAttachment */
+/* global all, first, isInOtherMode, isShown, label, uncoveredCentre, until, within */
+/* exported findEditor, composerOf, editorText, findSend, unnamedStop, enterText, noteEntered, pressSend, pressStop */
 
 /** Typing costs about 10 ms a line. */
 const MOST_LINES_TO_TYPE = 12;
+/** A longer paste becomes an attachment. */
+const PASTED_PIECE = /[^]{1,8000}/gu;
 
 /** The usable buttons of the empty composer. Whatever else turns up there is Send or Stop. */
 let idleButtons = /** @type {Set<string> | null} */ (null);
@@ -75,7 +77,8 @@ function unnamedStop(selectors) {
 function editorText(node) {
   if (!(node instanceof HTMLElement)) return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : "";
   if (node.tagName === "BR") return node.nextSibling || node.parentElement?.tagName === "SPAN" ? "\n" : "";
-  if (node.contentEditable === "false") return "";
+  // A pill or an icon is no text, but the editor may have made one of an address.
+  if (node.contentEditable === "false") return node.textContent?.match(/^https?:\/\/\S+$/)?.[0] ?? "";
   const isLine = (/** @type {Node} */ child) => /^(P|DIV|PRE)$/.test(child.nodeName);
   return [...node.childNodes].map((child, at) => (at && isLine(child) ? "\n" : "") + editorText(child)).join("");
 }
@@ -86,7 +89,7 @@ function selectAll(editor) {
   getSelection()?.selectAllChildren(editor);
 }
 
-/** @type {Record<string, (editor: HTMLElement, text: string) => void | Promise<void>>} */
+/** @type {Record<string, (editor: HTMLElement, text: string, view: View) => void | Promise<void>>} */
 const WAYS_TO_ENTER = {
   typing(_editor, text) {
     if (text.split("\n", MOST_LINES_TO_TYPE + 1).length <= MOST_LINES_TO_TYPE) document.execCommand("insertText", false, text);
@@ -98,15 +101,22 @@ const WAYS_TO_ENTER = {
     }
     editor.replaceChildren(paragraphs);
   },
-  async literal(editor, text) {
+  paste(editor, text) {
+    for (const piece of text.match(PASTED_PIECE) ?? []) {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", piece);
+      editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    }
+  },
+  async literal(editor, text, { attributes }) {
     const span = document.createElement("span");
-    span.setAttribute("data-prompt-literal-paste", "");
+    if (attributes.literal_paste) span.setAttribute(attributes.literal_paste, "");
     span.textContent = text;
     const html = span.outerHTML.replaceAll("\n", "<br>");
     document.execCommand("insertHTML", false, html);
     await editorCaughtUp();
     // The editor takes a single line for typing and drops its span. Over the same text, the span is a change of its own.
-    if (!text.includes("\n") && !editor.querySelector("span")) {
+    if (attributes.literal_paste && !text.includes("\n") && !editor.querySelector(`span[${attributes.literal_paste}]`)) {
       editor.firstElementChild?.replaceChildren(span);
     }
   },
@@ -128,11 +138,13 @@ async function clear(editor) {
 }
 
 /**
- * Empties the editor, then tries each way in turn until it holds `text`.
- * @param {{ selectors: Selectors, ways: string[], text: string }} request
- * @returns {Promise<"exact" | "close" | "different">} "close" is a difference of white space alone.
+ * Empties the editor, then tries each way in turn until it holds `text`. It is left empty if none does.
+ * "respaced" differs in blank lines and at the ends of lines, and "damaged" in other white space or in backslashes.
+ * @param {View & { ways: string[], text: string }} request
+ * @returns {Promise<{ exact: number } | { respaced: number } | "damaged" | "different">} With the place of the way.
  */
-async function enterText({ selectors, ways, text }) {
+async function enterText(request) {
+  const { selectors, ways, text } = request;
   const editor = findEditor(selectors);
   if (!editor) return "different";
   const hadDraft = Boolean(editor.textContent);
@@ -142,47 +154,52 @@ async function enterText({ selectors, ways, text }) {
   sendName = "";
   const enter = async (/** @type {string} */ way) => {
     await clear(editor);
-    if (text) await WAYS_TO_ENTER[way](editor, text);
+    if (text) await WAYS_TO_ENTER[way](editor, text, request);
     await editorCaughtUp();
     enteredText = editorText(editor);
     return enteredText;
   };
-  const bare = (/** @type {string} */ words) => words.replace(/\s+/g, "");
-  for (const way of ways) {
+  const results = [];
+  for (const [at, way] of ways.entries()) {
     const held = await enter(way);
-    if (held === text) return "exact";
+    if (held === text) return { exact: at };
     // The later ways are the worse ones, so they get no chance to mend white space at the ends.
-    if (held.trim() === text.trim()) return "close";
+    if (held.trim() === text.trim()) return { respaced: at };
+    results.push(held);
   }
-  for (const way of ways) {
-    if (bare(await enter(way)) === bare(text)) return "close";
-  }
+  const lines = (/** @type {string} */ words) =>
+    words.trim().replaceAll("\u00a0", " ").split("\n").map((line) => line.trimEnd()).filter(Boolean).join("\n");
+  const at = results.findIndex((held) => lines(held) === lines(text));
+  if (at >= 0 && lines(await enter(ways[at])) === lines(text)) return { respaced: at };
   await clear(editor);
-  return "different";
+  const bare = (/** @type {string} */ words) => words.replace(/[\s\\]+/g, "");
+  return results.some((held) => bare(held) === bare(text)) ? "damaged" : "different";
 }
 
 /**
- * Presses Send if the editor still holds what was entered. With `byMouse` it only says where to click.
- * @param {{ selectors: Selectors, byMouse: boolean }} request
+ * Presses Send if the page is still as it was prepared. With `byMouse` it only says where to click, if it can.
+ * @param {View & { byMouse: boolean }} request
  */
-function pressSend({ selectors, byMouse }) {
-  const editor = findEditor(selectors);
-  const send = findSend(selectors);
-  if (!editor || !send || editorText(editor) !== enteredText) return { found: false };
+function pressSend(request) {
+  const editor = findEditor(request.selectors);
+  const send = findSend(request.selectors);
+  if (!editor || !send || editorText(editor) !== enteredText || isInOtherMode(request)) return { found: false };
   sendName = buttonName(send);
-  if (byMouse) return { found: true, point: centre(send) };
-  send.click();
-  return { found: true };
+  const point = request.byMouse ? uncoveredCentre(send) : null;
+  if (!point) send.click();
+  return { found: true, point };
 }
 
 /**
- * Accepts what the editor holds now, since choosing a tool can add a space to it.
+ * Accepts what choosing a tool has added around the prompt, and gives the labels of the editor's pills.
  * @param {{ selectors: Selectors }} request
  */
 function noteEntered({ selectors }) {
   const editor = findEditor(selectors);
-  if (editor && editorText(editor).trim() === enteredText.trim()) enteredText = editorText(editor);
-  return true;
+  if (!editor) return [];
+  if (editorText(editor).includes(enteredText.trim())) enteredText = editorText(editor);
+  const pills = all([...selectors.search_pill, "[contenteditable=false]"], [editor]);
+  return pills.map((pill) => (pill.textContent ?? "").replace(/^\s*@/, "").trim().toWellFormed()).filter(Boolean);
 }
 
 /** @param {{ selectors: Selectors }} request */
@@ -190,14 +207,4 @@ async function pressStop({ selectors }) {
   const stop = await until(() => all(selectors.stop).at(-1) ?? unnamedStop(selectors), 2000);
   stop?.click();
   return Boolean(stop && (await until(() => !stop.isConnected || !isShown(stop) || !all(selectors.stop).length, 2000)));
-}
-
-/** @param {{ selectors: Selectors }} request */
-function removeAttachment({ selectors }) {
-  const editor = findEditor(selectors);
-  const list = selectors.remove_attachment.find((selector) => editor && composerOf(editor).querySelector(selector));
-  // Such a button may show only under the pointer.
-  const button = /** @type {HTMLElement | undefined} */ (editor && list && [...composerOf(editor).querySelectorAll(list)].at(-1));
-  button?.click();
-  return Boolean(button);
 }

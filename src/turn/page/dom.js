@@ -1,7 +1,15 @@
 // Finding things on the page. All the page scripts share one scope, in a world that the site cannot see.
-/* exported isShown, all, first, outermost, within, words, label, centre, until */
+/* exported isShown, all, first, outermost, within, words, label, isNamed, centre, uncoveredCentre, until */
 
 /** @typedef {Record<string, string[]>} Selectors Selectors by role, most exact first. */
+/**
+ * @typedef {object} View What the profile tells the page scripts.
+ * @property {Selectors} selectors
+ * @property {string[]} drop
+ * @property {{ wanted: string, unwanted: string }} modes
+ * @property {{ literal_paste: string | null, turn_keys: string[], model_id: string | null, effort_id: string[] | null }} attributes
+ * @property {Earlier | null} earlier
+ */
 
 /**
  * The sites keep earlier pages and dismissed dialogs in the document.
@@ -67,6 +75,15 @@ function label(control) {
 }
 
 /**
+ * Whether all of `text` is one of the names in a profile's pattern.
+ * @param {string} text
+ * @param {string} pattern
+ */
+function isNamed(text, pattern) {
+  return new RegExp(`^(${pattern})$`, "iu").test(text);
+}
+
+/**
  * Where to click an element.
  * @param {Element} element
  */
@@ -74,6 +91,15 @@ function centre(element) {
   element.scrollIntoView({ block: "nearest", behavior: "instant" });
   const box = element.getBoundingClientRect();
   return [box.x + box.width / 2, box.y + box.height / 2];
+}
+
+/**
+ * Null if a click there would land on something else, which could be any button of a dialog.
+ * @param {Element} element
+ */
+function uncoveredCentre(element) {
+  const [x, y] = centre(element);
+  return element.contains(document.elementFromPoint(x, y)) ? [x, y] : null;
 }
 
 /**

@@ -1,38 +1,45 @@
 // What the page shows of the app and of our turn. It reports; the verdict is not made here.
-/* global all, composerOf, findEditor, findSend, first, isShown, label, outermost, unnamedStop, until, within, words */
-/* exported markEarlierTurns, nextLook, turnHtml, leaveOtherMode, dismissDialog, forgetTab */
+/* global all, findDialog, findEditor, findSend, first, isInOtherMode, isShown, label, modeSwitch, outermost */
+/* global removeButtons, unnamedStop, until, within, words */
+/* exported markEarlierTurns, nextLook, turnHtml, forgetTab */
 
 /**
  * @typedef {{ count: number, last: string }} Tally
  * @typedef {{ prompts: Tally, turns: Tally }} Earlier What the chat held before our prompt.
- * @typedef {{ selectors: Selectors, drop: string[], modes: { wanted: string, unwanted: string }, earlier: Earlier | null }} View
  */
 
+/** What each banner said before our prompt. */
+let earlierBanners = /** @type {Map<Element, string>} */ (new Map());
 let changes = 0;
 new MutationObserver(() => changes++).observe(document, { subtree: true, childList: true, characterData: true });
 
-/** @param {HTMLElement[]} elements */
-function tally(elements) {
+/**
+ * @param {HTMLElement[]} elements
+ * @param {string[]} keys The attributes that can hold a turn's id.
+ */
+function tally(elements, keys) {
   const last = elements.at(-1);
-  const holder = last?.closest("[data-turn-key], [data-message-id]");
-  const key = holder?.getAttribute("data-turn-key") ?? holder?.getAttribute("data-message-id");
+  const holder = keys.length ? last?.closest(keys.map((name) => `[${name}]`).join(",")) : null;
+  const key = keys.map((name) => holder?.getAttribute(name)).find(Boolean);
   return { count: elements.length, last: key ?? (last?.textContent ?? "").slice(0, 200).toWellFormed() };
 }
 
 /** @param {View} view */
-function markEarlierTurns({ selectors }) {
-  return { prompts: tally(outermost(all(selectors.prompt))), turns: tally(outermost(all(selectors.turn))) };
+function markEarlierTurns({ selectors, attributes }) {
+  earlierBanners = new Map(all(selectors.banner).map((banner) => [banner, words(banner)]));
+  const tallyOf = (/** @type {string} */ role) => tally(outermost(all(selectors[role])), attributes.turn_keys);
+  return { prompts: tallyOf("prompt"), turns: tallyOf("turn") };
 }
 
 /**
  * Our prompt and the nodes that answer it. Lists are virtualised, so a count alone proves nothing.
  * @param {View} view
  */
-function ourTurn({ selectors, earlier }) {
+function ourTurn({ selectors, attributes, earlier }) {
   const prompts = outermost(all(selectors.prompt));
   const turns = outermost(all(selectors.turn));
   const endsInNew = (/** @type {HTMLElement[]} */ now, /** @type {Tally | undefined} */ before) =>
-    !before || now.length > before.count || (now.length > 0 && tally(now).last !== before.last);
+    !before || now.length > before.count || (now.length > 0 && tally(now, attributes.turn_keys).last !== before.last);
   const prompt = prompts.at(-1);
   if (!prompt) return { prompt, nodes: endsInNew(turns, earlier?.turns) ? turns.slice(-1) : [] };
   if (!endsInNew(prompts, earlier?.prompts)) return { prompt: undefined, nodes: [] };
@@ -79,9 +86,9 @@ function describeTurn(view, nodes) {
   const bodies = first(selectors.body, nodes).filter((body) => !within(body, notAnswer));
   const isAside = (/** @type {Element} */ element) => !within(element, [...selectors.body, ...notAnswer]);
   const failure = all(selectors.turn_failure, nodes).find((element) => !bodies.some((body) => body.contains(element)));
-  const isNamed = (/** @type {Element} */ image) => within(image, selectors.image.slice(0, -1));
+  const isListed = (/** @type {Element} */ image) => within(image, selectors.image.slice(0, -1));
   const images = /** @type {HTMLImageElement[]} */ (first(selectors.image, nodes)).filter(
-    (image) => !within(image, notAnswer) && (isNamed(image) || isPicture(image)),
+    (image) => !within(image, notAnswer) && (isListed(image) || isPicture(image)),
   );
   const finished = has("finished") || choicePanels(view, nodes).length > 0;
   // Buttons with words where the action bar should be.
@@ -100,46 +107,18 @@ function describeTurn(view, nodes) {
 }
 
 /**
- * The way back to chat, if the page is in its other mode.
+ * Leaves out those of other turns.
  * @param {View} view
+ * @param {HTMLElement[]} banners
+ * @param {HTMLElement[]} nodes
  */
-function wayToChat({ selectors, modes }) {
-  const options = all(selectors.mode_option);
-  const named = (/** @type {string} */ name) =>
-    options.find((option) => [words(option), ...[...option.attributes].map((a) => a.value)].some((v) => v.toLowerCase() === name));
-  const isOn = (/** @type {Element} */ option) =>
-    option.matches("[aria-checked=true], [aria-selected=true], [aria-pressed=true], [data-state=on], [data-state=active]");
-  const [wanted, unwanted] = [named(modes.wanted), named(modes.unwanted)];
-  const pair = (wanted ?? unwanted ?? options[0])?.parentElement;
-  const siblings = options.filter((option) => option.parentElement === pair);
-  if (wanted) return !isOn(wanted) && [...siblings, unwanted ?? wanted].some(isOn) ? wanted : undefined;
-  const isAway = unwanted ? isOn(unwanted) : new URLSearchParams(location.search).get("surface") === modes.unwanted;
-  return isAway ? siblings.find((option) => !isOn(option)) : undefined;
-}
-
-/** @param {View} view */
-function leaveOtherMode(view) {
-  wayToChat(view)?.click();
-  return true;
-}
-
-/** @param {Selectors} selectors */
-function findDialog(selectors) {
-  const editor = findEditor(selectors) ?? null;
-  return all([...selectors.throttle_dialog, ...selectors.dialog]).find((dialog) => !dialog.contains(editor) && words(dialog));
-}
-
-/**
- * Only a throttle notice has its own button pressed. Another dialog's might buy or agree to something.
- * @param {{ selectors: Selectors, isThrottle: boolean }} request
- */
-async function dismissDialog({ selectors, isThrottle }) {
-  const dialog = findDialog(selectors);
-  if (!dialog) return true;
-  const button = all(selectors.close_dialog, [dialog])[0] ?? (isThrottle ? all(["button"], [dialog]).at(-1) : undefined);
-  if (button) button.click();
-  else dialog.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", code: "Escape", bubbles: true }));
-  return Boolean(await until(() => findDialog(selectors) !== dialog, 1000));
+function describeBanners({ selectors }, banners, nodes) {
+  return banners.filter(words).flatMap((banner) => {
+    const said = words(banner);
+    if (nodes.some((node) => node.contains(banner))) return [{ words: said, place: "in_turn" }];
+    if (within(banner, selectors.turn)) return [];
+    return [{ words: said, place: earlierBanners.get(banner) === said ? "standing" : "new" }];
+  });
 }
 
 /** @param {View} view */
@@ -156,20 +135,21 @@ function look(view) {
     url: location.href,
     status: load?.responseStatus ?? 0,
     editor: Boolean(editor),
-    blocked: Boolean(editor?.closest("[inert]")),
+    blocked: Boolean(editor && (editor.closest("[inert]") || dialog?.matches(":modal"))),
     hasDraft: Boolean(editor?.textContent?.trim()),
-    attachments: editor ? Math.max(0, ...selectors.remove_attachment.map((s) => composerOf(editor).querySelectorAll(s).length)) : 0,
+    attachments: removeButtons(selectors).length,
     canSend: Boolean(findSend(selectors)),
     stop: all(selectors.stop).length > 0,
     unnamedStop: Boolean(unnamedStop(selectors)),
-    otherMode: Boolean(wayToChat(view)),
+    hasModeSwitch: Boolean(modeSwitch(view)),
+    otherMode: isInOtherMode(view),
     signedIn: all(selectors.signed_in).length > 0,
     signedOut: outsideChat("signed_out").length > 0,
     humanCheck: editor ? outsideChat("human_check").length > 0 : hasCheck || /^(Just a moment|Attention Required)/.test(document.title),
     dialog: dialog ? words(dialog) : null,
-    throttled: all(selectors.throttle_dialog).length > 0,
+    throttled: Boolean(dialog && within(dialog, selectors.throttle_dialog)),
     notices: outsideChat("notice").map(words).filter(Boolean),
-    banner: outsideChat("banner").map(words).findLast(Boolean) ?? null,
+    banners: describeBanners(view, outsideChat("banner"), nodes),
     asksUser: all(selectors.asks_user).length > 0,
     prompt: prompt ? (prompt.textContent ?? "").slice(0, 400).toWellFormed() : null,
     turn: nodes.length ? describeTurn(view, nodes) : null,

@@ -1,11 +1,19 @@
-// The composer's menus and uploads. Presses are made from outside, because these controls ignore scripted ones.
-/* global all, centre, composerOf, findEditor, first, isShown, until, words */
-/* exported openerPoint, readMenu, itemPoint, focusSlider, fileInput, hasFileInput, attachedFiles */
+// The composer's menus. Presses are made from outside, because these controls ignore scripted ones.
+/* global all, centre, composerOf, findDialog, findEditor, first, isShown, uncoveredCentre, until, within, words */
+/* exported menuItems, openMenus, findSlider, openerPoint, readMenu, itemPoint, focusSlider */
+
+const ROW_ROLES = "[role=menuitemradio], [role=menuitemcheckbox], [role=menuitem], [role=option]";
+const MOST_FRAMES_TO_SETTLE = 90;
+/** How surely something that has appeared is the menu. */
+const SURE = { loose: 0, floats: 1, boxed: 2, named: 3 };
 
 /** What `readMenu` last listed, so that an item can be named by its place. */
 let menuItems = /** @type {HTMLElement[]} */ ([]);
-/** The buttons that were there before a menu opened. Some menus' items are plain buttons. */
-let standingButtons = new Set(/** @type {HTMLElement[]} */ ([]));
+/**
+ * The last press on a menu's button. Until there is one, no menu is open.
+ * @type {{ button: HTMLElement, point: number[], standing: Set<Element>, surest: number, wasExpanded: boolean } | null}
+ */
+let opening = null;
 
 /**
  * Where to press to open the picker or the tools menu, which can mount seconds late.
@@ -20,8 +28,56 @@ async function openerPoint({ selectors, role, mostMs }) {
     return named ?? unnamed?.find((button) => /\p{L}/u.test(words(button)) === (role === "picker"));
   };
   const button = await until(find, mostMs);
-  standingButtons = new Set(all(["button"]));
-  return button && centre(button);
+  if (!button) return "missing";
+  const clear = await stillPoint(button);
+  const dialog = clear ? undefined : findDialog(selectors);
+  if (dialog) return { covered: words(dialog) };
+  const point = clear ?? centre(button);
+  // What else covers a button is the backdrop of a menu, unless it can be pressed itself.
+  if (!clear && document.elementFromPoint(point[0], point[1])?.closest("button, a[href]")) return "missing";
+  const standing = new Set([...shownMenus(selectors), ...all(selectors.plain_row)]);
+  opening = { button, point, standing, surest: SURE.loose, wasExpanded: false };
+  return { at: point };
+}
+
+/** @param {Selectors} selectors */
+function shownMenus(selectors) {
+  return all(selectors.menu).filter((menu) => !menu.matches("[data-state=closed], [data-closed]") && !within(menu, selectors.sidebar));
+}
+
+/**
+ * The menu and its submenus. One of plain buttons must be told from whatever else has mounted since the press.
+ * @param {Selectors} selectors
+ * @returns {HTMLElement[]}
+ */
+function openMenus(selectors) {
+  if (!opening) return [];
+  const { button, point, standing } = opening;
+  const menus = shownMenus(selectors).filter((menu) => !standing.has(menu));
+  if (menus.length) {
+    opening.surest = SURE.named;
+    return menus;
+  }
+  const expanded = button.getAttribute("aria-expanded");
+  opening.wasExpanded ||= expanded === "true";
+  if (opening.wasExpanded && expanded === "false") return [];
+  const controlled = document.getElementById(button.getAttribute("aria-controls") ?? "");
+  const candidates = all(selectors.plain_row).flatMap((row) => {
+    const isControlled = controlled?.contains(row);
+    if (standing.has(row) || !words(row) || (!isControlled && within(row, [...selectors.sidebar, ...selectors.dialog]))) return [];
+    let [box, floats] = [row, false];
+    while (box.parentElement && !box.parentElement.contains(button) && ![...standing].some((old) => box.parentElement?.contains(old))) {
+      box = box.parentElement;
+      floats ||= /fixed|absolute/.test(getComputedStyle(box).position);
+    }
+    const sure = isControlled ? SURE.named : within(row, selectors.menu_box) ? SURE.boxed : floats ? SURE.floats : SURE.loose;
+    const { x, y, height } = row.getBoundingClientRect();
+    return [{ box: box === row ? (row.parentElement ?? row) : box, sure, distance: Math.hypot(x - point[0], y + height / 2 - point[1]) }];
+  });
+  const [best] = candidates.sort((a, b) => b.sure - a.sure || a.distance - b.distance);
+  if (!best || best.sure < opening.surest) return [];
+  opening.surest = best.sure;
+  return [best.box];
 }
 
 /**
@@ -31,8 +87,8 @@ async function openerPoint({ selectors, role, mostMs }) {
 function firstLine(row) {
   const texts = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) {
-    const text = (texts.currentNode.nodeValue ?? "").trim();
-    if (/[\p{L}\p{N}]/u.test(text)) return text;
+    const text = /** @type {Text} */ (texts.currentNode).wholeText.replace(/[\p{Co}\s]+/gu, " ").trim();
+    if (/[\p{L}\p{N}]/u.test(text)) return text.toWellFormed();
   }
   return "";
 }
@@ -41,61 +97,79 @@ function firstLine(row) {
 function findSlider(selectors) {
   const container = first(selectors.effort_slider).at(-1);
   const input = container?.querySelector("[role=slider]");
-  return container && input ? { container, input } : undefined;
+  return container && input ? { container, input, stops: [...container.querySelectorAll("[data-selected]")] } : undefined;
 }
 
 /** @param {Selectors} selectors */
-function describeMenu(selectors) {
-  const menus = all(selectors.menu).filter((menu) => menu.getAttribute("data-state") !== "closed");
-  const roles = "[role=menuitemradio], [role=menuitemcheckbox], [role=menuitem], [role=option]";
-  const plain = all(["button"]).filter((button) => !standingButtons.has(button) && !button.closest(roles) && words(button));
-  const inMenus = menus.flatMap((menu) => /** @type {HTMLElement[]} */ ([...menu.querySelectorAll(roles)]));
-  menuItems = [...new Set([...inMenus, ...plain])];
+function describeSlider(selectors) {
   const slider = findSlider(selectors);
-  const number = (/** @type {string} */ name) => Number(slider?.input.getAttribute(`aria-value${name}`));
-  const stops = [...(slider?.container.querySelectorAll("[data-selected]") ?? [])];
+  if (!slider) return undefined;
+  const number = (/** @type {string} */ name) => Number(slider.input.getAttribute(`aria-value${name}`));
   return {
-    open: menus.length > 0 || plain.length > 0,
-    items: menuItems.map((item) => ({
+    now: number("now") - number("min"),
+    locked: Array.from({ length: number("max") - number("min") + 1 }, (_, at) => slider.stops[at]?.getAttribute("data-locked") === "true"),
+    disabled: slider.input.closest("[aria-disabled=true]") !== null,
+  };
+}
+
+/** @param {View} view */
+function describeMenu({ selectors, attributes }) {
+  const menus = openMenus(selectors);
+  const withRoles = menus.flatMap((menu) => /** @type {HTMLElement[]} */ ([...menu.querySelectorAll(ROW_ROLES)]));
+  const plain = all(selectors.plain_row, menus).filter((row) => !opening?.standing.has(row) && !row.closest(ROW_ROLES) && words(row));
+  menuItems = [...new Set([...withRoles, ...plain])];
+  const groups = menuItems.map((item) => item.closest("[role=group], [role=radiogroup], [role=menu], [role=listbox]"));
+  const [effortAttribute, effortPrefix] = attributes.effort_id ?? [];
+  return {
+    open: menus.length > 0,
+    items: menuItems.map((item, at) => ({
       label: firstLine(item),
-      id: item.getAttribute("data-model-id"),
+      id: attributes.model_id && item.getAttribute(attributes.model_id),
       checked: item.hasAttribute("aria-checked") ? item.getAttribute("aria-checked") === "true" : null,
-      locked: item.matches("[aria-disabled=true], [data-locked=true], :has(button, a[href])"),
+      isRadio: item.matches("[aria-checked]:not([role=menuitemcheckbox], [role=checkbox], [role=switch])"),
+      group: groups.indexOf(groups[at]),
+      inSubmenu: menus.slice(1).some((menu) => menu.contains(item)),
+      locked: item.matches(":disabled, [aria-disabled=true], [data-locked=true], :has(button:not([role=switch]), a[href])"),
       reachable: isShown(item) && !item.closest("[inert]"),
-      opens:  item.matches(selectors.submenu.join(",")),
-      effort: item.getAttribute("data-testid")?.match(/^effort-option-(.+)/)?.[1] ?? null,
+      opens: selectors.submenu.some((selector) => item.matches(selector)),
+      effort: item.getAttribute(effortAttribute)?.split(effortPrefix)[1] ?? null,
+      isSearch: all(selectors.search_item, [item]).length > 0,
     })),
-    slider: slider && {
-      now: number("now") - number("min"),
-      locked: Array.from({ length: number("max") - number("min") + 1 }, (_, at) => stops[at]?.getAttribute("data-locked") === "true"),
-    },
-    hasToolPill: all(selectors.search_pill).length > 0,
+    slider: menus.length ? describeSlider(selectors) : undefined,
+    hasToolPill: all(selectors.search_pill).some((pill) => findEditor(selectors)?.contains(pill)),
   };
 }
 
 /**
  * The open menus, as soon as they differ from `known` or after `mostMs`.
- * @param {{ selectors: Selectors, known: string, mostMs: number }} request
+ * @param {View & { known: string, mostMs: number }} request
  */
-async function readMenu({ selectors, known, mostMs }) {
+async function readMenu(request) {
   let seen = "";
-  await until(() => (seen = JSON.stringify(describeMenu(selectors))) !== known, mostMs);
+  await until(() => (seen = JSON.stringify(describeMenu(request))) !== request.known, request.mostMs);
   return seen;
 }
 
 /**
- * Where to press an item, once its menu has stopped moving and nothing covers it.
- * @param {{ place: number }} request
+ * Where to press a control, once it has stopped moving and nothing covers it.
+ * @param {HTMLElement | undefined} control
  */
-async function itemPoint({ place }) {
-  const item = menuItems[place];
-  for (let frames = 0, last = ""; item?.isConnected && frames < 90; frames++) {
-    const [x, y] = centre(item);
-    if (last === `${x} ${y}` && item.contains(document.elementFromPoint(x, y))) return [x, y];
-    last = `${x} ${y}`;
+async function stillPoint(control) {
+  for (let frames = 0, last = ""; control?.isConnected && frames < MOST_FRAMES_TO_SETTLE; frames++) {
+    const point = uncoveredCentre(control);
+    if (point && last === String(point)) return point;
+    last = String(point);
     await new Promise((resolve) => requestAnimationFrame(resolve));
   }
   return null;
+}
+
+/** @param {{ selectors: Selectors, place: number }} request */
+function itemPoint({ selectors, place }) {
+  // When this menu closes, nothing that mounted beside it takes its place.
+  const menus = openMenus(selectors);
+  for (const row of all(selectors.plain_row)) if (!menus.some((menu) => menu.contains(row))) opening?.standing.add(row);
+  return stillPoint(menuItems[place]);
 }
 
 /** @param {{ selectors: Selectors }} request */
@@ -104,33 +178,4 @@ function focusSlider({ selectors }) {
   const control = /** @type {HTMLElement | undefined} */ (slider?.input.closest("[role=menuitem]") ?? slider?.input);
   control?.focus();
   return Boolean(control);
-}
-
-/**
- * The inputs that name types take only those.
- * @param {{ selectors: Selectors }} request
- */
-function fileInput({ selectors }) {
-  const editor = findEditor(selectors);
-  const scopes = editor ? [composerOf(editor), document] : [];
-  return scopes.flatMap((scope) => selectors.file_input.map((selector) => scope.querySelector(selector))).find(Boolean) ?? null;
-}
-
-/** @param {{ selectors: Selectors }} request */
-function hasFileInput(request) {
-  return fileInput(request) !== null;
-}
-
-/**
- * How many of the files the composer names, and whether it shows an upload under way.
- * @param {{ selectors: Selectors, stems: string[] }} request
- */
-function attachedFiles({ selectors, stems }) {
-  const editor = findEditor(selectors);
-  const composer = editor ? composerOf(editor) : document.createElement("div");
-  const labels = [...composer.querySelectorAll("[aria-label], [alt], [title]")].flatMap((element) =>
-    ["aria-label", "alt", "title"].map((name) => element.getAttribute(name)),
-  );
-  const shown = (composer.textContent ?? "").replace(editor?.textContent ?? "", "") + labels.join("\n");
-  return { named: stems.filter((stem) => shown.includes(stem)).length, busy: all(selectors.upload_progress, [composer]).length > 0 };
 }
