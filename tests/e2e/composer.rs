@@ -76,6 +76,7 @@ async fn a_pill_and_the_editors_own_links_are_not_other_words() {
     let client = app.client().await;
     let (prompt, linked) =
         ("😀 Is https://a.example/b_c up?", "😀 Is [https://a.example/b_c](https://a.example/b_c) up?");
+    app.site.script("a.example", Reply::text("Yes.{{cite:0}}").citing("Status", "https://a.example/status"));
     let forms = [
         (Pill::After, false, format!("{linked}@网页搜索")),
         (Pill::After, true, format!("{linked}@网页搜索")),
@@ -89,6 +90,9 @@ async fn a_pill_and_the_editors_own_links_are_not_other_words() {
         let chat = Chat::with(&app, &client, json!({ "prompt": prompt, "use_websearch": true })).await;
         assert_eq!((chat.warnings.clone(), chat.sent().prompt), ("[]".into(), expected));
     }
+    change(&app, |setup| (setup.bare_plus_menu, setup.language) = (true, Language::English));
+    assert!(Chat::with(&app, &client, json!({ "prompt": "bare", "use_websearch": true })).await.sent().web_search);
+    assert_eq!(app.site.received().stray_presses, [""; 0]);
     change(&app, |setup| setup.tampers = true);
     let tampered = Chat::with(&app, &client, json!({ "prompt": prompt, "use_websearch": true })).await;
     assert_has(tampered.dropped("not_sent"), "other words");
@@ -104,10 +108,14 @@ on!([shell Shell, merged ClaudeMerged] async fn code_that_the_editor_would_damag
     assert_has(&send.prompt, "attached prompt.txt");
     assert!(send.uploads.len() == 2 && send.uploads.iter().any(|file| file.content == CODE.as_bytes()), "{send:?}");
 
+    change(&app, |setup| (setup.mangles, setup.unknown_wire) = (Mangles::InEditor, true));
+    let unseen = Chat::with(&app, &client, json!({ "prompt": CODE })).await.sent();
+    assert_eq!(unseen.uploads[0].content, CODE.as_bytes());
+
     if front == Front::Shell {
         let long = CODE.repeat(300);
         for (mangles, renamed) in [(Mangles::AllButPastes, false), (Mangles::Nothing, true)] {
-            change(&app, |setup| (setup.mangles, setup.renamed) = (mangles, renamed));
+            change(&app, |setup| (setup.mangles, setup.renamed, setup.unknown_wire) = (mangles, renamed, false));
             let send = Chat::with(&app, &client, json!({ "prompt": long })).await.sent();
             assert!(send.prompt == long && send.attachments.is_empty(), "{mangles:?}: {:?}", send.attachments);
         }
@@ -150,17 +158,20 @@ on!([shell Shell, claude_classic ClaudeClassic] async fn an_unknown_dialog_is_no
 });
 
 #[tokio::test]
-async fn translated_errors_and_throttles_are_told_and_never_sent_again() {
+async fn throttles_errors_and_a_disabled_send_are_told_in_any_language() {
     let app = App::on(Front::Shell).await.set("GPT_TOOLS_THROTTLE_MS", 1);
     let client = app.client().await;
-    for (count, language) in Language::ALL.into_iter().enumerate().skip(1) {
+    for language in Language::ALL.into_iter().skip(1) {
         change(&app, |setup| (setup.language, setup.throttle_dialog, setup.unknown_wire) = (language, true, true));
-        let name = format!("{language:?}");
-        let failed =
-            app.get(&client, &name, Reply::text("Half of it, and the rest.").ending(Ending::StreamError)).await;
-        assert_has(assert_fails(failed, "incomplete"), "The site said");
-        assert_eq!((app.count(&name), app.site.received().dialogs_dismissed), (1, count));
+        let (name, dismissed) = (format!("{language:?}"), app.site.received().dialogs_dismissed);
+        let refused = app.get(&client, &name, Reply::text("Some words.").ending(Ending::Refused)).await;
+        assert_has(assert_fails(refused, "refused"), "The site said");
+        assert!(app.count(&name) == 1 && app.site.received().dialogs_dismissed > dismissed);
     }
+    let tooltip = "上限に達しました。3時間後にもう一度お試しください。";
+    change(&app, |setup| (setup.throttle_dialog, setup.disabled_send) = (false, Some(tooltip.into())));
+    let limited = Chat::with(&app, &client, json!({ "prompt": "limited" })).await.dropped("rate_limited");
+    assert!(limited.contains(tooltip) && limited.contains("retry_at"), "{limited}");
 }
 
 #[tokio::test]

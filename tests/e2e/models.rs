@@ -62,6 +62,9 @@ async fn the_persons_own_effort_reaches_no_call_and_older_models_are_found() {
     };
     assert_eq!(sent(json!({ "prompt": "a", "model": "chatgpt:5.1" })).await, "gpt-5-1 ");
     assert_eq!(sent(json!({ "prompt": "b", "reasoning_effort": "high" })).await, "gpt-6-thinking extended");
+    let private = json!({ "prompt": "private", "reasoning_effort": "medium", "temporary_chat": true });
+    let private = Chat::with(&app, &client, private).await.sent();
+    assert!(private.temporary && private.effort == "standard", "{private:?}");
     change(&app, |setup| (setup.older_models, setup.language) = (OlderModels::PlainRow, Language::Japanese));
     assert_eq!(
         sent(json!({ "prompt": "c", "model": "chatgpt:5.1", "reasoning_effort": "max" })).await,
@@ -85,6 +88,42 @@ async fn an_effort_at_its_limit_says_when_it_comes_back() {
     let midnight = jiff::tz::TimeZone::system().to_timestamp(day.into()).unwrap();
     assert_has(limited.dropped("rate_limited"), &format!("retry_at: {midnight}"));
     assert_eq!(app.site.received().upgrade_clicks, 0);
+    Chat::with(&app, &client, json!({ "prompt": "The lowest still answers." })).await.sent();
+}
+
+on!(all: async fn the_persons_own_choice_comes_back_by_itself(front) {
+    let own = if front.is_claude() { "claude-haiku-5-5" } else { "gpt-5-1" };
+    let (work_mode, effort) = (front == Front::Shell, Some(Effort::High));
+    let setup = Setup { model: Some(own.into()), effort, save_ms: 300, work_mode, mode_sticks: true, ..Setup::default() };
+    let app = App::with(front, setup).await;
+    let client = app.client().await;
+    let is_as = async |own: &Account| app.site.account() == *own && app.site.setup().work_mode == work_mode;
+    let all = || json!({ "prompt": "a", "model": other_model(front).0, "reasoning_effort": "xhigh", "use_websearch": true });
+
+    let own = app.site.account();
+    let first = client.call("chat", all()).await;
+    eventually("the account took ours", async || app.site.account().model == other_model(front).1).await;
+    eventually("the person's came back", async || is_as(&own).await).await;
+
+    // The person chooses anew, a follow-up changes that, and its owner dies before it can put anything back.
+    eventually("that was confirmed", async || !is_disturbed(&app)).await;
+    app.site.set_up(|setup| (setup.model, setup.effort) = (Some(front.default_model().into()), Some(Effort::Low)));
+    let own = app.site.account();
+    let more = json!({ "prompt": "b", "continuation_id": first.id(), "reasoning_effort": "medium", "async": true });
+    client.call("chat", more).await.ok();
+    eventually("the account took ours", async || app.site.account().effort == Effort::Medium).await;
+    kill(app.owner().unwrap());
+    app.client().await.call("check_status", json!({})).await;
+    eventually("the person's came back", async || is_as(&own).await).await;
+    assert!(app.site.received().sends.iter().all(|send| !send.work_mode));
+});
+
+/// Whether the owner still means to put something back.
+fn is_disturbed(app: &App) -> bool {
+    let journal = rusqlite::Connection::open(app.home.join("journal.db")).unwrap();
+    let query = "SELECT note FROM notes WHERE name = ?1";
+    let note: String = journal.query_row(query, [format!("choices {}", app.provider())], |row| row.get(0)).unwrap();
+    serde_json::from_str::<gpt_tools::turn::Remembered>(&note).unwrap().is_disturbed()
 }
 
 #[tokio::test]

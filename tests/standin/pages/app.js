@@ -7,7 +7,7 @@
 
 import { Choice } from "./choice.js";
 import { config, setup } from "./config.js";
-import { consentDialog, readHistory } from "./distractions.js";
+import { consentDialog, explainDisabledSend, readHistory } from "./distractions.js";
 import { actOf, attribute, build, draw, escape, textButton } from "./dom.js";
 import { Editor } from "./editor.js";
 import { loadMathsFor } from "./markdown.js";
@@ -64,6 +64,7 @@ export class App {
     if (setup.ignores_temporary && !this.chatId) history.replaceState(null, "", location.pathname);
     if (!this.hasModeSwitch) setTimeout(() => this.change({ hasModeSwitch: true }), setup.mode_switch_ms);
     if (setup.consent_dialog) this.askForConsent();
+    if (setup.disabled_send) explainDisabledSend();
     readHistory();
     if (setup.throttle_dialog) this.showThrottleDialog();
     this.drawComposer();
@@ -76,10 +77,16 @@ export class App {
     else if (action === "stop") this.wire.stop(this.turns.at(-1));
     else if (action === "remove") this.attachments.splice(Number(argument), 1);
     else if (action === "inline") this.editor.insert(this.attachments.splice(Number(argument), 1)[0].text);
-    else if (action === "mode") this.workMode = argument === "work";
+    else if (action === "mode") this.switchMode(argument === "work");
     else if (action === "stray") report(`stray ${argument}`);
     else if (action === "dismiss") this.dismissDialog();
     this.redraw();
+  }
+
+  switchMode(workMode) {
+    this.workMode = workMode;
+    const request = { method: "POST", headers: { "content-type": "application/json" } };
+    if (setup.mode_sticks) fetch("/_standin/setup", { ...request, body: JSON.stringify({ work_mode: workMode }) });
   }
 
   askForConsent() {
@@ -128,7 +135,7 @@ export class App {
     return {
       isEmpty,
       showsStop: this.isRunning && !this.isQuiet,
-      canSend: !isEmpty && !this.isRunning && !this.isResting,
+      canSend: !isEmpty && !this.isRunning && !this.isResting && !setup.disabled_send,
     };
   }
 

@@ -1,11 +1,12 @@
 // What goes on around the composer, and has nothing to do with a prompt.
 
 import { config, setup } from "./config.js";
-import { escape, iconButton, textButton } from "./dom.js";
+import { actOf, build, escape, iconButton, textButton } from "./dom.js";
 import { sleep } from "./streams.js";
 import { t } from "./words.js";
 
 const TELEMETRY_EVERY_MS = 200;
+const TOOLTIP_MS = 700;
 
 /** A button that nobody should press. The server hears of it if they do. */
 const stray = (name) => `act="stray ${name}"`;
@@ -13,7 +14,8 @@ const stray = (name) => `act="stray ${name}"`;
 /** It has no landmark to tell it by. */
 export function sidebar() {
   const buttons = textButton("Search", stray("sidebar")) + textButton("Web search tips", stray("sidebar"));
-  return `<div style="float:left;display:grid;width:120px">${buttons}</div>`;
+  const place = setup.bare_plus_menu ? "position:fixed;right:0;top:0" : "float:left";
+  return `<div style="${place};display:grid;width:120px">${buttons}</div>`;
 }
 
 export function banner() {
@@ -26,6 +28,15 @@ export function consentDialog() {
   const buttons = close + textButton("Reject all", stray("reject")) + textButton("Accept all", stray("accept"));
   const place = setup.consent_dialog === "aside" ? "right:0;bottom:0" : "inset:0;z-index:9";
   return `<div role="dialog" slot="consent" style="position:fixed;${place};background:#fff">${t("We use cookies.")}${buttons}</div>`;
+}
+
+export function explainDisabledSend() {
+  const show = (event) => {
+    if (actOf(event)[0] !== "send") return;
+    document.removeEventListener("pointermove", show);
+    setTimeout(() => document.body.append(build(`<div role="tooltip">${escape(setup.disabled_send)}</div>`)), TOOLTIP_MS);
+  };
+  document.addEventListener("pointermove", show);
 }
 
 export function readHistory() {

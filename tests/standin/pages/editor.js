@@ -3,7 +3,7 @@
 import { baseKeymap, splitBlock } from "prosemirror-commands";
 import { keymap } from "prosemirror-keymap";
 import { Fragment, Schema, Slice } from "prosemirror-model";
-import { EditorState, Selection } from "prosemirror-state";
+import { EditorState, Plugin, Selection } from "prosemirror-state";
 import { Decoration, DecorationSet, EditorView } from "prosemirror-view";
 import { config, setup } from "./config.js";
 import { attribute } from "./dom.js";
@@ -66,6 +66,16 @@ function ornaments(doc, linksAddresses) {
   return found;
 }
 
+const dropsIndentation = new Plugin({
+  appendTransaction(_transactions, _before, { doc, tr }) {
+    doc.descendants((node, at) => {
+      const length = node.text?.match(/^[ \t]+/)?.[0].length;
+      if (length) tr.delete(tr.mapping.map(at), tr.mapping.map(at + length));
+    });
+    return tr.docChanged ? tr : null;
+  },
+});
+
 export class Editor {
   /** `traits` are the skin's: `attributes(isEmpty)`, `emptyParagraph`, `longestPaste` and `isMarkdown`. */
   constructor(parent, traits, { onChange, onEnter, onLongPaste, onFile }) {
@@ -76,6 +86,7 @@ export class Editor {
       return true;
     };
     const plugins = [keymap({ Enter: enter, "Shift-Enter": splitBlock }), keymap(baseKeymap)];
+    if (setup.mangles === "in_editor") plugins.push(dropsIndentation);
     const isBlank = (state) => state.doc.content.size === 2;
     this.view = new EditorView(parent, {
       state: EditorState.create({ schema: this.schema, plugins }),

@@ -3,6 +3,7 @@
 // A skin's menu has `markup(app)` and `act(app, action, argument)`, and may have `onKey` and `onClose`.
 // A trigger has `act="menu <name>"`, a row `act="row <action> <argument>"`, and a submenu's row `act="row sub <name>"`.
 
+import { setup } from "./config.js";
 import { actOf, escape } from "./dom.js";
 import { report } from "./presence.js";
 import { t } from "./words.js";
@@ -58,6 +59,8 @@ export class Menus {
   }
 
   keyed(event) {
+    const hasNothingToClose = this.left === undefined && !setup.consent_dialog;
+    if (event.key === "Escape" && hasNothingToClose) report("stray escape");
     if (!this.name) return ["Enter", " "].includes(event.key) && this.pressed(event);
     if (event.key !== "Escape") return this.current.onKey?.(this.app, event);
     if (this.submenu) this.change({ submenu: undefined });
@@ -83,6 +86,7 @@ export class Menus {
   }
 
   triggerAttributes(name) {
+    if (name === "plus" && setup.bare_plus_menu) return 'type="button" act="menu plus"';
     const isOpen = this.name === name;
     return `type="button" id="trigger-${name}" aria-haspopup="menu" aria-expanded="${isOpen}"
       data-state="${isOpen ? "open" : "closed"}" ${isOpen ? `aria-controls="menu-${name}"` : ""} act="menu ${name}"`;

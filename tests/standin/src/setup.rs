@@ -76,6 +76,10 @@ pub struct Setup {
     pub mangles: Mangles,
     pub stale_send: bool,
     pub mode_switch_ms: u64,
+    pub mode_sticks: bool,
+    pub bare_plus_menu: bool,
+    /// The tooltip of a Send button that stays disabled.
+    pub disabled_send: Option<String>,
     pub save_ms: u64,
     /// A date and time such as `2026-11-18T00:00`.
     pub efforts_limited_until: Option<String>,
@@ -126,6 +130,9 @@ impl Default for Setup {
             mangles: Mangles::Nothing,
             stale_send: false,
             mode_switch_ms: 0,
+            mode_sticks: false,
+            bare_plus_menu: false,
+            disabled_send: None,
             save_ms: 0,
             efforts_limited_until: None,
             older_models: OlderModels::Submenu,
@@ -181,6 +188,8 @@ pub enum Mangles {
     Nothing,
     AllButPastes,
     Everything,
+    /// The editor itself drops indentation, and shows that.
+    InEditor,
 }
 
 /// How ChatGPT's picker shows its older models.

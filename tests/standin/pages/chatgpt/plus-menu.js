@@ -1,6 +1,6 @@
 // ChatGPT's plus menu, whose tools arrive after it has opened.
 
-import { config } from "../config.js";
+import { config, setup } from "../config.js";
 import { rowText } from "../menus.js";
 import { t } from "../words.js";
 
@@ -25,7 +25,7 @@ export const plusMenu = {
       ...tools.map(([hint, words]) => row("menuitemradio", `tool ${hint}`, rowText(...words))),
     ];
     const menu = menus.panel(isShell ? "" : 'role="menu" data-state="open"', rows.join(""));
-    return `<div data-radix-popper-content-wrapper="">${menu}</div>`;
+    return setup.bare_plus_menu ? menu : `<div data-radix-popper-content-wrapper="">${menu}</div>`;
   },
 
   act(app, action, hint) {
