@@ -36,6 +36,11 @@ pub fn missing(name: &str) -> String {
     marker("missing", &[name])
 }
 
+/// A marker of our own, for something that says nothing to the reader.
+pub fn ornament() -> String {
+    marker("", &[])
+}
+
 /// The lines above a draft's text.
 pub fn draft_header(fields: &Value) -> String {
     let names =

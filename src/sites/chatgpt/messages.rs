@@ -83,7 +83,7 @@ pub fn read(whole: &Turn, background: Background) -> Reading {
 
 /// Where the first of two rival answers ends. A message that another one follows on from has no rival.
 fn first_choice(texts: &[&Value], turn: &[&Value]) -> Option<usize> {
-    let closes = |message: &&Value| message["end_turn"] == true && has_words(message);
+    let closes = |message: &&Value| message["end_turn"] == true && has_words(message) && !reached_length_limit(message);
     let first = texts.iter().position(closes)?;
     let id = &texts[first]["id"];
     let is_followed = id.is_string() && turn.iter().any(|message| message["metadata"]["parent_id"] == *id);

@@ -35,6 +35,17 @@ pub fn parts(name: &str, input: &Value, result: &Value) -> Option<Vec<Part>> {
     Some([vec![title], body].concat())
 }
 
+/// A tool that shows something new. Where it was given a text, that is most likely what it shows.
+pub fn of_unknown_tool(name: &str, input: &Value) -> Vec<Part> {
+    match first_text(input, &["content", "body", "markdown", "text"]) {
+        "" => vec![Part::unknown(&format!("{name} tool"))],
+        written => {
+            let title = Part::Title(first_text(input, &["title", "subject"]).to_owned());
+            vec![title, Part::Text(written.to_owned()), Part::undrawn(name)]
+        }
+    }
+}
+
 fn drafts(input: &Value) -> Option<Vec<Part>> {
     let variants = input["variants"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
     let draft = |variant: &Value| {

@@ -8,9 +8,9 @@ use crate::sites::{Asset, encoded, first_text, items, text};
 use serde_json::Value;
 
 /// A tool with one of these words in its name shows something, whoever provides it.
-const SHOWING: &str = "card chart compose display draw present render show widget";
+const SHOWING: &str = "artifact card chart compose display draw present render show widget";
 /// One of the site's own tools with one of these words only looks, runs, remembers or makes an offer.
-const WORKING: &str = "agent bash chats code execution fetch find get glob grep list location lookup memory offer read \
+const WORKING: &str = "agent bash chats execution fetch find get glob grep list location lookup memory offer read \
     recommend repl search skill suggest task time todo view";
 
 impl Assembly {
@@ -53,7 +53,7 @@ impl Assembly {
             "Artifact" | "SendUserFile" if !path.is_empty() => self.published(path, name == "Artifact"),
             _ => match cards::parts(&in_lower_case(name), input, result) {
                 Some(parts) => self.other(parts),
-                None if shows_something(call, name) => self.other([Part::unknown(&format!("{name} tool"))]),
+                None if shows_something(call, name) => self.other(cards::of_unknown_tool(name, input)),
                 None => {}
             },
         }
@@ -142,7 +142,10 @@ fn shows_something(call: &Value, name: &str) -> bool {
     let is_connectors =
         call["name"] != name || call["integration_name"].is_string() || call["mcp_server_url"].is_string();
     let is_widget = text(&call["name"]).contains("widgets_");
-    let is_step = has_word(WORKING) || (is_connectors && !is_widget && !has_word(SHOWING));
+    let is_step = match is_connectors {
+        true => has_word(WORKING) || !(is_widget || has_word(SHOWING)),
+        false => has_word(WORKING) && !has_word(SHOWING),
+    };
     let is_card = name.contains("_display") || name.starts_with("show_") || name == "fetch_sports_data";
     call["hidden_in_chat"] != true && (call["is_mcp_app"] == true || !is_step || is_card)
 }

@@ -2,7 +2,7 @@
 
 use super::parse::{DRAFT, Element};
 use super::write::Piece;
-use crate::sites::chatgpt::markers::{draft_header, marker, missing};
+use crate::sites::chatgpt::markers::{draft_header, marker, missing, ornament};
 use crate::sites::parts::data::{with_header, words};
 use crate::sites::{items, text};
 use crate::text::cited::link;
@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 /// With no content, these are only layout and ornament.
 const ORNAMENTS: &str = "box card col div favicon grid grid-item icon row spacer span text FollowUp SuggestAutomation";
 /// Properties whose words the reader sees.
-const LABELS: [&str; 7] = ["title", "subtitle", "label", "summary", "description", "caption", "placeholder"];
+const LABELS: [&str; 8] = ["title", "subtitle", "label", "summary", "description", "caption", "placeholder", "text"];
 /// Marks where a table's cell begins, until its row is written.
 const CELL: char = '\u{e203}';
 
@@ -25,17 +25,24 @@ pub fn piece(element: &Element, properties: &Properties, content: String) -> Pie
     let is_computed =
         |wanted: &[&str]| properties.0.iter().any(|(name, value)| value.is_none() && wanted.contains(name));
     let labels = LABELS.iter().map(|name| words(&known[name])).filter(|label| !label.is_empty());
-    let labels: Vec<_> = labels.chain(is_computed(&LABELS).then(|| missing("a computed value"))).collect();
     let inside = content.trim();
+    // Among options, a value only says which is chosen.
+    let has_options =
+        inside.starts_with("- ") || !known["options"].is_null() || matches!(element.name, "radio" | "option");
+    let value =
+        Some(words(&known["value"])).filter(|value| !value.is_empty() && !has_options && !inside.contains(value));
+    let labels: Vec<_> = labels.chain(value).chain(is_computed(&LABELS).then(|| missing("a computed value"))).collect();
     let shown = if inside.is_empty() { labels.join(": ") } else { inside.to_owned() };
     let in_place = |text: String| if element.stands_alone { Piece::Block(text) } else { Piece::Inline(text) };
     let item = |lead: &str| Piece::Line(format!("- {lead}{}", shown.replace('\n', "\n  ").replace("\n  \n", "\n\n")));
     let ids = || Vec::from_iter(items(&known["refs"]).chain([&known["ref"]]).filter_map(Value::as_str));
     let unknown = || missing(&format!("{} component", element.name));
+    let data = || marker("genui", &[&json!({ element.name: known }).to_string()]);
+    let is_all_shown = properties.0.iter().all(|(name, _)| LABELS.contains(name) || *name == "value");
     match element.name {
         "Cite" => Piece::Inline(marker("cite", &ids())),
         "FileCite" => Piece::Inline(marker("filecite", &ids())),
-        "MemoryCite" | "CodeCite" if shown.is_empty() => Piece::Inline(marker("memcite", &[])),
+        name if name.ends_with("Cite") && shown.is_empty() => Piece::Inline(ornament()),
         "AsyncImage" | "AsyncImageGroup" => Piece::Block(marker("image_group", &[])),
         "Entity" if inside.is_empty() => Piece::Inline(known["value"].as_str().map_or_else(unknown, str::to_owned)),
         "Link" | "a" => Piece::Inline(match known["url"].as_str().or(known["href"].as_str()) {
@@ -58,15 +65,16 @@ pub fn piece(element: &Element, properties: &Properties, content: String) -> Pie
         "br" => Piece::Inline("<br>".into()),
         "divider" | "hr" => Piece::Block("---".into()),
         "icon" => Piece::Inline(arrow(text(&known["name"])).into()),
-        "table" => Piece::Block([labels, vec![table(inside)]].concat().join("\n\n")),
+        "table" if !inside.is_empty() => Piece::Block([labels, vec![table(inside)]].concat().join("\n\n")),
         "table-row" | "tr" => Piece::Line(row(inside)),
         "table-cell" | "td" | "th" => Piece::Inline(format!("{CELL}{shown}")),
         "checkbox" if !is_computed(&["checked"]) => {
             item(if known["checked"] == true || known["defaultChecked"] == true { "[x] " } else { "[ ] " })
         }
-        "radio" if shown.is_empty() => item(&words(&known["value"])),
+        "radio" | "option" if shown.is_empty() => item(&words(&known["value"])),
         "list-item" | "li" | "radio" | "option" | "checkbox" => item(""),
         "button" if !shown.is_empty() => in_place(format!("[{shown}]")),
+        _ if !inside.is_empty() && has_records(&known) => Piece::Block(format!("{shown}\n\n{}", data())),
         _ if !inside.is_empty() => match (element.name, element.stands_alone) {
             ("math", true) => Piece::Block(format!("\\[\n{inside}\n\\]")),
             ("math", false) => Piece::Inline(format!("\\({inside}\\)")),
@@ -79,21 +87,28 @@ pub fn piece(element: &Element, properties: &Properties, content: String) -> Pie
             (_, false) if labels.is_empty() && !inside.contains('\n') => Piece::Inline(content),
             _ => Piece::Block([labels, vec![shown]].concat().join("\n\n")),
         },
-        name if ORNAMENTS.split(' ').any(|ornament| ornament == name) => in_place(shown),
+        name if is_layout(name) => in_place(shown),
         // A control is known by its handler. It shows its labels, and its options or the value that it starts with.
         _ if properties.0.iter().any(|(name, _)| matches!(*name, "onChange" | "onClick"))
             && !is_computed(&["options"]) =>
         {
             let option = |option: &Value| format!("- {}", words(option.get("label").unwrap_or(option)));
-            let start = Some(words(&known["value"])).filter(|start| known["options"].is_null() && !start.is_empty());
-            let lines = labels.into_iter().chain(start).chain(items(&known["options"]).map(option));
+            let lines = labels.into_iter().chain(items(&known["options"]).map(option));
             Piece::Block(lines.collect::<Vec<_>>().join("\n"))
         }
-        name if properties.0.iter().all(|(_, value)| value.is_some()) && has_rows(&known) => {
-            Piece::Block(marker("genui", &[&json!({ name: known }).to_string()]))
-        }
+        _ if properties.0.iter().all(|(_, value)| value.is_some()) && has_rows(&known) => Piece::Block(data()),
+        // It was given nothing to show, or only what we show too.
+        _ if is_all_shown && !is_computed(&["value"]) => in_place(shown + &ornament()),
         _ => in_place(format!("{shown} {}", unknown()).trim_start().to_owned()),
     }
+}
+
+pub fn is_layout(name: &str) -> bool {
+    ORNAMENTS.split(' ').any(|known| known == name)
+}
+
+fn has_records(properties: &Value) -> bool {
+    properties.as_object().into_iter().flatten().any(|(_, value)| value[0].is_object() || value[0].is_array())
 }
 
 fn has_rows(value: &Value) -> bool {

@@ -1,5 +1,6 @@
 //! Finds the components and the program in a tagged text, by their shape. Code and formulas are passed over.
 
+use super::components::is_layout;
 use super::expression::closing_bracket;
 use regex::Regex;
 use std::collections::HashMap;
@@ -95,7 +96,11 @@ impl<'a> Tree<'a> {
                     Node::Element(Element { children, inner: &text[inner], ..element })
                 }
                 // Within a sentence, a tag with no partner is a mention, as in `List<String>`.
-                (Token::Open(_) | Token::Close(_), _) if !stands_alone(text, &place) => continue,
+                (Token::Open(Element { name, .. }) | Token::Close(name), _)
+                    if !stands_alone(text, &place) && !is_layout(name) =>
+                {
+                    continue;
+                }
                 (Token::Open(element), None) => Node::Element(element),
                 (Token::Close(_), _) => Node::Text(""),
             };
@@ -194,7 +199,10 @@ impl<'a> Scanner<'a, '_> {
         let name = rest.get(1..2 + word).filter(|name| word > 0 && name.starts_with(['@', '#', ':', '/']));
         let name = name.filter(|name| (self.is_component)(name));
         let key = rest[1..].trim_start().trim_start_matches(|c: char| c.is_alphanumeric() || "\"_ -".contains(c));
-        let may_be_expression = self.has_program || rest.starts_with("{turn") || rest.starts_with("{\"");
+        let line = rest[..rest.floor_char_boundary(LONGEST_SPAN)].lines().next().unwrap_or_default();
+        let may_be_expression = self.has_program
+            || line.contains("=>")
+            || ["{turn", "{\"", "{/*"].iter().any(|start| rest.starts_with(start));
         (name.is_some() || (may_be_expression && !key.starts_with(':'))).then_some(())?;
         let length = self.searched(rest, closing_bracket(rest))?;
         let Some(name) = name else { return Some((length, Token::Braces)) };
@@ -209,6 +217,10 @@ impl<'a> Scanner<'a, '_> {
 
     fn tag(&mut self, at: usize) -> Option<(usize, Token<'a>)> {
         let whole = &self.text[at..];
+        let fragment = ["<>", "</>"].into_iter().find(|tag| whole.starts_with(tag)).map(str::len);
+        if let Some(length) = fragment.filter(|length| stands_alone(self.text, &(at..at + length))) {
+            return Some((length, Token::Close("")));
+        }
         let named = whole.strip_prefix("</").unwrap_or(&whole[1..]);
         let (name, mut rest) =
             named.split_at(named.bytes().take_while(|c| c.is_ascii_alphanumeric() || *c == b'-').count());

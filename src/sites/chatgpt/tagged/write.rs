@@ -71,8 +71,11 @@ impl Writer {
 
     fn expression(&mut self, braces: &str, within: Within) -> String {
         let code = &braces[1..braces.len() - 1];
-        let is_string = !within.component.is_empty() && serde_json::from_str::<String>(code).is_ok();
-        if !is_string && !self.scope.is_used_by(code) {
+        if code.starts_with("/*") && code.ends_with("*/") {
+            return String::new();
+        }
+        let looks_like_code = serde_json::from_str::<String>(code).is_ok() || code.contains("=>");
+        if (within.component.is_empty() || !looks_like_code) && !self.scope.is_used_by(code) {
             return braces.to_owned();
         }
         self.value(code).and_then(|value| shown(&value)).unwrap_or_else(|| self.computed("a computed value"))

@@ -78,6 +78,7 @@ fn a_notice_that_research_has_begun_is_never_the_answer() {
 fn an_answer_goes_on_where_the_length_limit_cut_it() {
     let cut = |text| said(text, json!({"end_turn": false, "metadata": {"finish_details": {"type": "max_tokens"}}}));
     check(&*turn(&[cut("```\nlet "), cut("a = 1"), answer("0;\n```")]), "```\nlet a = 10;\n```");
+    check(&*turn(&[with(cut("One"), json!({"end_turn": true})), answer(", two.")]), "One, two.");
     check(&*turn(&[cut("One"), cut("Two")]), "<incomplete>");
 }
 

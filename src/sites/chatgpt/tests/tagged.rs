@@ -59,6 +59,14 @@ fn components_are_read_by_their_shape() {
             "Subject: Hi\n\n<p align=\"center\">{name}</p>",
         ),
         ("Scores:\n\n<Games ids={[\"7\"]}/>", "Scores:\n\n[Missing here: Games widget] !"),
+        ("Fine <NovelMark />.", "Fine."),
+        ("<stat label=\"Eggs\" value={4}/>", "Eggs: 4"),
+        ("<kpi value=\"4\">Eggs</kpi>", "4\n\nEggs"),
+        ("<select value=\"t\"><option value=\"t\">Tea</option></select>", "- Tea"),
+        ("<Sheet rows={[{a: 1}]}>Sums</Sheet>", "Sums\n\nrows:\n\n| a |\n|---|\n| 1 | !"),
+        ("<box>Left <text>open", "Left open"),
+        ("<>\n{/* Note */}\n<box>Inside</box>\n</>", "Inside"),
+        ("Of <list>{['a'].map(x => <li>{x}</li>)}</list>", "Of [Missing here: a computed value] !"),
         ("Rated <Rating of={4}/>.", "Rated [Missing here: Rating component]. !"),
     ] {
         reads(written, "", expected);

@@ -96,6 +96,7 @@ fn a_card_gives_its_content() {
         ("chart_display_v0", chart, "**Eggs**\n\n|  | Laid |\n|---|---|\n| May | 3 |"),
         ("step_card_display_v0", json!({"steps": [{"title": "Boil"}]}), "steps:\n\n| title |\n|---|\n| Boil |"),
         ("novel_display_v3", json!({"first_line": "Hello"}), "- first line: Hello !"),
+        ("code_artifact", json!({"title": "Plan", "content": "Dig."}), "**Plan**\n\nDig. !"),
         ("SendUserMessage", json!({"message": "Hello."}), "Hello."),
         ("AskUserQuestion", json!({}), "<needs_human>"),
     ] {
@@ -109,6 +110,7 @@ fn a_step_leaves_nothing_and_anything_else_is_named() {
         gives(&[call(step, json!({})), words("Done.")], "Done.");
     }
     for (block, name) in [
+        (call("task_list_card", json!({})), "task_list_card tool"),
         (call("conjure", json!({})), "conjure tool"),
         (call("Maps:show_route", json!({})), "show_route tool"),
         (with(call("Shop:search", json!({})), json!({"is_mcp_app": true})), "search tool"),
