@@ -55,11 +55,13 @@ const TOKEN_PLACES: [&str; 5] = [
 ];
 
 /// Each has one group, the password.
-const PASSWORD_PLACES: [&str; 5] = [
+const PASSWORD_PLACES: [&str; 7] = [
     r#"://[^\s:/@"'<>]*:([^\s/@"'<>]{3,})@[\w.-]+"#,
     r"(?m)^(?:machine\s+\S+|default)\s+login\s+\S+\s+password\s+(\S+)",
     r"(?m)^[\w.*-]+:(?:\d{4,5}|\*):[\w*-]+:[A-Za-z_][\w.-]*:(\S+)$",
     r#"curl [^\n]*?(?:-u|--user) ["']?[\w.@-]+:([^\s"']+)"#,
+    r#"(?:sshpass -p ?|mysql(?:dump)? [^\n]*?-p|ConvertTo-SecureString )["']?([^\s"'-][^\s"']*)"#,
+    r#"(?i)(?:auth|credentials?|login)\s*=?\s*\(["'][\w.@-]+["'],\s*["']([^\s"']+)["']\)"#,
     r"(?i)identified by '([^'\n]+)'",
 ];
 

@@ -21,14 +21,14 @@ const LINKS: [(Link, &str); 4] = [
     // `name = `, `"name": `, `name: &str = `, `name string = `, `**name:** `
     (
         Link::Assignment,
-        r#"(?:\\?["'`]\]?|\*\*)?(?:(?:: ?[\w&'\[\]| ]{1,24}| string) =|[ \t]*(?::=|=>|[:=]))(?:\*\* )?[ \t]*(?:\(\s*)?"#,
+        r#"(?:\\?["'`]\]?|\*\*)?(?:(?:: ?[\w&'\[\]| ]{1,24}| string) =|[ \t]*(?::=|=>|\|\|=|[:=]))(?:\*\* )?[ \t]*(?:\(\s*|[>|]-?\n +)?"#,
     ),
     // `name="…" value=`, a `value` member beside it, and XML elements.
     (Link::Markup, r#"["']?,?\s+"?value"?[ \t]*[:=][ \t]*|</key>\s*<string>|"?>"#),
     // `define("name", `, `setName(`, `env.NAME || `
     (Link::Argument, r#"["'],\s*|\(|["')\]]* (?:\|\||\?\?|or) "#),
-    // `#define NAME `, `ENV NAME `, `--name `
-    (Link::Space, r"[ \t]+"),
+    // `#define NAME `, `ENV NAME `, `--name `, `the password is `
+    (Link::Space, r"[ \t]+(?:is )?"),
 ];
 const VALUE: &str = r#"\\"(?<escaped>[^"\\\n]{4,})\\"|"(?<double>[^"\n]{4,})"|'(?<single>[^'\n]{4,})'|`(?<back>[^`\n]{4,})`|(?<bare>[^\s"'`,;<&\\]{4,})(?<end>[ \t]*(?:[#"'`,;<&]|(?m:$)))?"#;
 
@@ -62,12 +62,15 @@ pub fn are_in(text: &[u8], kind: Kind) -> bool {
         let Some(holds) = holds(&name, before) else { return false };
         let is_set_off = name.starts_with("--") || !name.contains(char::is_lowercase);
         let starts_line = before.last().is_none_or(|byte| *byte == b'\n');
+        let is_called = name.ends_with("Password");
         LINKED_VALUES.iter().any(|(link, pattern)| {
             let is_meant = match link {
                 Link::Assignment | Link::Markup => true,
                 // Names also stand in lists, and in sentences.
                 Link::Argument => is_set_off || holds != Holds::Password || name.starts_with("set"),
-                Link::Space => is_set_off || (starts_line && kind == Kind::Settings),
+                Link::Space => {
+                    is_set_off || is_called || rest.starts_with(b" is ") || (starts_line && kind == Kind::Settings)
+                }
             };
             let value = is_meant.then(|| literal(pattern, rest, *link, kind, is_set_off)).flatten();
             let is_sure = matches!(link, Link::Assignment | Link::Markup) && !name.eq_ignore_ascii_case("pass");
@@ -88,7 +91,7 @@ fn holds(name: &str, before: &[u8]) -> Option<Holds> {
     };
     let is_some_key = name.ends_with("_KEY") && !all.contains("pub") && !all.contains("gpg");
     match () {
-        _ if ends_with(last, "password passwd passphrase") || is_in(PASSWORDS, last) => Some(Holds::Password),
+        _ if ends_with(last, "password passwort passwd passphrase") || is_in(PASSWORDS, last) => Some(Holds::Password),
         _ if ends_with(last, "secret token credential credentials") || is_secret_key => Some(Holds::Token),
         _ if last == "auth" => Some(Holds::Token),
         _ => is_some_key.then_some(Holds::SomeKey),
