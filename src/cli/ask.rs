@@ -7,6 +7,7 @@ use crate::base::files;
 use crate::jobs::schema::LARGEST_SCHEMA;
 use crate::server::Front;
 use crate::text::json::Size;
+use crate::text::markdown;
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::{Map, Value, json};
 use std::path::{Path, PathBuf};
@@ -84,6 +85,8 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
 
 fn read_schema(file: &Path) -> Result<Map<String, Value>> {
     let text = files::read_text(file, LARGEST_SCHEMA as u64)?;
+    // Models write schemas inside a code fence.
+    let text = markdown::sole_code_block(&text).filter(|_| text.starts_with("```")).unwrap_or(text);
     Size::of(&text).within_limits().map_err(|excess| bad_input(format!("{} {excess}.", file.display())))?;
     serde_json::from_str(&text).map_err(|error| bad_input(format!("{} is not a JSON Schema: {error}.", file.display())))
 }

@@ -38,7 +38,9 @@ impl Prompt {
 
     pub fn read(self) -> Result<String> {
         let given = match (self.prompt, self.prompt_file) {
-            (_, Some(file)) => files::read_text(&file, MOST_INPUT_BYTES)?,
+            (_, Some(file)) => Some(files::read_text(&file, MOST_INPUT_BYTES)?)
+                .filter(|text| !text.trim().is_empty())
+                .ok_or_else(|| bad_input(format!("{} is empty.", file.display())))?,
             (Some(prompt), _) if prompt != "-" => prompt,
             (None, _) if !self.stdin && stdin().is_terminal() => {
                 return Err(bad_input("Give a prompt: as an argument, with --prompt-file or on standard input."));

@@ -47,6 +47,9 @@ async fn bad_input_is_refused_by_name_without_starting_anything() {
     for (tool, arguments, cause) in cases {
         assert_has(assert_fails(client.call(tool, arguments).await.outcome(), "bad_input"), cause);
     }
+    assert_has(app.run(&["ask", "--prompt-file", "blank.txt"]).await.err, "blank.txt is empty");
+    app.write("fenced.json", "```json\n{\"type\": \"thing\"}\n```\n");
+    assert_has(app.run(&["ask", "a", "--schema", "fenced.json"]).await.err, "at `/type`");
     assert!(app.owner().is_none());
 }
 
