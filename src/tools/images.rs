@@ -194,7 +194,7 @@ fn summary(outcome: &Outcome, done: &Done) -> String {
     };
     text.extend(files.iter().map(|file| format!("\n  - {}", file.display())));
     if !done.text.is_empty() {
-        text += &format!("\n\nText also returned by ChatGPT: {}", done.text.chars().take(500).collect::<String>());
+        text += &format!("\n\nText also returned by ChatGPT: {}", done.text);
     }
     text
 }
