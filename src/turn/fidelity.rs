@@ -126,7 +126,9 @@ fn unlinked_once(text: &str) -> String {
         if label.contains(['.', ':'])
             && let Some(end) = ends.find(|end| address(&rest[..*end]) == address(label))
         {
-            plain.extend([&text[copied..opening.start()], label]);
+            // A link's label is escaped as any text is, and its target is not.
+            let label = if rest[..end].contains('\\') { label.to_owned() } else { label.replace('\\', "") };
+            plain.extend([&text[copied..opening.start()], &label]);
             from = opening.end() + end + 1;
             copied = from;
         }
@@ -170,6 +172,7 @@ mod tests {
             ("https://a.example/b(c)?d[]=1", "[https://a.example/b(c)?d[]=1](https://a.example/b\\(c\\)?d[]=1)"),
             ("[Docs](https://a.example)", "[Docs]([https://a.example](https://a.example))"),
             ("[http://a](http://a)", "[[http://a](http://a)]([http://a](http://a))"),
+            ("http://a/b_c", "[http://a/b\\_c](http://a/b_c)"),
             ("x[http://a]", "x[[http://a](http://a)]"),
         ];
         check(Exact, &cases);

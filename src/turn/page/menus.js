@@ -64,13 +64,15 @@ function openMenus(selectors) {
   const controlled = document.getElementById(button.getAttribute("aria-controls") ?? "");
   const candidates = all(selectors.plain_row).flatMap((row) => {
     const isControlled = controlled?.contains(row);
-    if (standing.has(row) || !words(row) || (!isControlled && within(row, [...selectors.sidebar, ...selectors.dialog]))) return [];
+    const isBoxed = within(row, selectors.menu_box) && !row.closest("[aria-modal=true], :modal");
+    const isElsewhere = within(row, selectors.sidebar) || (within(row, selectors.dialog) && !isBoxed);
+    if (standing.has(row) || !words(row) || (isElsewhere && !isControlled)) return [];
     let [box, floats] = [row, false];
     while (box.parentElement && !box.parentElement.contains(button) && ![...standing].some((old) => box.parentElement?.contains(old))) {
       box = box.parentElement;
       floats ||= /fixed|absolute/.test(getComputedStyle(box).position);
     }
-    const sure = isControlled ? SURE.named : within(row, selectors.menu_box) ? SURE.boxed : floats ? SURE.floats : SURE.loose;
+    const sure = isControlled ? SURE.named : isBoxed ? SURE.boxed : floats ? SURE.floats : SURE.loose;
     const { x, y, height } = row.getBoundingClientRect();
     return [{ box: box === row ? (row.parentElement ?? row) : box, sure, distance: Math.hypot(x - point[0], y + height / 2 - point[1]) }];
   });
