@@ -32,7 +32,11 @@ pub async fn call(mut front: Front, tool: &str, arguments: Value) -> Result<Repl
         let Some(site) = reply.accepted_login(&front).await? else { return Ok(reply) };
         // With its result unconfirmed, the same call sends only what is missing.
         drop(reply);
-        login::run(&front, site).await?;
+        let aside = |text: &str| {
+            remark(text);
+            Ok(())
+        };
+        login::run(&front, site, aside).await?;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Signing in. Some identity providers refuse a browser that is being driven, so this one has nothing attached.
 
-use super::{doctor, print};
+use super::doctor;
 use crate::base::failure::{Code, Result, internal};
 use crate::base::home::Home;
 use crate::browser::{Launch, profile_holder};
@@ -19,7 +19,8 @@ use tokio::time::timeout;
 
 const TIME_TO_QUIT: Duration = Duration::from_secs(15);
 
-pub async fn run(front: &Front, site: SiteId) -> Result<()> {
+/// `say` tells the person. In the middle of another command, it must keep off standard output.
+pub async fn run(front: &Front, site: SiteId, say: impl Fn(&str) -> Result<()>) -> Result<()> {
     let mut launch = Launch::new(&front.home, &front.settings);
     if launch.attach.is_some() {
         return Err(Code::BadInput
@@ -34,7 +35,7 @@ pub async fn run(front: &Front, site: SiteId) -> Result<()> {
     launch.wait_for_profile(home).await?;
     let mut browser = command.arg(site.base_url(&front.settings).as_str()).spawn().map_err(internal)?;
     let title = site.title();
-    print(&format!(
+    say(&format!(
         "Sign in to {title} in the browser window, and pass any check. Then quit that browser, or press Enter here."
     ))?;
     let ended = tokio::select! {
@@ -51,7 +52,7 @@ pub async fn run(front: &Front, site: SiteId) -> Result<()> {
     ended?;
 
     let sign_in = doctor::check(front, site, Checkup::default()).await?.into_iter().next();
-    print(&match sign_in.map(|sign_in| sign_in.outcome).transpose()? {
+    say(&match sign_in.map(|sign_in| sign_in.outcome).transpose()? {
         Some(Proof::Works(_)) => format!("Signed in to {title}."),
         _ => format!("{title} shows no sign-in page, but does not confirm the sign-in either."),
     })

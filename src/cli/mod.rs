@@ -160,7 +160,7 @@ async fn run(arguments: Arguments) -> Result<()> {
         Command::Usage(options) => usage::run(front, options).await,
         Command::Setup(options) => setup::run(&front, options).await,
         Command::Service(options) => service::run(&front, options),
-        Command::Login { site } => login::run(&front, site).await,
+        Command::Login { site } => login::run(&front, site, print).await,
         Command::Doctor(options) => doctor::run(&front, options).await,
         Command::Report { id } => report::run(&front, id.as_deref().map(str::trim)).await,
         Command::Status { open, port } => status::run(front, open, port).await,

@@ -140,7 +140,7 @@ fn make(record: &mut Record, changes: Vec<Change>) -> Result<()> {
 async fn sign_in_and_check(front: &Front, sites: &[SiteId]) -> Result<()> {
     for site in sites {
         if interruptible(needs_sign_in(front, *site)).await? {
-            match login::run(front, *site).await {
+            match login::run(front, *site, print).await {
                 Err(failure) if failure.code != Code::Cancelled => print(&format!("FAIL  sign-in: {failure}"))?,
                 ended => ended?,
             }
