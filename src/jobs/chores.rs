@@ -67,7 +67,7 @@ struct Chore<'a> {
 
 impl Chore<'_> {
     fn uses(&self) -> Use {
-        Use { model: Model { site: self.site, name: None }, images: false }
+        Use { model: Model { site: self.site, name: None }, images: false, extras: None }
     }
 }
 

@@ -15,7 +15,7 @@ const NOTE: &str = "cooldowns";
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Cooldown {
     pub site: SiteId,
-    /// `site`, `images`, or the model that was asked for.
+    /// `site`, `images`, or the model, effort or tool that was asked for.
     pub covers: String,
     /// `None` for an account warning, which lasts until the person resumes.
     #[schemars(with = "Option<String>")]
@@ -28,6 +28,8 @@ pub struct Cooldown {
 pub struct Use {
     pub model: Model,
     pub images: bool,
+    /// The effort and the tool that it asks for, in words.
+    pub extras: Option<String>,
 }
 
 pub struct Limits {
@@ -108,13 +110,14 @@ impl Use {
         match scope {
             Scope::Site => "site".into(),
             Scope::Images => "images".into(),
-            Scope::Extra => "that effort or tool".into(),
+            Scope::Extra => self.extras.clone().unwrap_or_else(|| "an effort or a tool".into()),
             Scope::Model => format!("model {}", self.model.name.as_deref().unwrap_or("default").to_lowercase()),
         }
     }
 
     fn is_under(&self, cooldown: &Cooldown) -> bool {
         let scopes = [Scope::Site, Scope::Model].into_iter().chain(self.images.then_some(Scope::Images));
+        let scopes = scopes.chain(self.extras.is_some().then_some(Scope::Extra));
         cooldown.site == self.model.site && scopes.map(|scope| self.name(scope)).any(|name| name == cooldown.covers)
     }
 }

@@ -69,8 +69,8 @@ struct Job {
     /// The jobs whose answers or chat it needs.
     needs: Vec<JobNumber>,
     wants_images: bool,
-    /// It asks for a model, an effort or a tool, which the site then keeps for the account.
-    makes_choice: bool,
+    /// The effort and the tool that it asks for, in words. The site then keeps them for the account.
+    extras: Option<String>,
     /// What its tab last said that it is doing.
     step: String,
     /// A notice on its page has made it wait once. The next page may show the same notice.
@@ -327,6 +327,8 @@ impl Job {
     fn new(call: &str, first_number: JobNumber, row: JobRow, spec: Spec) -> Self {
         let continued = if let Some(Earlier::Sibling(position)) = spec.continues { Some(position) } else { None };
         let needed = spec.quotes.iter().map(|quote| quote.position).chain(continued);
+        let effort = spec.effort.map(|effort| format!("effort {effort}"));
+        let extras = Vec::from_iter(effort.into_iter().chain(spec.search.then(|| "web search".into())));
         Self {
             id: row.id,
             call: call.to_owned(),
@@ -334,7 +336,7 @@ impl Job {
             record: row.record,
             needs: needed.map(|position| first_number + position as u64).collect(),
             wants_images: matches!(spec.output, Output::Images { .. }),
-            makes_choice: spec.effort.is_some() || spec.search,
+            extras: (!extras.is_empty()).then(|| extras.join(" with ")),
             step: String::new(),
             has_heeded_notice: false,
             terms: Terms {
@@ -353,7 +355,7 @@ impl Job {
     }
 
     fn uses(&self) -> Use {
-        Use { model: self.record.turn.model.clone(), images: self.wants_images }
+        Use { model: self.record.turn.model.clone(), images: self.wants_images, extras: self.extras.clone() }
     }
 }
 

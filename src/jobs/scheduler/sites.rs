@@ -190,7 +190,7 @@ impl Scheduler {
         }
         let needs_ours = |(number, job): (&JobNumber, &super::Job)| {
             let is_next = || matches!(self.obstacle(*number, job), None | Some(Obstacle::Until(_)));
-            let (state, chooses) = (&job.record.state, job.makes_choice || job.record.turn.model.name.is_some());
+            let (state, chooses) = (&job.record.state, job.extras.is_some() || job.record.turn.model.name.is_some());
             chooses
                 && job.site() == site
                 && (state.is_before_press() || *state == State::Pressing || (*state == State::Waiting && is_next()))

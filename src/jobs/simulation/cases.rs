@@ -9,6 +9,8 @@ use crate::jobs::machine::Event;
 use crate::jobs::scheduler::{Report, Use};
 use crate::jobs::{Call, Done, Outcome, Period, Spec};
 use crate::sites::SiteId;
+use crate::sites::models::Effort;
+use crate::turn::Fate;
 use jiff::SignedDuration;
 
 fn world() -> World {
@@ -70,7 +72,7 @@ fn a_cancellation_does_not_replace_an_answer_that_has_just_come() {
 #[test]
 fn a_limit_never_erases_an_account_warning_and_resume_lifts_both() {
     let mut world = world();
-    let used = Use { model: "chatgpt".parse().unwrap(), images: false };
+    let used = Use { model: "chatgpt".parse().unwrap(), images: false, extras: None };
     let left = world.with_owner(|scheduler| {
         scheduler.impose(&used, &mut Code::AccountWarning.because("Unusual activity."));
         scheduler.impose(&used, &mut Failure::limit(Scope::Site, None, "Slow down."));
@@ -211,4 +213,23 @@ fn a_batch_does_not_starve_a_call_that_comes_after_it() {
     world.start(call("chat", vec![text("single", "chatgpt", None)]));
     world.settle();
     assert!(world.messages.iter().position(|message| message.words == "single").unwrap() < 6);
+}
+
+#[test]
+fn a_limit_on_an_effort_holds_back_only_the_jobs_that_ask_for_it() {
+    let mut world = world();
+    let reset = world.now + SignedDuration::from_hours(2);
+    let mut hard = Spec { effort: Some(Effort::Max), ..text("hard", "chatgpt", None) };
+    hard.policy.wait_for_reset = true;
+    let hard = world.start(call("chat", vec![hard]));
+    assert!(world.run_until(|world| !world.tabs.is_empty()));
+    let (&job, tab) = world.tabs.iter_mut().next().unwrap();
+    tab.stage = Stage::AwaitingOrder;
+    let locked = Failure::limit(Scope::Extra, Some(reset), "Pro is locked.");
+    assert!(world.report(job, Report::Turn(Event::Failed(locked, Fate::Unseen))).is_ok());
+    let plain = world.start(call("chat", vec![text("plain", "chatgpt", None)]));
+    assert!(world.run_until(|world| !world.scripts[plain].results.is_empty()));
+    assert!(world.now < reset && world.messages.len() == 1);
+    world.settle();
+    assert!(world.now > reset && world.last_result(hard)[0].done().is_ok());
 }
