@@ -69,6 +69,8 @@ pub fn target(output: &Output) -> Option<PathBuf> {
 pub struct Written {
     pub files: Vec<PathBuf>,
     pub moved: Vec<(PathBuf, PathBuf)>,
+    /// JSON was asked for and the raw answer stands in for it, so a rerun must not skip it.
+    pub lacks_json: bool,
 }
 
 /// How the files of an answer differ from what a result would say of them.
@@ -120,6 +122,7 @@ pub fn disown(outcome: &mut Outcome) {
 /// Writes what is not yet there of an answer's files. Files that it made go beside its output, or in `fallback`.
 pub fn write(outcome: &Outcome, permit: Permit, fallback: &Path) -> Result<Written> {
     let (done, mut written) = (outcome.result.as_ref().map_err(Clone::clone)?, Written::default());
+    written.lacks_json = matches!(outcome.output, Output::Text { form: Form::Json { .. }, .. }) && done.raw.is_none();
     for (at, content) in contents(done, &outcome.output).into_iter().enumerate() {
         let beside = written.files.first().and_then(|file| file.parent()).unwrap_or(fallback);
         let path = beside.join(&content.path);

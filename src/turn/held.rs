@@ -42,8 +42,10 @@ impl Turn<'_> {
                 Err(Code::NotSent
                     .because("A temporary chat was asked for, and the page was about to start a saved one."))
             }
+            (None, None) if question.temporary && !self.site.is_temporary_chat(&self.eyes.look.url) => Err(Code::NotSent
+                .because("A temporary chat was asked for, and neither the request nor the page's address says that this is one.")),
             (None, None) if question.temporary => {
-                self.warn("The request did not say whether the chat is temporary.");
+                self.warn("The page's address says that the chat is temporary. The request did not say.");
                 Ok(())
             }
             _ => Ok(()),

@@ -47,6 +47,13 @@ impl Site {
         self.address(if temporary { &self.profile.pages.temporary_chat } else { &self.profile.pages.new_chat })
     }
 
+    /// Whether an address has the parameters that set a temporary chat's apart from a saved one's.
+    pub(super) fn is_temporary_chat(&self, address: &str) -> bool {
+        let [shown, temporary, saved] = [address, &self.fresh_chat(true), &self.fresh_chat(false)]
+            .map(|address| Url::parse(address).map_or(Vec::new(), |url| url.query_pairs().into_owned().collect()));
+        temporary.iter().all(|parameter| saved.contains(parameter) || shown.contains(parameter))
+    }
+
     pub fn chat(&self, id: &str) -> String {
         self.address(&self.profile.pages.chat.replace("{chat}", &encoded(id)))
     }
@@ -149,5 +156,21 @@ impl ChatTab {
             let _ = timeout(TIME_TO_RESPOND, self.leave()).await;
         }
         self.tab.close().await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_shows_a_temporary_chat_only_with_its_parameter() {
+        let shows = |id, path: &str| {
+            let (base, profile) = ("http://127.0.0.1".parse().unwrap(), Profile::load(id, "/none".as_ref()).unwrap());
+            let site = Site { id, base, profile: profile.into(), remembered: Default::default() };
+            site.is_temporary_chat(&site.address(path))
+        };
+        assert!(shows(SiteId::Claude, "/new?incognito=") && shows(SiteId::Chatgpt, "/?temporary-chat=true"));
+        assert!(!shows(SiteId::Claude, "/new") && !shows(SiteId::Chatgpt, "/?model=auto&temporary-chat=false"));
     }
 }

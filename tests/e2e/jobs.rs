@@ -108,6 +108,14 @@ async fn skip_existing_skips_only_what_came_from_the_same_prompt() {
     std::fs::remove_file(app.work.join("1.md")).unwrap();
     assert_eq!(batch(["a", "b", "changed", "d"]).await.ok().matches("Skipped").count(), 2);
     assert_eq!(["a", "b", "changed", "d"].map(|prompt| app.count(prompt)), [1, 2, 1, 1]);
+
+    app.site.script("rows", Reply::text("There are none."));
+    app.site.script("rows", Reply::text("[1]"));
+    let rows = json!({ "requests": [{ "query": "rows", "output_file": "rows.json", "output_json": true }], "skip_existing": true });
+    for _ in 0..3 {
+        client.call("gpt_search_batch", rows.clone()).await.ok();
+    }
+    assert_eq!((app.count("rows"), app.read("rows.json").contains('1')), (2, true));
 }
 
 #[tokio::test]

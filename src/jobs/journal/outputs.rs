@@ -40,6 +40,8 @@ impl Journal {
             let sql = "UPDATE outputs SET files = replace(files, ?, ?) WHERE target = ?";
             self.write(sql, params![json(from), json(to), target]);
         }
-        self.write("REPLACE INTO outputs VALUES (?, ?, ?)", params![target, origin.digest, json(&written.files)]);
+        if !written.lacks_json {
+            self.write("REPLACE INTO outputs VALUES (?, ?, ?)", params![target, origin.digest, json(&written.files)]);
+        }
     }
 }

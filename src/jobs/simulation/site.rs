@@ -83,7 +83,7 @@ impl Disk {
             }
         };
         files.insert(path.clone(), outcome.result.as_ref().unwrap().text.clone());
-        Written { files: vec![path], moved }
+        Written { files: vec![path], moved, lacks_json: false }
     }
 }
 
