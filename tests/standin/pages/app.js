@@ -1,10 +1,11 @@
 // What every front end does alike. A skin gives the markup, and a wire talks to the server.
 //
 // A turn is { id, prompt, attachments, replyId, model, blocks, state, error, hints }.
-// A block is { kind: "text" | "interim", id, text, citations }, { kind: "status", label }, { kind: "image", url }
-// or { kind: "file", title }.
+// A block is { kind: "text" | "interim", id, text, citations }, { kind: "status", label }, { kind: "image", url },
+// { kind: "file", title } or { kind: "widget", plan }.
 // The states are running, done, stopped, lost, length, refused, waiting, failed and rejected.
 
+import { keepDraft, losesResearch, mentionResearch, RESEARCH } from "./chatgpt/research.js";
 import { Choice } from "./choice.js";
 import { config, setup } from "./config.js";
 import { consentDialog, explainDisabledSend, readHistory } from "./distractions.js";
@@ -16,6 +17,7 @@ import { report } from "./presence.js";
 import { attach, attachFromInput } from "./uploads.js";
 import { t } from "./words.js";
 
+const isClaude = config.page.startsWith("claude");
 const SEND_RESTS_MS = 150;
 const TOAST_MS = 6500;
 const THROTTLED = "You’re making requests too quickly. We’ve temporarily limited access to your conversations.";
@@ -28,9 +30,13 @@ export class App {
   chatId = config.chatId;
   choice = new Choice(config.choice);
   searchesWeb = setup.web_search && config.page === "claude_classic";
+  /** Claude's checkbox. On ChatGPT research is a mention in the editor. */
+  researches = isClaude && config.research && !setup.lacks_research;
+  /** The project that a send names. */
+  project = setup.ignores_project && !config.chatId ? undefined : config.project;
   hasPicker = !setup.picker_ms;
   hasModeSwitch = !setup.mode_switch_ms;
-  workMode = setup.work_mode || location.search.includes("surface=work");
+  workMode = (setup.work_mode || location.search.includes("surface=work")) && !config.project?.ownMemory;
   ignoresClick = setup.ignores_first_click;
   notice = "";
   toast = "";
@@ -60,7 +66,11 @@ export class App {
     });
     document.addEventListener("change", ({ target }) => target.act === "attach" && attachFromInput(this, target));
     if (!this.hasPicker) setTimeout(() => this.change({ hasPicker: true }), setup.picker_ms);
-    if (setup.draft) this.editor.insert(setup.draft);
+    const draft = (!this.chatId && config.project?.draft) || setup.draft;
+    if (draft) this.editor.insert(draft);
+    if (config.research && !isClaude) mentionResearch(this);
+    this.keepsDraft = !isClaude;
+    if (this.chatId && this.project) history.replaceState(null, "", this.chatPath(this.chatId));
     if (setup.ignores_temporary && !this.chatId) history.replaceState(null, "", location.pathname);
     if (!this.hasModeSwitch) setTimeout(() => this.change({ hasModeSwitch: true }), setup.mode_switch_ms);
     if (setup.consent_dialog) this.askForConsent();
@@ -78,6 +88,7 @@ export class App {
     else if (action === "remove") this.attachments.splice(Number(argument), 1);
     else if (action === "inline") this.editor.insert(this.attachments.splice(Number(argument), 1)[0].text);
     else if (action === "mode") this.switchMode(argument === "work");
+    else if (action === "research") this.switchResearch();
     else if (action === "stray") report(`stray ${argument}`);
     else if (action === "dismiss") this.dismissDialog();
     this.redraw();
@@ -85,8 +96,16 @@ export class App {
 
   switchMode(workMode) {
     this.workMode = workMode;
+    if (workMode) this.editor.removePill(RESEARCH);
     const request = { method: "POST", headers: { "content-type": "application/json" } };
     if (setup.mode_sticks) fetch("/_standin/setup", { ...request, body: JSON.stringify({ work_mode: workMode }) });
+  }
+
+  /** A chat that exists hears of it at once, and the account when the page saves. */
+  switchResearch() {
+    this.researches = !this.researches;
+    if (this.chatId && !losesResearch) this.wire.tellChatOfResearch?.();
+    this.save("rememberResearch");
   }
 
   askForConsent() {
@@ -112,6 +131,7 @@ export class App {
   }
 
   typed() {
+    if (this.keepsDraft) keepDraft(this);
     if (!this.isPrepared && !this.editor.isEmpty) {
       this.isPrepared = true;
       this.wire.prepare(this.editor.text.slice(0, 40));
@@ -146,9 +166,12 @@ export class App {
     turn.attachments = this.attachments.splice(0).filter(({ isPending }) => !isPending);
     turn.systemHints = this.sending.systemHints;
     turn.mention = this.editor.mention;
+    const isMentioned = this.editor.has(RESEARCH);
+    turn.research = (isMentioned || this.researches) && !losesResearch;
     readHistory();
     turn.isFresh = true;
     this.editor.clear();
+    if (isMentioned) mentionResearch(this);
     this.isPrepared = false;
     this.notice = "";
     this.wire.send(turn).catch(() => this.update(turn, { state: "rejected", error: t("Something went wrong.") }));
@@ -164,11 +187,15 @@ export class App {
     return turn;
   }
 
+  chatPath(id) {
+    return this.project ? this.project.chatPath + id : this.skin.chatPath(id);
+  }
+
   /** The address follows a little after the server has named the chat. */
   nameChat(id) {
     if (this.chatId) return;
     this.chatId = id;
-    if (!config.temporary) setTimeout(() => history.replaceState(null, "", this.skin.chatPath(id)), 30);
+    if (!config.temporary) setTimeout(() => history.replaceState(null, "", this.chatPath(id)), 30);
   }
 
   update(turn, changes = {}) {
@@ -215,7 +242,7 @@ export class App {
   /** Without a page load, so whatever is sent next starts another chat. */
   leaveForNewChat() {
     history.replaceState(null, "", this.skin.newChatPath);
-    this.change({ chatId: undefined, choice: new Choice(config.newChatChoice) });
+    this.change({ chatId: undefined, project: undefined, choice: new Choice(config.newChatChoice) });
     config.chatId = undefined;
     this.wire.startNewChat?.();
     this.showToast(t("Unable to load conversation"));

@@ -5,6 +5,7 @@ import { keymap } from "prosemirror-keymap";
 import { Fragment, Schema, Slice } from "prosemirror-model";
 import { EditorState, Plugin, Selection } from "prosemirror-state";
 import { Decoration, DecorationSet, EditorView } from "prosemirror-view";
+import { APP_LINK, APP_PATH, losesResearch, RESEARCH, researchHints } from "./chatgpt/research.js";
 import { config, setup } from "./config.js";
 import { attribute } from "./dom.js";
 
@@ -14,6 +15,8 @@ const PILL = setup.pill ?? (config.page === "shell" ? "after" : "before");
 const ADDRESS = /https?:\/\/[^\s<>"'`)\]]*[^\s<>"'`)\].,;:!?]/g;
 
 const asWritten = (attributes) => Object.fromEntries(Object.entries(attributes).map((pair) => attribute(...pair)));
+
+const isAppMention = (hint) => hint === RESEARCH && config.page === "shell";
 
 const NODES = {
   doc: { content: "paragraph+" },
@@ -27,7 +30,9 @@ const NODES = {
     attrs: { hint: {}, label: {} },
     toDOM: ({ attrs: { hint, label } }) => [
       "span",
-      asWritten({ "data-inline-selection-pill": "", "data-id": hint, "data-system-hint-type": hint }),
+      isAppMention(hint)
+        ? { "app-mention-path": APP_PATH }
+        : asWritten({ "data-inline-selection-pill": "", "data-id": hint, "data-system-hint-type": hint }),
       label,
     ],
   },
@@ -41,7 +46,11 @@ const MARKDOWN_MARKS = {
 
 const isPill = (node) => node.type.name === "pill";
 
-const pillText = ({ attrs: { label } }) => ({ before: `@${label} `, after: `@${label}`, nowhere: "" })[PILL];
+function pillText({ attrs: { hint, label } }) {
+  if (isAppMention(hint) && losesResearch) return "";
+  const text = isAppMention(hint) ? APP_LINK : `@${label}`;
+  return { before: `${text} `, after: text, nowhere: "" }[PILL];
+}
 
 function span(attributes, text = "") {
   const element = document.createElement("span");
@@ -55,7 +64,7 @@ function ornaments(doc, linksAddresses) {
   const found = [];
   doc.descendants((node, at) => {
     const caret = () => span({ "data-inline-selection-pill-cursor-target": "" }, "\ufeff");
-    if (isPill(node)) found.push(Decoration.widget(at, caret, { raw: true, key: "caret" }));
+    if (isPill(node) && !isAppMention(node.attrs.hint)) found.push(Decoration.widget(at, caret, { raw: true, key: "caret" }));
     for (const { 0: address, index } of (linksAddresses && node.text?.matchAll(ADDRESS)) || []) {
       const link = asWritten({ "data-rich-text-generated-autolink": "", "text-link-href": address });
       const icon = () => span({ "data-inline-url-icon": "", "aria-hidden": "true" });
@@ -136,18 +145,30 @@ export class Editor {
     this.view.focus();
   }
 
+  removePill(hint) {
+    const { tr } = this.view.state;
+    tr.doc.descendants((node, at) => {
+      if (isPill(node) && node.attrs.hint === hint) tr.delete(tr.mapping.map(at), tr.mapping.map(at + 1));
+    });
+    this.view.dispatch(tr);
+  }
+
+  has(hint) {
+    return this.pills.some((pill) => pill.attrs.hint === hint);
+  }
+
   get pills() {
     return this.view.state.doc.children.flatMap((paragraph) => paragraph.children).filter(isPill);
   }
 
   get systemHints() {
-    return this.pills.map((pill) => pill.attrs.hint);
+    return this.pills.flatMap(({ attrs: { hint } }) => (hint === RESEARCH ? researchHints() : hint));
   }
 
   /** Where the pill is in `text`. */
   get mention() {
     const [pill] = this.pills;
-    if (!pill || PILL === "nowhere") return undefined;
+    if (!pill || PILL === "nowhere" || (pill.attrs.hint === RESEARCH && losesResearch)) return undefined;
     const { length } = pillText(pill).trim();
     const startIndex = PILL === "after" ? this.text.length - length : 0;
     return { id: pill.attrs.hint, symbol: "ecosystemMention", startIndex, endIndex: startIndex + length };

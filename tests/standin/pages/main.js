@@ -9,7 +9,7 @@ import { ClassicWire } from "./claude/classic-wire.js";
 import { MergedWire } from "./claude/merged-wire.js";
 import { claudeClassic, claudeMerged } from "./claude/skin.js";
 import { config, setup } from "./config.js";
-import { showGuestPage, showLoginPage } from "./signed-out.js";
+import { showErrorPage, showGuestPage, showLoginPage } from "./signed-out.js";
 import { sleep } from "./streams.js";
 import { UnknownWire } from "./unknown-wire.js";
 
@@ -22,6 +22,7 @@ const FRONTS = {
 
 if (config.page === "guest") showGuestPage();
 if (config.page === "login") showLoginPage();
+if (config.page === "error") showErrorPage();
 if (config.page in FRONTS) {
   const [skin, Wire] = FRONTS[config.page];
   const app = new App(skin);

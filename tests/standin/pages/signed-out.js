@@ -1,4 +1,4 @@
-// What a visitor without a session sees.
+// What a visitor sees in place of the app: without a session, or at a bad address.
 
 import { askAsGuest, sendBody } from "./chatgpt/requests.js";
 import { build, escape, iconButton, textButton } from "./dom.js";
@@ -7,6 +7,10 @@ import { t } from "./words.js";
 export function showLoginPage() {
   const google = textButton("Continue with Google", 'data-testid="login-with-google"');
   document.body.append(build(`<main>${google}<form><input type="email">${textButton("Continue")}</form></main>`));
+}
+
+export function showErrorPage() {
+  document.body.append(build(`<main><h1>${t("Something went wrong.")}</h1>${textButton("Try again")}</main>`));
 }
 
 /** ChatGPT answers guests too. */

@@ -41,7 +41,11 @@ export class UnknownWire {
   }
 
   rememberSearch() {
-    this.post("prefer", { web_search: this.app.searchesWeb });
+    this.post("prefer", { web_search: this.app.searchesWeb, research: this.app.researches });
+  }
+
+  rememberResearch() {
+    this.rememberSearch();
   }
 
   async upload(file, chip) {
@@ -73,6 +77,8 @@ export class UnknownWire {
       ...app.choice.onWire,
       uploads: turn.attachments.filter(({ id }) => id).map(({ id }) => ({ id })),
       web_search: app.searchesWeb || turn.systemHints.includes("search"),
+      research: turn.research,
+      project_id: app.project?.id,
       system_hints: turn.systemHints,
       conversation_id: app.chatId ?? "",
       message_id: turn.id,

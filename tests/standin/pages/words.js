@@ -4,6 +4,7 @@ import { setup } from "./config.js";
 
 const LANGUAGES = ["german", "portuguese", "chinese", "japanese"];
 const TRANSLATIONS = {
+  "12 sources and counting": ["Bisher 12 Quellen", "12 fontes até agora", "已找到 12 个来源", "これまでに12件のソース"],
   "5-hour limit reached - resets": [
     "5-Stunden-Limit erreicht – Zurücksetzung um",
     "Limite de 5 horas atingido - redefine às",
@@ -21,6 +22,7 @@ const TRANSLATIONS = {
   "Add photos & files": ["Fotos und Dateien hinzufügen", "Adicionar fotos e arquivos", "添加照片和文件", "写真とファイルを追加"],
   "Ask ChatGPT": ["ChatGPT fragen", "Pergunte ao ChatGPT", "询问 ChatGPT", "ChatGPT に質問する"],
   "Bad response": ["Schlechte Antwort", "Resposta ruim", "回复不佳", "良くない回答"],
+  Cancel: ["Abbrechen", "Cancelar", "取消", "キャンセル"],
   Chat: ["Chat", "Bate-papo", "聊天", "チャット"],
   "ChatGPT said:": ["ChatGPT sagte:", "O ChatGPT disse:", "ChatGPT 说：", "ChatGPT の発言:"],
   "Claude reached its max length for this message.": [
@@ -56,6 +58,7 @@ const TRANSLATIONS = {
   Discard: ["Verwerfen", "Descartar", "放弃", "破棄"],
   Download: ["Herunterladen", "Baixar", "下载", "ダウンロード"],
   "Draw anything": ["Zeichne, was du willst", "Desenhe qualquer coisa", "随心绘制", "何でも描けます"],
+  Edit: ["Bearbeiten", "Editar", "编辑", "編集"],
   "Edit message": ["Nachricht bearbeiten", "Editar mensagem", "编辑消息", "メッセージを編集"],
   "Edit prompt": ["Eingabe bearbeiten", "Editar pergunta", "编辑提示", "プロンプトを編集"],
   Effort: ["Aufwand", "Esforço", "思考强度", "思考量"],
@@ -106,6 +109,7 @@ const TRANSLATIONS = {
   "Message actions": ["Nachrichtenaktionen", "Ações da mensagem", "消息操作", "メッセージの操作"],
   "Model:": ["Modell:", "Modelo:", "模型：", "モデル:"],
   "More models": ["Weitere Modelle", "Mais modelos", "更多模型", "その他のモデル"],
+  "New chat in {name}": ["Neuer Chat in {name}", "Novo chat em {name}", "{name}中的新聊天", "{name} 内の新しいチャット"],
   "Now using credits": ["Guthaben wird jetzt verwendet", "Usando créditos agora", "正在使用额度", "クレジットを使用中"],
   "Older models": ["Ältere Modelle", "Modelos anteriores", "旧版模型", "以前のモデル"],
   Option: ["Option", "Opção", "选项", "選択肢"],
@@ -116,6 +120,8 @@ const TRANSLATIONS = {
   "Reject all": ["Alle ablehnen", "Rejeitar todos", "全部拒绝", "すべて拒否する"],
   Remove: ["Entfernen", "Remover", "移除", "削除"],
   Research: ["Recherche", "Pesquisa", "研究", "リサーチ"],
+  "Research complete": ["Recherche abgeschlossen", "Pesquisa concluída", "研究已完成", "リサーチ完了"],
+  "Research mode": ["Recherchemodus", "Modo de pesquisa", "研究模式", "リサーチモード"],
   "Response complete": ["Antwort abgeschlossen", "Resposta concluída", "回复已完成", "回答が完了しました"],
   Retry: ["Wiederholen", "Repetir", "重试", "再試行"],
   Search: ["Suchen", "Buscar", "搜索", "検索"],
@@ -133,6 +139,7 @@ const TRANSLATIONS = {
   "Sign up for free": ["Kostenlos registrieren", "Cadastre-se gratuitamente", "免费注册", "無料で登録"],
   Skip: ["Überspringen", "Pular", "跳过", "スキップ"],
   "Something went wrong.": ["Etwas ist schiefgelaufen.", "Algo deu errado.", "出了点问题。", "問題が発生しました。"],
+  Start: ["Starten", "Iniciar", "开始", "開始"],
   "Start Voice": ["Sprachmodus starten", "Iniciar voz", "启动语音", "音声を開始"],
   Stop: ["Stoppen", "Parar", "停止", "停止"],
   "Stop answering": ["Antwort stoppen", "Parar de responder", "停止回答", "回答を停止"],

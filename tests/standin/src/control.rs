@@ -5,13 +5,14 @@ use std::sync::Arc;
 use axum::{
     Json, Router,
     extract::{Path, State},
-    http::StatusCode,
+    http::{HeaderMap, StatusCode, header},
     routing::{get, post},
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::{
+    projects::Listed,
     record::Received,
     reply::{Images, Reply},
     secrets,
@@ -25,6 +26,8 @@ pub fn routes() -> Router<Arc<World>> {
         .route("/_standin/setup", post(set_up))
         .route("/_standin/release", post(release))
         .route("/_standin/delete_chat", post(delete_chat))
+        .route("/_standin/add_chat", post(add_chat))
+        .route("/_standin/project_url", post(project_url))
         .route("/_standin/received", get(received))
         .route("/_standin/secrets", get(async || Json(secrets::ALL)))
         .route("/_standin/image/{index}", post(image))
@@ -37,7 +40,7 @@ struct Script {
 }
 
 #[derive(Deserialize)]
-struct Release {
+struct Named {
     name: String,
 }
 
@@ -46,12 +49,38 @@ struct Chat {
     id: String,
 }
 
+#[derive(Deserialize)]
+struct ChatByHand {
+    title: String,
+    turns: Vec<(String, Reply)>,
+    project: Option<String>,
+}
+
+fn link(headers: &HeaderMap, path: &str) -> Json<Value> {
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    Json(json!({ "url": format!("http://{host}{path}") }))
+}
+
+async fn add_chat(
+    State(world): Shared,
+    headers: HeaderMap,
+    Json(chat): Json<ChatByHand>,
+) -> Result<Json<Value>, (StatusCode, String)> {
+    let turns: Vec<_> = chat.turns.iter().map(|(prompt, reply)| (prompt.as_str(), reply.clone())).collect();
+    let path = world.add_chat(&chat.title, &turns, chat.project.as_deref());
+    Ok(link(&headers, &path.map_err(|fault| (StatusCode::UNPROCESSABLE_ENTITY, fault))?))
+}
+
+async fn project_url(State(world): Shared, headers: HeaderMap, Json(project): Json<Named>) -> Json<Value> {
+    link(&headers, &Listed::named(world.front, &project.name).path(world.front))
+}
+
 async fn script(State(world): Shared, Json(script): Json<Script>) -> Json<Value> {
     world.script(&script.key, script.reply);
     Json(json!({}))
 }
 
-async fn release(State(world): Shared, Json(gate): Json<Release>) -> Json<Value> {
+async fn release(State(world): Shared, Json(gate): Json<Named>) -> Json<Value> {
     world.release(&gate.name);
     Json(json!({}))
 }

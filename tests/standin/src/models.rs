@@ -120,6 +120,7 @@ pub struct Account {
     pub model: String,
     pub effort: Effort,
     pub web_search: bool,
+    pub research: bool,
 }
 
 /// One account's picker.
@@ -156,7 +157,7 @@ impl Offer<'_> {
 
     pub fn account(&self) -> Account {
         let Choice { model, effort } = self.remembered();
-        Account { model: self.resolve(&model), effort, web_search: self.1.web_search }
+        Account { model: self.resolve(&model), effort, web_search: self.1.web_search, research: self.1.research }
     }
 
     /// What a new chat starts with. A `?model=` that the account cannot use is passed over.

@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     claude::ORGANIZATION,
     models::Offer,
+    projects::{Listed, chat_path},
     secrets::{COOKIE, SOCKET_TOKEN},
     setup::{Front, Language, Session, Setup},
     world::{Shared, World},
@@ -31,17 +32,11 @@ pub fn assert_built() {
 
 pub fn routes(front: Front) -> Router<Arc<World>> {
     let paths: &[&str] = match front.is_claude() {
-        true => &["/", "/new", "/chat/{id}", "/login", "/api/challenge_redirect"],
-        false => &["/", "/c/{id}", "/auth/login"],
+        true => &["/", "/new", "/chat/{id}", "/project/{project}", "/login", "/api/challenge_redirect"],
+        false => &["/", "/c/{id}", "/g/{project}/project", "/g/{project}/c/{id}", "/auth/login"],
     };
     // A guest's chat cannot be reopened.
     let others = Router::new().route("/assets/{skin}/{file}", get(asset)).route("/uc/{id}", get(Redirect::to("/")));
-    let history = if front.is_claude() {
-        "/api/organizations/{organization}/chat_conversations"
-    } else {
-        "/backend-api/conversations"
-    };
-    let others = others.route(history, get(StatusCode::TOO_MANY_REQUESTS));
     paths.iter().fold(others, |router, path| router.route(path, get(page)))
 }
 
@@ -99,8 +94,39 @@ pub fn challenge(setup: &Setup) -> Response {
     (StatusCode::FORBIDDEN, [("cf-mitigated", "challenge")], page).into_response()
 }
 
+/// The chat and the project that an address names.
+fn named_by<'a>(path: &'a str, query: &'a HashMap<String, String>) -> (Option<&'a str>, Option<&'a str>) {
+    match path.split('/').skip(1).collect::<Vec<_>>()[..] {
+        ["c" | "chat", chat] => (Some(chat), None),
+        ["g", project, "c", chat] => (Some(chat), Some(project)),
+        ["g", project, "project"] | ["project", project] => (None, Some(project)),
+        ["new"] => (None, query.get("project").map(String::as_str)),
+        _ => (None, None),
+    }
+}
+
+/// ChatGPT's project page brings back the last message that was sent from it.
+fn describe_project(world: &World, listed: &Listed) -> Value {
+    let sends = &world.received.borrow().sends;
+    let last =
+        sends.iter().rfind(|sent| sent.project_id.as_ref() == Some(&listed.id) && sent.page_url.ends_with("/project"));
+    json!({
+        "id": listed.id, "name": listed.project.name, "ownMemory": listed.project.own_memory,
+        "chatPath": chat_path(world.front, Some(listed), ""),
+        "draft": listed.project.draft.as_ref().or(last.map(|sent| &sent.prompt)),
+    })
+}
+
 fn app(world: &World, setup: &Setup, path: &str, query: &HashMap<String, String>) -> Response {
-    let chat_id = path.split('/').nth(2);
+    let (chat_id, project_id) = named_by(path, query);
+    let find = |id: &str| Listed::find(world.front, setup, id);
+    if project_id.is_some_and(|id| find(id).is_none()) || path.starts_with("/g/") && !query.is_empty() {
+        let page = document(setup, site_name(world.front), "", json!({ "page": "error" }));
+        return (StatusCode::NOT_FOUND, page).into_response();
+    }
+    let project = chat_id.map_or(project_id.map(String::from), |id| world.project_id(id)).and_then(|id| find(&id));
+    let is_draft_kept = world.front.is_claude() || chat_id.is_none() && project.is_none();
+    let research = chat_id.and_then(|id| world.has_research(id)).unwrap_or(setup.research && is_draft_kept);
     let asks_temporary = match world.front.is_claude() {
         true => query.contains_key("incognito"),
         false => query.get("temporary-chat").is_some_and(|value| value == "true"),
@@ -117,10 +143,12 @@ fn app(world: &World, setup: &Setup, path: &str, query: &HashMap<String, String>
         "models": offer.models(), "defaultModel": offer.default_model(), "choice": choice,
         "newChatChoice": for_new_chat, "isGone": is_gone, "organization": ORGANIZATION,
         "page": front, "chatId": chat_id, "temporary": temporary, "hints": hints, "foreignUrl": world.foreign_url,
+        "project": project.map(|listed| describe_project(world, &listed)), "research": research,
         "socketPath": format!("/ws/user/user-standin?verify={SOCKET_TOKEN}"),
     });
 
     let cookies = match front.is_claude() {
+        true if setup.lacks_organization_cookie => vec![format!("sessionKey={COOKIE}; HttpOnly")],
         true => vec![format!("sessionKey={COOKIE}; HttpOnly"), format!("lastActiveOrg={ORGANIZATION}")],
         false => vec![format!("next-auth.session-token={COOKIE}; HttpOnly")],
     };

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use crate::reply::{Ending, GatePoint, Reply};
+use crate::{
+    reply::{Ending, GatePoint, Reply},
+    research::Stage,
+};
 
 const TEXT_PIECES: usize = 8;
 
@@ -20,6 +23,7 @@ pub enum Step {
     Preview(usize),
     Image(usize),
     Text(Piece),
+    Run(Stage),
     /// Where a stream is cut or recycled.
     Midpoint,
     /// Only in a plan, never in a turn's log.
@@ -68,7 +72,7 @@ pub fn plan(reply: &Reply) -> Vec<Step> {
     steps
 }
 
-fn pieces(reply: &Reply) -> Vec<Piece> {
+pub fn pieces(reply: &Reply) -> Vec<Piece> {
     let size = reply.text.len().div_ceil(TEXT_PIECES).max(1);
     let mut pieces: Vec<Piece> = Vec::new();
     let mut rest = reply.text.as_str();

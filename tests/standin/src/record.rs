@@ -11,7 +11,13 @@ pub struct Received {
     pub page_loads: usize,
     /// Reads of a stored conversation that the page did not make itself.
     pub stored_reads: usize,
+    /// When each of those came, on the clock of `Sent::at_ms`.
+    pub stored_read_times_ms: Vec<u64>,
     pub stored_reads_by_page: usize,
+    /// The query of each request to search the history.
+    pub searches: Vec<String>,
+    /// Requests to create, change, archive or delete a chat or a project, apart from sends and the composer's choices.
+    pub account_writes: Vec<String>,
     pub open_pages: usize,
     pub most_open_pages: usize,
     pub saw_hidden: bool,
@@ -44,6 +50,10 @@ pub struct Sent {
     /// As on the wire; empty where it names none.
     pub effort: String,
     pub web_search: bool,
+    pub research: bool,
+    /// The name of the project that the chat is in.
+    pub project: Option<String>,
+    pub project_id: Option<String>,
     pub system_hints: Vec<String>,
     pub page_url: String,
     pub conversation_id: String,
@@ -51,7 +61,7 @@ pub struct Sent {
     /// Milliseconds since the Unix epoch.
     pub at_ms: u64,
     pub stop_pressed: bool,
-    /// The server has stopped generating, for whatever reason.
+    /// The server has stopped generating, and researching, for whatever reason.
     pub ended: bool,
     /// When it stopped, on the clock of `at_ms`.
     pub ended_at_ms: Option<u64>,

@@ -30,6 +30,17 @@ pub struct Reply {
     pub code_gap: bool,
     /// The send is accepted and answered, but its connection closes before the response's first byte.
     pub hangs_up: bool,
+    /// With it, `text`, `citations`, `duration_ms`, `gate` and `ending` are those of a research run.
+    pub research: Option<Research>,
+    /// Claude ends the turn after its notice, and the report joins the stored reply later.
+    pub ends_stream_early: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Research {
+    Runs,
+    Capped,
 }
 
 impl Reply {
@@ -51,6 +62,14 @@ impl Reply {
         let text = "You've hit the Plus plan limit for image generation requests. \
                     You can create more images when the limit resets in 3 hours and 36 minutes.";
         Self { image_cap: true, ..Self::image_refusal(text) }
+    }
+
+    pub fn research(report: impl Into<String>) -> Self {
+        Self { research: Some(Research::Runs), ..Self::text(report) }
+    }
+
+    pub fn research_cap() -> Self {
+        Self { research: Some(Research::Capped), ..Self::default() }
     }
 
     pub fn rejected(rejection: Rejection) -> Self {

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::models::{Effort, Model};
+use crate::{
+    models::{Effort, Model},
+    projects::Project,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -57,6 +60,7 @@ pub struct Setup {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub web_search: bool,
+    pub research: bool,
     pub locked_efforts: Vec<Effort>,
     pub picker_ms: u64,
     pub stuck_picker: bool,
@@ -89,6 +93,16 @@ pub struct Setup {
     pub consent_dialog: Option<Consent>,
     pub banner: Option<String>,
     pub banner_has_button: bool,
+    pub projects: Vec<Project>,
+    pub ignores_project: bool,
+    pub lacks_research: bool,
+    pub ignores_research: bool,
+    /// What ChatGPT's `system_hints` calls research. Unless given, classic has a `plugin:` hint and the shell none.
+    pub research_hint: Option<String>,
+    pub most_stored_reads: Option<usize>,
+    /// The most matches on a page of a search, whatever was asked for.
+    pub search_page: Option<usize>,
+    pub lacks_organization_cookie: bool,
 }
 
 impl Default for Setup {
@@ -113,6 +127,7 @@ impl Default for Setup {
             model: None,
             effort: None,
             web_search: false,
+            research: false,
             locked_efforts: vec![Effort::Max],
             picker_ms: 0,
             stuck_picker: false,
@@ -141,6 +156,14 @@ impl Default for Setup {
             consent_dialog: None,
             banner: None,
             banner_has_button: false,
+            projects: Vec::new(),
+            ignores_project: false,
+            lacks_research: false,
+            ignores_research: false,
+            research_hint: None,
+            most_stored_reads: None,
+            search_page: None,
+            lacks_organization_cookie: false,
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use std::{net::TcpListener, sync::Arc, time::Duration};
 
-use axum::{Router, extract::DefaultBodyLimit, serve::ListenerExt};
+use axum::{Router, extract::DefaultBodyLimit, middleware, serve::ListenerExt};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::{
-    chatgpt, claude, control, foreign,
+    chatgpt, claude, control, foreign, history,
     models::{Account, Offer},
     pages, presence,
+    projects::Listed,
     record::{Received, Sent},
     reply::Reply,
     setup::{Front, Setup},
@@ -36,6 +37,7 @@ impl Site {
             .merge(presence::routes())
             .merge(control::routes())
             .merge(unknown_wire::routes())
+            .layer(middleware::from_fn_with_state(world.clone(), history::watch_writes))
             .layer(DefaultBodyLimit::disable());
 
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a runtime starts");
@@ -64,6 +66,16 @@ impl Site {
 
     pub fn account(&self) -> Account {
         Offer(self.world.front, &self.setup()).account()
+    }
+
+    /// The link that a person would copy.
+    pub fn project_url(&self, name: &str) -> String {
+        self.url() + &Listed::named(self.front(), name).path(self.front())
+    }
+
+    /// Stores a finished chat that the person had by hand, and gives its link. The setup must have the project.
+    pub fn add_chat(&self, title: &str, turns: &[(&str, Reply)], project: Option<&str>) -> String {
+        self.url() + &self.world.add_chat(title, turns, project).unwrap_or_else(|fault| panic!("{fault}"))
     }
 
     pub fn delete_chat(&self, id: &str) {

@@ -11,6 +11,7 @@ use crate::{
     plan::{Step, plan},
     record::Sent,
     reply::{Ending, Reply, Shape},
+    research::{Run, Stage},
     setup::Front,
     world::World,
 };
@@ -25,15 +26,24 @@ pub struct Turn {
     /// The reply before this one in the chat.
     pub parent_id: Option<String>,
     pub images: Vec<Bytes>,
+    pub run: Option<Run>,
     log: watch::Sender<Vec<Step>>,
     stop: Notify,
 }
 
 impl Turn {
-    pub fn new(front: Front, sent: Sent, reply: Reply, reply_id: String, parent_id: Option<String>) -> Self {
+    pub fn new(
+        front: Front,
+        sent: Sent,
+        reply: Reply,
+        reply_id: String,
+        parent_id: Option<String>,
+        earlier_runs: usize,
+    ) -> Self {
+        let (reply, run) = Run::split(reply, earlier_runs);
         let images = reply.images.iter().flat_map(|set| (0..set.count).map(|index| set.png(index).into())).collect();
         let log = if reply.rejection.is_some() { vec![Step::End(Ending::StreamError)] } else { Vec::new() };
-        Self { front, sent, reply, reply_id, parent_id, images, log: watch::Sender::new(log), stop: Notify::new() }
+        Self { front, sent, reply, reply_id, parent_id, images, run, log: watch::Sender::new(log), stop: Notify::new() }
     }
 
     pub fn model(&self) -> &str {
@@ -67,6 +77,7 @@ impl Turn {
             "dil": self.reply.shape == Shape::Dil,
             "choice": matches!(self.reply.shape, Shape::Choice(_)),
             "banner": self.reply.ending == Ending::ErrorBanner,
+            "research": self.run.is_some(),
             "codeGap": self.reply.code_gap,
             "throttleDialog": self.reply.throttle_dialog,
         })
@@ -95,15 +106,49 @@ impl Turn {
         if self.ending().is_none() {
             tokio::select! {
                 () = self.play(&world) => {}
-                () = self.stop.notified() => self.log.send_modify(|log| log.push(Step::End(Ending::Stopped))),
+                () = self.stop.notified() => self.break_off(),
             }
         }
         world.amend_send(&self, |sent| (sent.ended, sent.ended_at_ms) = (true, Some(clock::now_ms())));
     }
 
+    pub fn finish_at_once(&self) {
+        self.plan().into_iter().filter(|step| !matches!(step, Step::Gate(_))).for_each(|step| self.take(step));
+    }
+
+    fn break_off(&self) {
+        self.take(Step::End(Ending::Stopped));
+        if self.run.as_ref().and_then(Run::stage).is_some_and(|stage| !stage.is_last()) {
+            self.take(Step::Run(Stage::Failed));
+        }
+    }
+
+    fn plan(&self) -> Vec<Step> {
+        self.run.as_ref().map_or_else(|| plan(&self.reply), |run| run.plan(self.front))
+    }
+
+    /// A run may go on after the log has ended.
+    fn take(&self, step: Step) {
+        if let (Some(run), Step::Run(stage)) = (&self.run, &step) {
+            run.reach(*stage);
+        }
+        if self.ending().is_none() {
+            self.log.send_modify(|log| log.push(step));
+        }
+    }
+
+    /// Whether the step takes a share of the duration. The notice of a run comes at once.
+    fn is_paced(&self, step: &Step) -> bool {
+        match step {
+            Step::Gate(_) | Step::Begin | Step::Run(Stage::Planned | Stage::Refused) => false,
+            Step::Run(_) => true,
+            _ => self.run.is_none(),
+        }
+    }
+
     async fn play(&self, world: &World) {
-        let steps = plan(&self.reply);
-        let paced = steps.iter().filter(|step| !matches!(step, Step::Gate(_) | Step::Begin)).count();
+        let steps = self.plan();
+        let paced = steps.iter().filter(|step| self.is_paced(step)).count().max(1);
         let pause = (Duration::from_millis(self.reply.duration_ms) / paced as u32).max(LEAST_PAUSE);
         for step in steps {
             if let Step::Gate(point) = step {
@@ -113,9 +158,9 @@ impl Turn {
                 continue;
             }
             if step != Step::Begin {
-                tokio::time::sleep(pause).await;
+                tokio::time::sleep(if self.is_paced(&step) { pause } else { LEAST_PAUSE }).await;
             }
-            self.log.send_modify(|log| log.push(step));
+            self.take(step);
         }
     }
 }

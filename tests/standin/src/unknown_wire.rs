@@ -47,7 +47,7 @@ fn read_sent(body: &str) -> Result<Sent, StatusCode> {
 async fn prefer(State(world): Shared, body: String) -> Result<(), StatusCode> {
     let wish = read_sent(&body)?;
     match wish.model.is_empty() {
-        true => world.setup.send_modify(|setup| setup.web_search = wish.web_search),
+        true => world.setup.send_modify(|setup| (setup.web_search, setup.research) = (wish.web_search, wish.research)),
         false => world.remember(Choice::from_wire(world.front, &wish.model, &wish.effort)),
     }
     Ok(())

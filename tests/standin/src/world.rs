@@ -15,8 +15,9 @@ use tokio::sync::{broadcast, watch};
 use crate::{
     chatgpt, clock,
     models::{Choice, Offer},
+    projects::Listed,
     record::{Received, Sent},
-    reply::{Rejection, Reply},
+    reply::{Rejection, Reply, Research},
     setup::{Front, Setup, Stored},
     turn::Turn,
     uploads::Uploads,
@@ -39,6 +40,10 @@ pub struct World {
     pub uploads: Uploads,
     /// Each chat keeps its model and effort, whatever the account chooses later.
     pub chat_choices: Mutex<HashMap<String, Choice>>,
+    /// The titles of the chats that were made by hand.
+    pub titles: Mutex<HashMap<String, String>>,
+    /// Whether each chat has research on for its next message.
+    chat_research: Mutex<HashMap<String, bool>>,
     deleted_chats: Mutex<HashSet<String>>,
     scripts: Mutex<Vec<(String, VecDeque<Reply>)>>,
     released: watch::Sender<HashSet<String>>,
@@ -61,6 +66,8 @@ impl World {
             tabs: Mutex::default(),
             uploads: Uploads::default(),
             chat_choices: Mutex::default(),
+            titles: Mutex::default(),
+            chat_research: Mutex::default(),
             deleted_chats: Mutex::default(),
             scripts: Mutex::default(),
             released: watch::Sender::default(),
@@ -77,6 +84,15 @@ impl World {
 
     pub fn chat_choice(&self, id: &str) -> Option<Choice> {
         self.chat_choices.lock().unwrap().get(id).cloned()
+    }
+
+    /// `None` for a chat that has not begun.
+    pub fn has_research(&self, id: &str) -> Option<bool> {
+        self.chat_research.lock().unwrap().get(id).copied()
+    }
+
+    pub fn set_research(&self, id: &str, is_on: bool) {
+        self.chat_research.lock().unwrap().insert(id.into(), is_on);
     }
 
     pub fn delete_chat(&self, id: &str) {
@@ -113,8 +129,12 @@ impl World {
         if offer.is_capped(&sent.model) {
             return Reply::rejected(Rejection::UsageCap { resets_in_s: 3600 });
         }
-        let mut reply = self.reply_to(&sent.prompt);
-        reply.model.get_or_insert_with(|| offer.resolve(&sent.model));
+        self.fitted(self.reply_to(&sent.prompt), sent)
+    }
+
+    /// A scripted reply as this site can give it.
+    pub fn fitted(&self, mut reply: Reply, sent: &Sent) -> Reply {
+        reply.model.get_or_insert_with(|| Offer(self.front, &self.setup()).resolve(&sent.model));
         if self.front.is_claude() || sent.guest {
             reply.images = None;
         }
@@ -141,8 +161,17 @@ impl World {
         sent.uploads = files
             .filter_map(|file| if file.id.is_empty() { Some(file) } else { self.uploads.ready(&file.id) })
             .collect();
+        if !self.chat(&sent.conversation_id).is_empty() {
+            sent.project_id = self.project_id(&sent.conversation_id);
+        }
+        let project = sent.project_id.as_ref().and_then(|id| Listed::find(self.front, &self.setup(), id));
+        sent.project = project.map(|listed| listed.project.name);
         if sent.conversation_id.is_empty() {
             sent.conversation_id = new_id();
+            // On ChatGPT research outlasts a page only in a new chat's draft, which a send uses up.
+            if !self.front.is_claude() && !sent.temporary && sent.project.is_none() {
+                self.setup.send_if_modified(|setup| std::mem::take(&mut setup.research));
+            }
         }
         self.received.send_modify(|received| received.sends.push(sent.clone()));
         sent
@@ -156,10 +185,19 @@ impl World {
             let choice = Choice::from_wire(self.front, &sent.model, &sent.effort);
             self.chat_choices.lock().unwrap().insert(sent.conversation_id.clone(), choice);
         }
-        let parent_id = self.chat(&sent.conversation_id).pop().map(|turn| turn.reply_id.clone());
-        let turn = Arc::new(Turn::new(self.front, sent, reply, reply_id, parent_id));
-        self.turns.send_modify(|turns| turns.push(turn.clone()));
+        let turn = self.add_turn(sent, reply, reply_id);
         tokio::spawn(turn.clone().generate(self.clone()));
+        turn
+    }
+
+    pub fn add_turn(&self, sent: Sent, reply: Reply, reply_id: String) -> Arc<Turn> {
+        if reply.rejection.is_none() {
+            self.set_research(&sent.conversation_id, sent.research);
+        }
+        let parent_id = self.chat(&sent.conversation_id).pop().map(|turn| turn.reply_id.clone());
+        let runs = self.turns.borrow().iter().filter(|turn| turn.reply.research == Some(Research::Runs)).count();
+        let turn = Arc::new(Turn::new(self.front, sent, reply, reply_id, parent_id, runs));
+        self.turns.send_modify(|turns| turns.push(turn.clone()));
         turn
     }
 
@@ -174,7 +212,9 @@ impl World {
     pub fn press_stop(&self, conversation_id: &str) {
         if let Some(turn) = self.chat(conversation_id).pop() {
             self.amend_send(&turn, |sent| sent.stop_pressed = true);
-            turn.stop();
+            if turn.ending().is_none() {
+                turn.stop();
+            }
         }
     }
 
@@ -190,11 +230,18 @@ impl World {
 
     /// A chat as the stored-conversation endpoints may give it.
     pub fn read_stored(&self, id: &str, headers: &HeaderMap) -> Result<Vec<Arc<Turn>>, StatusCode> {
-        self.received.send_modify(|received| match headers.contains_key("x-page-request") {
+        let is_by_page = headers.contains_key("x-page-request");
+        self.received.send_modify(|received| match is_by_page {
             true => received.stored_reads_by_page += 1,
-            false => received.stored_reads += 1,
+            false => {
+                received.stored_reads += 1;
+                received.stored_read_times_ms.push(clock::now_ms());
+            }
         });
         let (setup, chat) = (self.setup(), self.chat(id));
+        if !is_by_page && setup.most_stored_reads.is_some_and(|most| self.received.borrow().stored_reads > most) {
+            return Err(StatusCode::TOO_MANY_REQUESTS);
+        }
         let is_saved = chat.first().is_some_and(|turn| !turn.sent.temporary && !turn.sent.guest);
         match setup.stored {
             Stored::Throttled if !setup.unknown_wire => Err(StatusCode::TOO_MANY_REQUESTS),

@@ -5,6 +5,7 @@ import { renderer } from "../markdown.js";
 import { sentFiles } from "../uploads.js";
 import { t } from "../words.js";
 import * as common from "./common.js";
+import { widget } from "./research.js";
 
 const renderMarkdown = renderer({
   citation: (sources) =>
@@ -38,6 +39,7 @@ function promptContent(turn) {
 function blockMarkup(turn, block) {
   if (block.kind === "status")
     return `<button type="button"><span data-state="closed">${t(block.label)}</span></button>`;
+  if (block.kind === "widget") return widget(block);
   if (block.kind === "image") return `<div class="group/imagegen-image">${common.image(block)}</div>`;
   const html = renderMarkdown(block.text, { citations: block.citations, codeGap: turn.hints.codeGap });
   const message = `<div data-message-author-role="assistant" data-message-id="${block.id}"
@@ -63,7 +65,7 @@ export const classic = {
   dialogAttributes: 'id="modal-conversation-history-rate-limit"',
   editor: {
     longestPaste: 10_000,
-    emptyParagraph: { class: "placeholder", "data-placeholder": t("Ask ChatGPT") },
+    emptyParagraph: { class: "placeholder", "data-placeholder": common.editorLabel },
     attributes: () => ({ id: "prompt-textarea" }),
   },
 

@@ -13,6 +13,9 @@ const LANGUAGE_NAMES = { python: "Python", javascript: "JavaScript", json: "JSON
 
 export const languageName = (language) => LANGUAGE_NAMES[language] ?? (language || t("Plain text"));
 
+export const editorLabel =
+  config.project && !config.chatId ? t("New chat in {name}").replace("{name}", () => config.project.name) : t("Ask ChatGPT");
+
 export const traits = {
   chatPath: (id) => `/c/${id}`,
   newChatPath: "/",
@@ -82,7 +85,7 @@ export function sharedParts(app, plusAttributes) {
     ${mode("chat", "Chat", !app.workMode)}${mode("work", "Work", app.workMode)}</div>`;
   app.hasSidebar ||= app.menus.name === "plus";
   return {
-    modes: app.turns.length || app.chatId || !app.hasModeSwitch ? "" : modes,
+    modes: app.turns.length || app.chatId || !app.hasModeSwitch || config.project?.ownMemory ? "" : modes,
     sidebar: app.hasSidebar ? sidebar() : "",
     attachments: app.attachments.map(chip).join(""),
     plus: iconButton("Add files and more", `${app.menus.triggerAttributes("plus")} ${plusAttributes}`),

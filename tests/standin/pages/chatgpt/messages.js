@@ -59,6 +59,8 @@ export function blocksOf(messages) {
   return messages.flatMap((message) => {
     const { author, content, metadata, recipient } = message;
     if (metadata.is_visually_hidden_from_conversation || author.role === "user") return [];
+    const plan = metadata.chatgpt_sdk?.tool_response_metadata?.venus_plan;
+    if (plan) return [{ kind: "widget", plan }];
     if (content.content_type === "multimodal_text") {
       const file = content.parts[0].asset_pointer.split("//")[1];
       return [{ kind: "image", file, isFinal: message.status === "finished_successfully" }];

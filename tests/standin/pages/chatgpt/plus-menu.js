@@ -3,11 +3,12 @@
 import { config, setup } from "../config.js";
 import { rowText } from "../menus.js";
 import { t } from "../words.js";
+import { offersResearch, RESEARCH } from "./research.js";
 
 const TOOLS = {
   picture_v2: ["Create image", "Draw anything"],
   search: ["Web search", "Find real-time news and info"],
-  research: ["Deep research", "Get a detailed report"],
+  [RESEARCH]: ["Deep research", "Get a detailed report"],
 };
 const isShell = config.page === "shell";
 
@@ -18,8 +19,9 @@ function row(role, act, text) {
 }
 
 export const plusMenu = {
-  markup({ menus }) {
-    const tools = Object.entries(menus.isFilled ? TOOLS : {});
+  markup(app) {
+    const { menus } = app;
+    const tools = Object.entries(menus.isFilled ? TOOLS : {}).filter(([hint]) => hint !== RESEARCH || offersResearch(app));
     const rows = [
       row("menuitem", "files", rowText("Add photos & files")),
       ...tools.map(([hint, words]) => row("menuitemradio", `tool ${hint}`, rowText(...words))),

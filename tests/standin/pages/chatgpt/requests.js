@@ -12,7 +12,7 @@ function pointer({ id, size, width, height }) {
   return { content_type: "image_asset_pointer", asset_pointer: `sediment://${id}`, size_bytes: size, width, height };
 }
 
-export function sendBody(turn, { chatId, parentId, choice, workMode }) {
+export function sendBody(turn, { chatId, parentId, choice, workMode, project }) {
   const attachments = turn.attachments.map(attachment);
   const images = turn.attachments.filter(({ type }) => isImage(type)).map(pointer);
   const { model = "auto", effort } = choice?.onWire ?? {};
@@ -26,6 +26,7 @@ export function sendBody(turn, { chatId, parentId, choice, workMode }) {
     metadata: {
       attachments: attachments.length ? attachments : undefined,
       system_hints: hints,
+      deep_research_version: hints && turn.research ? "standard" : undefined,
       serialization_metadata: marksPill ? { custom_symbol_offsets: turn.mention ? [turn.mention] : [] } : undefined,
     },
   };
@@ -37,7 +38,8 @@ export function sendBody(turn, { chatId, parentId, choice, workMode }) {
     model,
     thinking_effort: effort,
     history_and_training_disabled: config.temporary || undefined,
-    conversation_mode: { kind: "primary_assistant" },
+    conversation_mode: project ? { kind: "gizmo_interaction", gizmo_id: project.id } : { kind: "primary_assistant" },
+    gizmo_id: config.page === "shell" ? project?.id : undefined,
     conversation_origin: workMode ? "tpp" : undefined,
     system_hints: hints,
     supported_encodings: ["v1"],

@@ -5,6 +5,7 @@ import { renderer, siteName } from "../markdown.js";
 import { sentFiles } from "../uploads.js";
 import { t } from "../words.js";
 import * as common from "./common.js";
+import { widget, withMention } from "./research.js";
 
 const style = {
   text: (html) => `<span>${html}</span>`,
@@ -59,7 +60,7 @@ function promptBlock(turn) {
   const isFenced = prompt.length < 20_000 && prompt.includes("```");
   const text = isFenced
     ? renderMarkdown(prompt)
-    : `<div class="whitespace-pre-wrap" style="white-space:pre-wrap" dir="auto">${escape(prompt)}</div>`;
+    : `<div class="whitespace-pre-wrap" style="white-space:pre-wrap" dir="auto">${withMention(escape(prompt))}</div>`;
   return `<div class="block-Kp2wQa">${heading("user", "You said:")}
     <div data-chatgpt-search-unit-key="${id}:0:user" data-chatgpt-search-message-ids="${id}">${sentFiles(turn)}
     <div data-user-message-bubble="true" style="max-height:200px;overflow:hidden;background:#eee">${text}</div>
@@ -91,7 +92,7 @@ function replyBlock(turn, chatId) {
   const error = common.errorOf(turn);
   return `<div class="block-Kp2wQa"><span hidden data-chatgpt-agent-turn-start=""></span><div>${steps.join("")}</div>
     <div>${images.length ? `<div data-testid="generated-image-gallery">${images.join("")}</div>` : ""}</div>
-    ${answers.join("")}${common.progress(turn)}${common.continuation(turn)}
+    ${of("widget").map(widget).join("")}${answers.join("")}${common.progress(turn)}${common.continuation(turn)}
     ${error ? `<aside role="alert"><div>${escape(error)}</div>${textButton("Retry")}</aside>` : ""}
     ${common.hasActions(turn) && !turn.hints.choice ? controls("Copy", "Good response", "Bad response", "Try again") : ""}</div>`;
 }
@@ -126,7 +127,7 @@ export const shell = {
     isMarkdown: true,
     longestPaste: 10_000,
     emptyParagraph: { "data-empty-paragraph": "true" },
-    attributes: () => ({ "data-composer-markdown": "", "aria-label": t("Ask ChatGPT"), "aria-multiline": "true" }),
+    attributes: () => ({ "data-composer-markdown": "", "aria-label": common.editorLabel, "aria-multiline": "true" }),
   },
 
   showPlaceholderAddress: () => history.replaceState(null, "", `/c/local-chatgpt%3A${crypto.randomUUID()}`),

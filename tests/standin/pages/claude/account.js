@@ -4,8 +4,15 @@ import { config, setup } from "../config.js";
 
 const LONGEST_INLINE = 4 * 1024 * 1024;
 
-export function saveSettings({ model, effort, searchesWeb }) {
-  const body = JSON.stringify({ default_model: model, effort_level: effort, enabled_web_search: searchesWeb });
+export const compassMode = (researches) => (researches ? "advanced" : null);
+
+export function saveSettings({ model, effort, searchesWeb, researches }) {
+  const body = JSON.stringify({
+    default_model: model,
+    effort_level: effort,
+    enabled_web_search: searchesWeb,
+    compass_mode: researches === undefined ? undefined : compassMode(researches),
+  });
   fetch("/api/account/settings", { method: "PATCH", headers: { "content-type": "application/json" }, body });
 }
 

@@ -3,14 +3,14 @@
 import { config } from "../config.js";
 import { gzip, hintsOf, lines, OWN_REQUEST, sleep } from "../streams.js";
 import { t } from "../words.js";
-import { saveSettings, upload } from "./account.js";
-import { showRejection, STATES, textBlock } from "./common.js";
+import { compassMode, saveSettings, upload } from "./account.js";
+import { showRejection, STATES, textBlock, toolLabel } from "./common.js";
 
 const POLL_MS = 300;
 const ROOT = "00000000-0000-4000-8000-000000000000";
 
 function blocksOf(content) {
-  return content.flatMap(({ type, text, citations, content: results }) => {
+  return content.flatMap(({ type, name, text, citations, content: results }) => {
     if (type === "text")
       return [
         textBlock(
@@ -20,7 +20,7 @@ function blocksOf(content) {
       ];
     if (type === "tool_result")
       return results.filter((result) => result.file_path).map(({ name }) => ({ kind: "file", title: name }));
-    return [{ kind: "status", label: type === "thinking" ? "Thought for 2s" : "Used a tool" }];
+    return [{ kind: "status", label: type === "thinking" ? "Thought for 2s" : toolLabel(name) }];
   });
 }
 
@@ -42,8 +42,8 @@ export class ClassicWire {
   }
 
   async connect() {
-    const [{ uuid }] = await (await fetch("/api/organizations")).json();
-    this.organization = uuid;
+    const organizations = await (await fetch("/api/organizations")).json();
+    this.organization = organizations.find(({ capabilities }) => capabilities.includes("chat")).uuid;
     if (config.temporary) sessionStorage.incognito_temporary_conversation_uuid = JSON.stringify({ uuid: this.chatId });
   }
 
@@ -57,6 +57,16 @@ export class ClassicWire {
 
   rememberSearch() {
     saveSettings({ searchesWeb: this.app.searchesWeb });
+  }
+
+  rememberResearch() {
+    saveSettings({ researches: this.app.researches });
+  }
+
+  tellChatOfResearch() {
+    const body = JSON.stringify({ settings: { compass_mode: compassMode(this.app.researches) } });
+    const headers = { ...OWN_REQUEST, "content-type": "application/json" };
+    this.told = fetch(this.path, { method: "PUT", headers, body });
   }
 
   prepare() {}
@@ -84,9 +94,10 @@ export class ClassicWire {
   showStored(turn, messages) {
     const reply = messages.find((message) => message.parent_message_uuid === turn.id);
     if (!reply) return false;
-    const state = STATES[reply.stop_reason] ?? (turn.hints.banner ? "failed" : "lost");
+    const unfinished = turn.hints.research ? "running" : turn.hints.banner ? "failed" : "lost";
+    const state = STATES[reply.stop_reason] ?? unfinished;
     this.app.update(turn, { replyId: reply.uuid, blocks: blocksOf(reply.content), state });
-    return true;
+    return state !== "running";
   }
 
   async recover(turn) {
@@ -106,6 +117,13 @@ export class ClassicWire {
       file_type: type,
       extracted_content: text,
     });
+    const creation = {
+      name: "",
+      model,
+      is_temporary: config.temporary,
+      compass_mode: compassMode(turn.research),
+      project_uuid: app.project?.id,
+    };
     const body = {
       prompt: turn.prompt,
       parent_message_uuid: app.turns.at(-2)?.replyId ?? ROOT,
@@ -118,8 +136,9 @@ export class ClassicWire {
       files: turn.attachments.flatMap(({ id }) => id ?? []),
       rendering_mode: "messages",
       turn_message_uuids: { human_message_uuid: turn.id, assistant_message_uuid: turn.replyId },
-      create_conversation_params: app.chatId ? undefined : { name: "", model, is_temporary: config.temporary },
+      create_conversation_params: app.chatId ? undefined : creation,
     };
+    if (this.told) await this.told;
     const response = await fetch(`${this.path}/completion`, {
       method: "POST",
       headers: { "content-type": "application/json", "content-encoding": "gzip", accept: "text/event-stream" },

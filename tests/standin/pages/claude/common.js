@@ -11,6 +11,10 @@ export const STATES = {
   error: "failed",
 };
 
+const TOOL_LABELS = { launch_extended_search_task: "12 sources and counting", artifacts: "Research complete" };
+
+export const toolLabel = (name) => TOOL_LABELS[name] ?? "Used a tool";
+
 /** Puts a pill after each cited span. Offsets count code points. */
 export function textBlock(text, citations) {
   if (!citations.length) return { kind: "text", text };

@@ -69,12 +69,13 @@ const picker = {
 };
 
 const plus = {
-  markup({ menus, searchesWeb }) {
+  markup({ menus, searchesWeb, researches }) {
     const checkbox = (label, name, isOn) =>
       row("menuitemcheckbox", `aria-checked="${isOn}" act="row ${name}"`, rowText(label));
+    const marks = `data-testid="add-menu-research" aria-checked="${researches}" act="row research"`;
     const rows = [
       row("menuitem", 'act="row files"', rowText("Add files or photos")),
-      checkbox("Research", "research", false),
+      setup.lacks_research ? "" : row("menuitemcheckbox", marks, `<span>\ue0d0</span>${rowText("Research")}`),
       isMerged ? checkbox("Memory", "memory", true) : checkbox("Web search", "search", searchesWeb),
     ];
     return portal(menus.panel(POPUP, rows.join("")));
@@ -83,6 +84,7 @@ const plus = {
   act(app, action) {
     app.menus.close();
     if (action === "files") app.slots.fileInput.click();
+    if (action === "research") app.switchResearch();
     if (action !== "search") return;
     app.searchesWeb = !app.searchesWeb;
     app.save("rememberSearch");

@@ -3,14 +3,15 @@
 import { gzip, hintsOf, sleep } from "../streams.js";
 import { t } from "../words.js";
 import { saveSettings, upload } from "./account.js";
-import { showRejection, textBlock } from "./common.js";
+import { showRejection, textBlock, toolLabel } from "./common.js";
 import { encode, frame, messages } from "./protobuf.js";
 
 const RPC = "/claudeai-rpc/anthropic.bard.api.v1alpha.ConversationService";
 const STOP_REASONS = { 1: "done", 2: "length", 3: "waiting", 4: "refused", 10: "stopped", 11: "failed" };
 const [USER, INLINE, RUNNING, FAILED] = [1, 1, 2, 5];
+const [NO_RESEARCH, ADVANCED_RESEARCH] = [0n, 2n];
 
-const settingsUpdate = (effort) => effort && { 1: { 17: effort } };
+const settingsUpdate = (effort, researchMode) => (effort || researchMode) && { 1: { 10: researchMode, 17: effort } };
 
 function cardsOf(display) {
   const files = display?.child(27)?.children(1) ?? display?.children(11);
@@ -50,6 +51,14 @@ export class MergedWire {
     this.told = this.perform(action);
   }
 
+  rememberResearch() {
+    saveSettings({ researches: this.app.researches });
+  }
+
+  tellChatOfResearch() {
+    this.told = this.perform({ 9: { 1: { 10: this.app.researches ? ADVANCED_RESEARCH : NO_RESEARCH } } });
+  }
+
   async listen({ existingOnly } = {}) {
     const request = {
       method: "POST",
@@ -87,7 +96,8 @@ export class MergedWire {
       else inline.push({ 1: name, 2: size, 3: type, 4: text });
     }
     const { model, effort } = app.sending.choice.onWire;
-    const choice = this.messages.size ? {} : { 7: { 2: model }, 8: settingsUpdate(effort) };
+    const settings = settingsUpdate(effort, turn.research ? ADVANCED_RESEARCH : undefined);
+    const choice = this.messages.size ? {} : { 7: { 2: model }, 8: settings, 9: app.project?.id };
     if (this.told) await this.told;
     const response = await this.perform({
       2: { 1: turn.id, 2: turn.replyId, 3: turn.prompt, 4: uploaded, ...choice, 15: inline },
@@ -141,7 +151,7 @@ export class MergedWire {
     return [...this.blocks.values()]
       .filter(({ owner }) => owner === messageId)
       .flatMap(({ isInline, text, citations, cards }) =>
-        isInline ? textBlock(text, citations) : (cards ?? { kind: "status", label: "Used a tool", summary: text }),
+        isInline ? textBlock(text, citations) : (cards ?? { kind: "status", label: toolLabel(text), summary: text }),
       );
   }
 

@@ -16,10 +16,11 @@ function join(parts) {
   return joined;
 }
 
-/** Keys are field numbers. Values are strings, flags, numbers, messages, or lists of them. */
+/** Keys are field numbers. Values are strings, flags, numbers, messages, or lists of them. A BigInt is sent even as 0. */
 export function encode(message) {
   const field = (number, value) => {
     if (value === undefined) return [];
+    if (typeof value === "bigint") return [varint(number * 8), varint(Number(value))];
     if (["boolean", "number"].includes(typeof value)) return value ? [varint(number * 8), varint(Number(value))] : [];
     const bytes = typeof value === "string" ? new TextEncoder().encode(value) : encode(value);
     return [varint(number * 8 + 2), varint(bytes.length), bytes];

@@ -116,7 +116,7 @@ function page(isMerged) {
         <div data-alert-band-wrapper="" slot="notice"></div></div>
       <fieldset data-perf-region="composer"><div slot="attachments"></div><div slot="editor"></div>
         <input type="file" data-testid="file-upload" multiple hidden slot="fileInput" act="attach">
-        <span slot="plus"></span><span slot="picker"></span><span slot="action"></span></fieldset></div>
+        <span slot="plus"></span><span slot="research"></span><span slot="picker"></span><span slot="action"></span></fieldset></div>
     </main><div data-cds="Toast"><div role="region" slot="toast"></div></div></div>`;
 }
 
@@ -139,7 +139,12 @@ function parts(app, { isEmpty, showsStop, canSend }) {
   const last = app.turns.at(-1);
   const notice = last?.error ?? app.notice;
   const question = `<div data-ask-user-input-banner="">${t("Which of these do you mean?")}${textButton("Skip")}</div>`;
+  const research =
+    app.skin === claudeMerged
+      ? textButton("Research", 'aria-pressed="true" act="research"')
+      : iconButton("Research mode", 'type="button" act="research"');
   return {
+    research: app.researches ? research : "",
     plus: iconButton("Add files and more", `${app.menus.triggerAttributes("plus")} data-testid="chat-input-attach"`),
     picker: app.hasPicker ? pickerButton(app) : "",
     action: showsStop ? `<span>${button("Stop response", "stop")}</span>` : send,

@@ -44,6 +44,15 @@ pub fn content_reference(citations: &[Citation], cites: &[usize], start: usize) 
     })
 }
 
+/// In a report `items` names only the first source, and `safe_urls` has each with and without tracking.
+pub fn report_reference(citations: &[Citation], cites: &[usize], start: usize) -> Value {
+    let mut reference = content_reference(citations, cites, start);
+    let both = |&index: &usize| [citations[index].url.clone(), tracked_url(&citations[index])];
+    reference["items"] = json!([source(&citations[cites[0]])]);
+    reference["safe_urls"] = cites.iter().flat_map(both).collect();
+    reference
+}
+
 pub fn sources_footnote(citations: &[Citation], end: usize) -> Value {
     json!({
         "matched_text": " ", "start_idx": end, "end_idx": end + 1, "safe_urls": [], "alt": "",

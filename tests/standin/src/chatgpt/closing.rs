@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::{clock, turn::Turn};
+use crate::{clock, history::DEFAULT_TITLE, turn::Turn};
 
 pub fn events(turn: &Turn) -> [Value; 4] {
     let reply = &turn.reply;
     let metadata = json!({
         "model_slug": "i-5-mini",
-        "tool_invoked": reply.uses_tool() || reply.images.is_some() || !reply.files.is_empty(),
+        "tool_invoked": reply.uses_tool() || turn.run.is_some() || reply.images.is_some() || !reply.files.is_empty(),
         "turn_use_case": match () {
             () if reply.images.is_some() => "image gen",
             () if !reply.citations.is_empty() => "search",
@@ -21,7 +21,7 @@ pub fn events(turn: &Turn) -> [Value; 4] {
         |feature, remaining| json!({ "feature_name": feature, "remaining": remaining, "reset_after": reset_after });
     let progress = [allowance("image_gen", if reply.image_cap { 0 } else { 25 }), allowance("reason", 40)];
     [
-        json!({ "type": "title_generation", "title": "Stand-in chat" }),
+        json!({ "type": "title_generation", "title": DEFAULT_TITLE }),
         json!({ "type": "server_ste_metadata", "metadata": metadata }),
         json!({ "type": "message_stream_complete" }),
         json!({

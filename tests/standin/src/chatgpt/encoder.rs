@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{
     answer, closing,
     deltas::{Change, DONE, Deltas, ENCODING},
-    prompt,
+    prompt, research,
 };
 use crate::{
     plan::{Piece, Step},
@@ -81,6 +81,7 @@ impl Encoder {
             encoder.feed(&step);
         }
         let mut messages = encoder.deltas.messages;
+        research::add_widget_state(turn, &mut messages);
         // A merged message starts before its later fragments, and is stored after them.
         messages.sort_by_key(|message| message["metadata"]["is_merged_message"] == true);
         messages
@@ -105,6 +106,11 @@ impl Encoder {
             Step::Preview(index) => self.show_image(*index, false),
             Step::Image(index) => self.show_image(*index, true),
             Step::Text(piece) => self.say(piece),
+            Step::Run(_) => {
+                for (role, content, fields) in research::launch(&self.turn) {
+                    self.add(role, content, fields);
+                }
+            }
             Step::Midpoint if self.fragment.is_some() => {
                 self.close_fragment(false);
                 self.think();

@@ -6,7 +6,9 @@ mod deltas;
 mod encoder;
 pub mod files;
 mod guest;
+mod listings;
 mod prompt;
+mod research;
 mod send;
 mod socket;
 mod stored;
@@ -49,7 +51,12 @@ pub fn routes() -> Router<Arc<World>> {
         .route("/backend-api/files/{id}/uploaded", post(upload::uploaded))
         .route("/backend-api/files/process_upload_stream", post(upload::process_stream))
         .route("/backend-api/settings/user_last_used_model_config", patch(remember_model))
+        .route("/backend-api/gizmos/snorlax/sidebar", get(listings::projects))
+        .route("/backend-api/gizmos/{id}", get(listings::project))
+        .route("/backend-api/gizmos/{id}/conversations", get(listings::project_chats))
+        .route("/backend-api/global/search", post(listings::search))
         .route_layer(middleware::from_fn(require_bearer))
+        .route("/backend-api/conversations", get(listings::chats))
         .route("/backend-api/estuary/content", get(files::estuary))
         .route("/api/auth/session", get(session))
         .route("/backend-anon/f/conversation", post(send::send))

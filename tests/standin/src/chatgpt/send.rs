@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 use super::{
     deltas::{DONE, Deltas, ENCODING},
     encoder::{Encoder, resume_token},
-    failure, socket,
+    failure,
+    research::CONNECTOR,
+    socket,
 };
 use crate::{
     file::File,
@@ -32,8 +34,12 @@ pub fn read_send(body: &Value, guest: bool) -> Sent {
     let attachments = message["metadata"]["attachments"].as_array().into_iter().flatten();
     let parts = message["content"]["parts"].as_array();
     let system_hints: Vec<_> = body["system_hints"].as_array().into_iter().flatten().map(text).collect();
+    let prompt = parts.and_then(|parts| parts.last()).map(text).unwrap_or_default();
+    let is_mentioned = prompt.contains(&format!("](app://{CONNECTOR})"));
     Sent {
-        prompt: parts.and_then(|parts| parts.last()).map(text).unwrap_or_default(),
+        prompt,
+        research: is_mentioned || system_hints.iter().any(|hint| hint.ends_with(CONNECTOR)),
+        project_id: body["conversation_mode"]["gizmo_id"].as_str().map(String::from),
         uploads: attachments.clone().filter_map(|file| Some(File::reference(file["id"].as_str()?.into()))).collect(),
         attachments: attachments.map(|attachment| text(&attachment["name"])).collect(),
         temporary: body["history_and_training_disabled"] == true,

@@ -11,7 +11,9 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::{
-    BUSY, ChatPath, TOO_LONG, UNUSUAL, WEEK_RESETS_IN_S, error_body, failure, inflated, session_invalid, stored,
+    BUSY, ChatPath, TOO_LONG, UNUSUAL, WEEK_RESETS_IN_S, error_body, failure, inflated,
+    research::ADVANCED,
+    session_invalid, stored,
     tools::Tool,
     transcript::{Block, THINKING_SUMMARY},
 };
@@ -23,6 +25,7 @@ use crate::{
     plan::{Piece, Step},
     record::Sent,
     reply::{Ending, Rejection},
+    research::{RESEARCH_CLOSING, Stage},
     setup::Session,
     turn::Turn,
     world::{Shared, World},
@@ -41,15 +44,18 @@ pub async fn completion(State(world): Shared, Path((_, id)): ChatPath, headers: 
     let inline = inline.map(|file| File::new(&text(&file["file_name"]), text(&file["extracted_content"])));
     let uploaded: Vec<_> = list("files").filter_map(|id| world.uploads.ready(id.as_str()?)).collect();
     let names = list("attachments").map(|attachment| text(&attachment["file_name"]));
+    let creation = &body["create_conversation_params"];
     let sent = Sent {
         prompt: text(&body["prompt"]),
         attachments: names.chain(uploaded.iter().map(|file| file.name.clone())).collect(),
         uploads: inline.chain(uploaded).collect(),
-        temporary: was_temporary || body["create_conversation_params"]["is_temporary"] == true,
+        temporary: was_temporary || creation["is_temporary"] == true,
         guest: world.setup().session != Session::SignedIn,
         model: text(&body["model"]),
         effort: text(&body["effort"]),
         web_search: list("tools").any(|tool| tool["name"] == "web_search"),
+        research: world.has_research(&id).unwrap_or(creation["compass_mode"] == ADVANCED),
+        project_id: creation["project_uuid"].as_str().map(String::from),
         conversation_id: id,
         message_id: text(&ids["human_message_uuid"]),
         ..Sent::default()
@@ -95,7 +101,8 @@ fn limit(exceeded: bool, on_credits: bool, resets_in_s: u64) -> Value {
 fn relay(turn: Arc<Turn>) -> Response {
     streamed(EVENT_STREAM, async move |pipe| {
         let mut follower = turn.follow(0);
-        let mut events = Events { turn: &turn, written: String::new(), blocks: 0, in_text: false };
+        let mut events =
+            Events { turn: &turn, written: String::new(), blocks: 0, in_text: false, input_left: String::new() };
         while let Some(step) = pipe.next_step(&mut follower, ping_comment).await {
             events.feed(&step);
             pipe.write(std::mem::take(&mut events.written)).await;
@@ -114,6 +121,8 @@ struct Events<'a> {
     /// How many blocks are closed, which is the index of the open one.
     blocks: usize,
     in_text: bool,
+    /// The rest of the input of the tool call that is open.
+    input_left: String,
 }
 
 impl Events<'_> {
@@ -138,8 +147,26 @@ impl Events<'_> {
                 }
             }
             Step::Text(piece) => self.say(piece),
+            Step::Run(stage) => self.reach(*stage),
             Step::End(ending) => self.end(*ending),
             _ => {}
+        }
+    }
+
+    fn reach(&mut self, stage: Stage) {
+        match stage {
+            Stage::Planned | Stage::Refused => {
+                self.call_tool(stored::content(self.turn, &Block::ToolUse(Tool::Launch)));
+                self.give_result(if stage == Stage::Planned { Tool::Launch } else { Tool::FailedLaunch });
+            }
+            Stage::Working(_) => {}
+            Stage::Writing => self.open_call(stored::content(self.turn, &Block::ToolUse(Tool::Report))),
+            Stage::Done => {
+                self.close_call();
+                self.give_result(Tool::Report);
+                self.say(&Piece { text: RESEARCH_CLOSING.into(), cites: Vec::new() });
+            }
+            Stage::Failed => self.give_result(Tool::FailedLaunch),
         }
     }
 
@@ -174,14 +201,25 @@ impl Events<'_> {
         self.event(json!({ "type": "message_start", "message": message }));
     }
 
+    fn call_tool(&mut self, block: Value) {
+        self.open_call(block);
+        self.close_call();
+    }
+
     /// The input comes only in the deltas, in pieces that are no JSON by themselves.
-    fn call_tool(&mut self, mut block: Value) {
+    fn open_call(&mut self, mut block: Value) {
         let input = std::mem::replace(&mut block["input"], json!({})).to_string();
         let (head, tail) = input.split_at(input.char_indices().nth(input.chars().count() / 2).map_or(0, |(at, _)| at));
         self.start(block);
-        for part in ["", head, tail] {
+        for part in ["", head] {
             self.delta(json!({ "type": "input_json_delta", "partial_json": part }));
         }
+        self.input_left = tail.into();
+    }
+
+    fn close_call(&mut self) {
+        let rest = std::mem::take(&mut self.input_left);
+        self.delta(json!({ "type": "input_json_delta", "partial_json": rest }));
         self.stop();
     }
 

@@ -46,6 +46,12 @@ fn effort_of(settings_update: Option<Fields>) -> String {
     settings_update.and_then(|update| update.child(1)).unwrap_or_default().text(17)
 }
 
+/// `None` where the update leaves `research_mode` as it is.
+fn research_of(settings_update: Option<Fields>) -> Option<bool> {
+    const ADVANCED: u8 = 2;
+    Some(settings_update?.child(1)?.child(10)?.0 == [ADVANCED])
+}
+
 /// Only a chat's first send names them; later ones use what the chat has.
 fn model_and_effort(world: &World, chat: &str, message: Fields) -> (String, String) {
     if let Some(model) = message.child(7) {
@@ -73,6 +79,14 @@ pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Byte
             action.child(27).and_then(|change| change.child(1)).map_or(choice.model.clone(), |id| id.text(2));
         choice.effort = Effort::from_token(&effort_of(action.child(9))).unwrap_or(choice.effort);
     }
+    if let Some(is_on) = research_of(action.child(9)) {
+        world.set_research(&conversation_id, is_on);
+    }
+    for (field, name) in [(6, "rename"), (10, "star"), (37, "branch"), (41, "archive")] {
+        if action.child(field).is_some() {
+            world.note_write(format!("PerformAction {name} {conversation_id}"));
+        }
+    }
     let Some(message) = action.child(2) else { return empty.into_response() };
 
     let (model, effort) = model_and_effort(&world, &conversation_id, message);
@@ -87,6 +101,8 @@ pub async fn perform_action(State(world): Shared, headers: HeaderMap, body: Byte
         guest: world.setup().session != Session::SignedIn,
         model,
         effort,
+        research: research_of(message.child(8)).or(world.has_research(&conversation_id)).unwrap_or_default(),
+        project_id: message.child(9).map(|_| message.text(9)),
         conversation_id,
         message_id: message.text(1),
         ..Sent::default()

@@ -2,8 +2,10 @@
 
 mod classic;
 mod files;
+mod listings;
 mod merged;
 mod records;
+mod research;
 mod stored;
 mod tools;
 mod transcript;
@@ -30,6 +32,7 @@ use crate::{
 };
 
 pub const ORGANIZATION: &str = "0f5d1c52-7a3e-4b86-9c41-6e2b8d90a7f3";
+const API_ORGANIZATION: &str = "8c2e6a17-40d9-4b53-a6f8-19b7c3e5d024";
 const CHAT: &str = "/api/organizations/{organization}/chat_conversations/{id}";
 const RPC: &str = "/claudeai-rpc/anthropic.bard.api.v1alpha.ConversationService";
 const BUSY: &str = "Due to unexpected capacity constraints, Claude is unable to respond to your message.";
@@ -48,12 +51,20 @@ pub fn routes() -> Router<Arc<World>> {
         .route("/api/{organization}/upload", post(files::upload))
         .route("/api/{organization}/files/{id}/preview", get(files::preview))
         .route("/api/organizations/{organization}/conversations/{id}/wiggle/download-file", get(files::download))
-        .route(CHAT, get(stored::conversation))
+        .route("/api/organizations/{organization}/projects", get(listings::older_projects))
+        .route("/api/organizations/{organization}/projects_v2", get(listings::projects))
+        .route(
+            "/api/organizations/{organization}/conversation/search/v2",
+            get(listings::search_by_get).post(listings::search),
+        )
+        .route(CHAT, get(stored::conversation).put(research::switch))
+        .route(&format!("{CHAT}/task/{{task}}/status"), get(research::task_status))
         .route(&format!("{CHAT}/completion"), post(classic::completion))
         .route(&format!("{CHAT}/stop_response"), post(stop))
         .route(&format!("{RPC}/PerformAction"), post(merged::perform_action))
         .route(&format!("{RPC}/StreamTimeline"), post(merged::stream_timeline))
         .route_layer(middleware::from_fn(require_cookie))
+        .route("/api/organizations/{organization}/chat_conversations", get(listings::chats))
 }
 
 async fn require_cookie(request: Request, next: Next) -> Response {
@@ -65,7 +76,11 @@ async fn organizations(State(world): Shared) -> Response {
     match setup.session {
         _ if setup.human_check => pages::challenge(&setup),
         Session::SignedOut => session_invalid(),
-        _ => Json(json!([{ "uuid": ORGANIZATION, "name": "Stand-in", "capabilities": ["chat"] }])).into_response(),
+        _ => Json(json!([
+            { "uuid": API_ORGANIZATION, "name": "Stand-in console", "capabilities": ["api"] },
+            { "uuid": ORGANIZATION, "name": "Stand-in", "capabilities": ["chat"] },
+        ]))
+        .into_response(),
     }
 }
 
@@ -74,6 +89,7 @@ async fn save_settings(State(world): Shared, Json(changes): Json<Value>) -> Json
         setup.model = changes["default_model"].as_str().map(String::from).or(setup.model.take());
         setup.effort = changes["effort_level"].as_str().and_then(Effort::from_token).or(setup.effort);
         setup.web_search = changes["enabled_web_search"].as_bool().unwrap_or(setup.web_search);
+        setup.research = changes.get("compass_mode").map_or(setup.research, |mode| mode == research::ADVANCED);
     });
     Json(changes)
 }

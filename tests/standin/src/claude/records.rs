@@ -106,7 +106,8 @@ fn conversation(turn: &Turn, transcript: &Transcript) -> Proto {
         Some(_) => (1, 0),
     };
     let record = proto().text(1, &turn.sent.conversation_id).number(3, status);
-    let record = record.child(10, proto().text(17, &turn.sent.effort));
+    let settings = proto().text(17, &turn.sent.effort).number(10, if turn.sent.research { 2 } else { 0 });
+    let record = record.child(10, settings).text(14, turn.sent.project_id.as_deref().unwrap_or_default());
     proto().child(2, record.child(6, proto().text(2, turn.model())).number(35, error_class))
 }
 

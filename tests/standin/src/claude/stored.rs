@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 
 use super::{
     ChatPath, ORGANIZATION, failure, files,
+    research::ADVANCED,
+    tools::Tool,
     transcript::{Block, Span, THINKING_SUMMARY, Transcript},
 };
 use crate::{clock, file::File, turn::Turn, world::Shared};
@@ -24,14 +26,18 @@ pub async fn conversation(State(world): Shared, Path((organization, id)): ChatPa
     };
     let messages: Vec<Value> = chat.iter().flat_map(|turn| messages(turn)).collect();
     Json(json!({
-        "uuid": id, "name": "Stand-in chat", "model": chat.last().map(|turn| turn.model()),
-        "settings": { "effort_level": world.chat_choice(&id).map(|choice| choice.effort) },
+        "uuid": id, "name": world.title(&id), "model": chat.last().map(|turn| turn.model()),
+        "project_uuid": world.project_id(&id), "updated_at": chat.last().map(|turn| clock::iso(turn.sent.at_ms / 1000)),
+        "settings": {
+            "effort_level": world.chat_choice(&id).map(|choice| choice.effort),
+            "compass_mode": (world.has_research(&id) == Some(true)).then_some(ADVANCED),
+        },
         "current_leaf_message_uuid": messages.last().map(|message| &message["uuid"]), "chat_messages": messages,
     }))
     .into_response()
 }
 
-/// A reply is stored once it has ended; a lost one has no stop reason.
+/// A reply is stored once it has ended, and research as it goes; a lost one has no stop reason.
 fn messages(turn: &Turn) -> Vec<Value> {
     let message = |id: &str, parent: &str, sender: &str, content: Value| {
         json!({
@@ -46,7 +52,7 @@ fn messages(turn: &Turn) -> Vec<Value> {
     let attachment = |file: &File| json!({ "file_name": file.name, "file_size": file.content.len(), "extracted_content": file.text() });
     messages[0]["attachments"] = inline.into_iter().map(attachment).collect();
     messages[0]["files"] = uploaded.into_iter().map(files::describe).collect();
-    if transcript.ending.is_some() {
+    if transcript.ending.is_some() || turn.run.is_some() && !transcript.blocks.is_empty() {
         let blocks = transcript.blocks.iter().map(|block| content(turn, block)).collect();
         let mut reply = message(&turn.reply_id, prompt_id, "assistant", blocks);
         reply["stop_reason"] = json!(transcript.stop_reason().map(|(name, _)| name));
@@ -79,8 +85,8 @@ pub fn content(turn: &Turn, block: &Block) -> Value {
             json!({ "type": "tool_use", "id": tool.id(), "name": tool.name(turn), "input": tool.input(turn) })
         }
         Block::ToolResult(tool) => json!({
-            "type": "tool_result", "tool_use_id": tool.id(), "name": tool.name(turn), "is_error": false,
-            "content": tool.output(turn),
+            "type": "tool_result", "tool_use_id": tool.id(), "name": tool.name(turn),
+            "is_error": *tool == Tool::FailedLaunch, "content": tool.output(turn),
         }),
         Block::Text { text, spans } => {
             json!({ "type": "text", "text": text, "citations": spans.iter().map(cite).collect::<Vec<_>>() })

@@ -2,8 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::files::{sandbox_path, title};
-use crate::{file::File, turn::Turn};
+use super::{
+    files::{sandbox_path, title},
+    research,
+};
+use crate::{
+    file::File,
+    research::{RESEARCH_LIMIT, RESEARCH_TITLE, Run},
+    turn::Turn,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tool {
@@ -12,6 +19,11 @@ pub enum Tool {
     /// Writes the reply's file of this index.
     Write(usize),
     Present,
+    Launch,
+    /// The result of a launch whose task was refused or has failed.
+    FailedLaunch,
+    Report,
+    HalfReport,
 }
 
 impl Tool {
@@ -24,6 +36,8 @@ impl Tool {
             Tool::Lookup => "toolu_1".into(),
             Tool::Write(index) => format!("toolu_write_{index}"),
             Tool::Present => "toolu_present".into(),
+            Tool::Launch | Tool::FailedLaunch => "toolu_launch".into(),
+            Tool::Report | Tool::HalfReport => "toolu_report".into(),
         }
     }
 
@@ -34,6 +48,8 @@ impl Tool {
             Tool::Write(index) if turn.reply.files[index].text().is_some() => "create_file",
             Tool::Lookup | Tool::Write(_) => "bash_tool",
             Tool::Present => "present_files",
+            Tool::Launch | Tool::FailedLaunch => "launch_extended_search_task",
+            Tool::Report | Tool::HalfReport => "artifacts",
         }
     }
 
@@ -45,6 +61,8 @@ impl Tool {
                 Some(text) => json!({ "path": sandbox_path(&files[index]), "file_text": text }),
                 None => json!({ "command": "python3 build.py" }),
             },
+            Tool::Launch | Tool::FailedLaunch => json!({ "command": RESEARCH_TITLE }),
+            Tool::Report | Tool::HalfReport => research::artifact(turn, self == Tool::Report),
             Tool::Present => json!({ "filepaths": files.iter().map(sandbox_path).collect::<Vec<_>>() }),
         }
     }
@@ -56,9 +74,13 @@ impl Tool {
                 "mime_type": file.media_type(), "uuid": turn.made_file_id(index),
             })
         };
+        let text = |text: &str| json!([{ "type": "text", "text": text }]);
         match self {
             Tool::Present => turn.reply.files.iter().enumerate().map(resource).collect(),
-            _ => json!([{ "type": "text", "text": "Tool output." }]),
+            Tool::Launch => text(&json!({ "task_id": research::task_id(turn) }).to_string()),
+            Tool::FailedLaunch if turn.run.as_ref().is_some_and(Run::is_refused) => text(RESEARCH_LIMIT),
+            Tool::FailedLaunch => text("The research task failed."),
+            _ => text("Tool output."),
         }
     }
 }

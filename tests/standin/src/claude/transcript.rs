@@ -1,7 +1,12 @@
 //! A reply as Claude's blocks, which both transports and the stored chat are written from.
 
 use super::tools::Tool;
-use crate::{plan::Step, reply::Ending, turn::Turn};
+use crate::{
+    plan::Step,
+    reply::Ending,
+    research::{RESEARCH_CLOSING, Run, Stage},
+    turn::Turn,
+};
 
 pub const THINKING_SUMMARY: &str = "Weighing the question.";
 
@@ -10,6 +15,7 @@ pub struct Transcript {
     pub blocks: Vec<Block>,
     pub ending: Option<Ending>,
     pub steps_seen: usize,
+    stages: Vec<Stage>,
 }
 
 #[derive(PartialEq)]
@@ -34,7 +40,29 @@ impl Transcript {
         for step in turn.steps() {
             transcript.feed(&step);
         }
+        if transcript.ending.is_some() {
+            let late = turn.run.iter().flat_map(Run::history).skip(transcript.stages.len());
+            late.for_each(|(stage, _)| transcript.reach(stage));
+        }
         transcript
+    }
+
+    fn reach(&mut self, stage: Stage) {
+        self.stages.push(stage);
+        if stage == Stage::Done {
+            self.blocks.retain(|block| *block != Block::ToolUse(Tool::HalfReport));
+        }
+        self.blocks.extend(match stage {
+            Stage::Planned => vec![Block::ToolUse(Tool::Launch), Block::ToolResult(Tool::Launch)],
+            Stage::Refused => vec![Block::ToolUse(Tool::Launch), Block::ToolResult(Tool::FailedLaunch)],
+            Stage::Working(_) => Vec::new(),
+            Stage::Writing => vec![Block::ToolUse(Tool::HalfReport)],
+            Stage::Done => {
+                let closing = Block::Text { text: RESEARCH_CLOSING.into(), spans: Vec::new() };
+                vec![Block::ToolUse(Tool::Report), Block::ToolResult(Tool::Report), closing]
+            }
+            Stage::Failed => vec![Block::ToolResult(Tool::FailedLaunch)],
+        });
     }
 
     pub fn feed(&mut self, step: &Step) {
@@ -59,6 +87,7 @@ impl Transcript {
                     text.push_str(&piece.text);
                 }
             }
+            Step::Run(stage) => self.reach(*stage),
             Step::End(ending) => self.ending = Some(*ending),
             _ => {}
         }
@@ -68,9 +97,9 @@ impl Transcript {
         matches!(self.blocks.last(), Some(Block::Text { .. }))
     }
 
-    /// In words and as the merged app's number. A lost reply never gets one.
+    /// In words and as the merged app's number. A lost reply never gets one, nor does a half-written report.
     pub fn stop_reason(&self) -> Option<(&'static str, u64)> {
-        match self.ending? {
+        match self.ending.filter(|_| self.stages.last() != Some(&Stage::Writing))? {
             Ending::Finished => Some(("end_turn", 1)),
             Ending::LengthLimited => Some(("max_tokens", 2)),
             Ending::WaitsForUser => Some(("tool_use", 3)),
