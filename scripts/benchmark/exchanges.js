@@ -98,6 +98,8 @@ export async function imageBatch(rig, count) {
 
 export const listing = (id) => ({ tool: "check_status", args: {}, check: (text) => assertHolds(text, id) });
 
+export const finding = (query, expected) => ({ tool: "find_chats", args: { query }, check: (text) => assertHolds(text, expected) });
+
 export const usageReport = () => ({
   tool: "get_usage_report",
   args: { period: "week" },

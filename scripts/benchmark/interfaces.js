@@ -41,6 +41,8 @@ const COMMANDS = {
     return (await Promise.all(paths.map((path) => readFile(path, "utf8")))).join("\n");
   },
   check_status: (rig) => runCommand(rig, ["jobs"]),
+  find_chats: (rig, { query }) => runCommand(rig, ["find", query]),
+  deep_research: (rig, { query }) => runCommand(rig, ["research", query]),
   get_usage_report: (rig, { period }) => runCommand(rig, ["usage", "--period", period]),
 };
 

@@ -45,6 +45,7 @@ pub enum Scope {
     Site,
     Model,
     Images,
+    Research,
     /// The effort or the tool that was asked for. The same model still answers without it.
     Extra,
 }

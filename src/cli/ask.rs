@@ -47,6 +47,9 @@ pub struct Options {
     /// Give up on the answer after this long
     #[arg(long, value_name = "MS")]
     timeout_ms: Option<u64>,
+    /// Start the chat in this project: its name or link
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    project: Option<String>,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
@@ -63,6 +66,7 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
         "files": options.files,
         "output_json": options.json.then_some(true),
         "continuation_id": options.continuation_id,
+        "project": options.project,
         "reasoning_effort": options.effort,
         "use_websearch": options.search.then_some(true),
         "temporary_chat": options.temporary.then_some(true),

@@ -25,7 +25,10 @@ pub struct Reply {
 
 /// Fails if the call is interrupted or has not ended. The tool's own failure is in the reply.
 pub async fn call(mut front: Front, tool: &str, arguments: Value) -> Result<Reply> {
-    let Value::Object(arguments) = arguments else { unreachable!("arguments are an object") };
+    let Value::Object(mut arguments) = arguments else { unreachable!("arguments are an object") };
+    if let Some(Value::String(id)) = arguments.get_mut("continuation_id") {
+        *id = whole_id(&front, id).await?;
+    }
     front.update_every = Duration::from_secs(1);
     loop {
         let reply = call_once(&front, tool, arguments.clone()).await?;
@@ -38,6 +41,11 @@ pub async fn call(mut front: Front, tool: &str, arguments: Value) -> Result<Repl
         };
         login::run(&front, site, aside).await?;
     }
+}
+
+/// What a person may type for an id: its start, a chat's link, or `last`.
+pub async fn whole_id(front: &Front, typed: &str) -> Result<String> {
+    if typed.trim() == "last" { front.last_id().await } else { front.resolve(typed).await }
 }
 
 async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {

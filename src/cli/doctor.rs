@@ -85,7 +85,7 @@ pub async fn run(front: &Front, options: Options) -> Result<()> {
 }
 
 pub async fn check(front: &Front, site: SiteId, checkup: Checkup) -> Result<Vec<Finding>> {
-    front.link(true).await?.ask(&Request::Check { site, checkup }).await
+    front.ask_site(Request::Check { site, checkup }).await
 }
 
 fn check_machine(front: &Front) -> Vec<Finding> {

@@ -26,6 +26,9 @@ pub struct Options {
     /// Take the name of an existing file, which moves to the next free name
     #[arg(long)]
     overwrite: bool,
+    /// Start the chat in this project: its name or link
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    project: Option<String>,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
@@ -35,6 +38,7 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
         "save_dir": options.dir,
         "images": options.references,
         "continuation_id": options.continuation_id,
+        "project": options.project,
         "overwrite": options.overwrite,
         "embed_images": false,
     });

@@ -1,4 +1,4 @@
-//! `jobs`: list calls, collect one, or cancel it.
+//! `jobs`, `find` and `read`: list calls, collect or cancel one, search them, or print a chat.
 
 use super::call::call;
 use super::print;
@@ -6,7 +6,6 @@ use crate::base::failure::Result;
 use crate::server::Front;
 use crate::server::protocol::Request;
 use crate::sites::SiteId;
-use crate::tools::status;
 use serde_json::json;
 
 const MOST_LISTED: usize = 100;
@@ -24,19 +23,34 @@ pub struct Options {
     /// List the jobs of every directory
     #[arg(long, conflicts_with = "id")]
     all: bool,
+    /// The page of the list
+    #[arg(long, conflicts_with = "id")]
+    page: Option<usize>,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
     if options.all {
-        let listing = status::listing(front.ask(Request::Recent { directory: None, most: MOST_LISTED }).await?);
+        let listing = front.list(None, MOST_LISTED, options.page).await?;
         return print(&listing.report.whole.text.unwrap_or_default());
     }
     let (tool, arguments) = if options.cancel {
         ("cancel_job", json!({ "continuation_id": options.id }))
     } else {
-        ("check_status", json!({ "continuation_id": options.id, "wait_seconds": options.wait.then_some(f64::MAX) }))
+        (
+            "check_status",
+            json!({ "continuation_id": options.id, "wait_seconds": options.wait.then_some(f64::MAX), "page": options.page }),
+        )
     };
     call(front, tool, arguments).await?.deliver_text().await
+}
+
+pub async fn find(front: Front, words: &[String], page: Option<usize>) -> Result<()> {
+    let reply = call(front, "find_chats", json!({ "query": words.join(" "), "page": page })).await?;
+    reply.deliver_text().await
+}
+
+pub async fn read(front: Front, id: &str) -> Result<()> {
+    call(front, "check_status", json!({ "continuation_id": id, "full_history": true })).await?.deliver_text().await
 }
 
 pub async fn resume(front: &Front, site: Option<SiteId>) -> Result<()> {

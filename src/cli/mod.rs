@@ -11,6 +11,7 @@ mod prompt;
 mod reference;
 mod replay;
 mod report;
+mod research;
 mod service;
 mod setup;
 mod status;
@@ -61,12 +62,27 @@ enum Transport {
 enum Command {
     /// Send one prompt, and print the answer
     Ask(ask::Options),
+    /// Have a site research a question in depth, and print its report
+    Research(research::Options),
     /// Make images with ChatGPT, and print their paths
     Image(image::Options),
     /// Run a file of prompts. Run it again to do only what is missing
     Batch(batch::Options),
     /// List recent jobs, or collect or cancel one
     Jobs(jobs::Options),
+    /// Search earlier prompts and answers
+    Find {
+        /// Words that must all occur
+        #[arg(required = true)]
+        words: Vec<String>,
+        #[arg(long)]
+        page: Option<usize>,
+    },
+    /// Print a whole chat as Markdown, and send nothing
+    Read {
+        /// A chat's link, a job's id, or `last`
+        chat: String,
+    },
     /// Count what was sent to each site and model
     Usage(usage::Options),
     /// Sign in, register with your MCP clients, and check each site
@@ -154,15 +170,18 @@ async fn run(arguments: Arguments) -> Result<()> {
     };
     match command {
         Command::Ask(options) => ask::run(front, options).await,
+        Command::Research(options) => research::run(front, options).await,
         Command::Image(options) => image::run(front, options).await,
         Command::Batch(options) => batch::run(front, options).await,
         Command::Jobs(options) => jobs::run(front, options).await,
+        Command::Find { words, page } => jobs::find(front, &words, page).await,
+        Command::Read { chat } => jobs::read(front, &chat).await,
         Command::Usage(options) => usage::run(front, options).await,
         Command::Setup(options) => setup::run(&front, options).await,
         Command::Service(options) => service::run(&front, options),
         Command::Login { site } => login::run(&front, site, print).await,
         Command::Doctor(options) => doctor::run(&front, options).await,
-        Command::Report { id } => report::run(&front, id.as_deref().map(str::trim)).await,
+        Command::Report { id } => report::run(&front, id.as_deref()).await,
         Command::Status { open, port } => status::run(front, open, port).await,
         Command::Stop => print(if Link::stop_owner(&front.home).await? { "Stopped." } else { "Nothing was running." }),
         Command::Resume { site } => jobs::resume(&front, site).await,

@@ -1,5 +1,6 @@
 //! `report`: packs the masked part of a bundle. Nothing that is not masked passes through here.
 
+use super::call::whole_id;
 use super::{doctor, print, remark};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
@@ -7,12 +8,22 @@ use crate::base::home::Bundle;
 use crate::jobs::Exchange;
 use crate::server::Front;
 use crate::server::protocol::Request;
+use crate::sites::ChatName;
 use crate::turn::Checkup;
 use flate2::write::GzEncoder;
 use std::path::Path;
 use std::{fs, io};
 
 pub async fn run(front: &Front, id: Option<&str>) -> Result<()> {
+    let whole = match id {
+        // A bundle can outlive its job.
+        Some(id) if Bundle::newest_first(&front.home.debug()).iter().any(|bundle| bundle.is_of(id.trim())) => {
+            Some(id.trim().into())
+        }
+        Some(id) => Some(whole_id(front, id).await?),
+        None => None,
+    };
+    let id = whole.as_deref();
     let is_wanted = |bundle: &Bundle| bundle.masked().is_dir() && id.is_none_or(|id| bundle.is_of(id));
     let bundle = match (Bundle::newest_first(&front.home.debug()).into_iter().find(is_wanted), id) {
         (Some(bundle), _) => bundle,
@@ -37,8 +48,11 @@ pub async fn run(front: &Front, id: Option<&str>) -> Result<()> {
 
 /// Reopens the chat of a job that left no bundle. It sends nothing.
 async fn record_chat(front: &Front, id: &str) -> Result<Bundle> {
-    let history: Vec<Exchange> = front.ask(Request::History { id: id.to_owned() }).await?;
-    let mut jobs = history.into_iter().rev().filter(|job| job.id.starts_with(id));
+    let history: Vec<Exchange> = match ChatName::parse(id) {
+        Some(chat) => front.ask_site(Request::ReadChat(chat)).await?,
+        None => front.ask(Request::History { id: id.to_owned() }).await?,
+    };
+    let mut jobs = history.into_iter().rev().filter(|job| job.id.starts_with(id) || ChatName::parse(id).is_some());
     let Some((site, chat)) = jobs.find_map(|job| Some((job.site, job.outcome?.chat_url?))) else {
         return Err(bad_input(format!(
             "{id} has no saved chat to reopen. It is temporary, unsent or not yet finished."

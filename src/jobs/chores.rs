@@ -52,22 +52,22 @@ impl Queue {
 
     /// Durable when it returns.
     pub(super) fn remember(&self, site: SiteId, choices: &Remembered) -> Result<()> {
-        let (note, is_disturbed) = (serde_json::to_value(choices).map_err(internal)?, choices.is_disturbed());
+        let (note, disturbance) = (serde_json::to_value(choices).map_err(internal)?, choices.disturbance());
         block_in_place(|| {
-            Handle::current().block_on(self.ask(move |scheduler| scheduler.note_choices(site, &note, is_disturbed)))
+            Handle::current().block_on(self.ask(move |scheduler| scheduler.note_choices(site, &note, disturbance)))
         })
     }
 }
 
 /// Keeps to the same limits as a job.
-struct Chore<'a> {
-    queue: &'a Queue,
-    site: SiteId,
+pub(super) struct Chore<'a> {
+    pub queue: &'a Queue,
+    pub site: SiteId,
 }
 
 impl Chore<'_> {
     fn uses(&self) -> Use {
-        Use { model: Model { site: self.site, name: None }, images: false, extras: None }
+        Use { model: Model { site: self.site, name: None }, ability: None, extras: None }
     }
 }
 

@@ -6,7 +6,7 @@ use super::tabs::Start;
 use super::{Done, Kept, Queue, output, split_id};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::files;
-use crate::turn::{Fate, MadeFile, Question, Remembered, Reply, Sent, Site, Supervisor, Turn};
+use crate::turn::{Fate, Heard, MadeFile, Question, Remembered, Reply, Sent, Site, Supervisor, Turn};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use std::panic::AssertUnwindSafe;
@@ -72,7 +72,10 @@ impl Errand {
         while let Event::Unfit(_) = ending {
             self.report(ending);
             let Some(question) = self.questions.lock().await.recv().await else { return Ok(()) };
-            ending = self.ending(self.unless_interrupted(turn.ask_again(&question)).await, &mut turn).await;
+            // A look at research leaves its tab on another page.
+            let corrected =
+                if self.task.is_run { turn.ask(&question).boxed() } else { turn.ask_again(&question).boxed() };
+            ending = self.ending(self.unless_interrupted(corrected).await, &mut turn).await;
         }
         match &ending {
             Event::Failed(failure, _) => lease.is_broken = failure.code == Code::BrowserLost,
@@ -82,22 +85,31 @@ impl Errand {
         Ok(())
     }
 
-    async fn first_turn(&self, turn: &mut Turn<'_>) -> Result<Reply> {
-        let Some(ids) = &self.task.sent else { return turn.ask(&self.task.question).await };
-        let reply = turn.collect(&self.task.question, ids).await?;
-        self.report_durably(Event::Found).await.map(|()| reply)
+    async fn first_turn(&self, turn: &mut Turn<'_>) -> Result<Heard> {
+        let heard = match &self.task.sent {
+            None => return turn.ask(&self.task.question).await,
+            Some(ids) if self.task.is_run => turn.look_in(&self.task.question, ids).await?,
+            Some(ids) => turn.collect(&self.task.question, ids).await?,
+        };
+        if let Heard::Answer(_) = heard {
+            self.report_durably(Event::Found).await?;
+        }
+        Ok(heard)
     }
 
-    async fn ending(&self, result: Result<Reply>, turn: &mut Turn<'_>) -> Event {
+    async fn ending(&self, result: Result<Heard>, turn: &mut Turn<'_>) -> Event {
         let (site, allowances) = (self.task.site, turn.allowances());
         if !allowances.is_empty() {
             self.queue.tell(move |scheduler| scheduler.note_allowances(site, &allowances));
         }
-        let (mut failure, fate) = match result.map(|reply| block_in_place(|| self.keep(reply))) {
-            Ok(Ok(done)) => return Event::Answered(Box::new(done)),
-            Ok(Err(unfit)) if unfit.code == Code::InvalidJson => return Event::Unfit(unfit),
-            Ok(Err(unkept)) if unkept.code == Code::Internal => (unkept, Fate::Unseen),
-            Ok(Err(unusable)) => (unusable, Fate::Failed),
+        let (mut failure, fate) = match result {
+            Ok(Heard::Researching(progress)) => return Event::Researching(progress),
+            Ok(Heard::Answer(reply)) => match block_in_place(|| self.keep(*reply)) {
+                Ok(done) => return Event::Answered(Box::new(done)),
+                Err(unfit) if unfit.code == Code::InvalidJson => return Event::Unfit(unfit),
+                Err(unkept) if unkept.code == Code::Internal => (unkept, Fate::Unseen),
+                Err(unusable) => (unusable, Fate::Failed),
+            },
             Err(failure) => (failure, turn.fate()),
         };
         match failure.code {
@@ -123,6 +135,7 @@ impl Errand {
             files::write(&path, &made.bytes).map(|()| Kept { name: made.name, path }).map_err(internal)
         };
         let mut done = output::shape(&reply.answer, &self.task.output)?;
+        done.is_question = self.task.question.wants_research() && !reply.answer.is_report;
         done.images = reply.images.into_iter().map(&mut store).collect::<Result<_>>()?;
         done.files = reply.files.into_iter().map(&mut store).collect::<Result<_>>()?;
         Ok(done)
@@ -133,7 +146,7 @@ impl Errand {
     }
 
     fn fresh_chat(&self, site: &Site) -> Start {
-        Start { address: site.fresh_chat(self.task.question.temporary), site: site.clone() }
+        Start { address: site.start_for(&self.task.question), site: site.clone() }
     }
 
     fn report(&self, event: Event) {

@@ -41,6 +41,7 @@ fn asked(spec: &Spec) -> String {
         model,
         effort,
         search,
+        project,
         prompt,
         quotes,
         closing,
@@ -48,6 +49,8 @@ fn asked(spec: &Spec) -> String {
         temporary,
         output,
         uploads,
+        // It follows from the tool, and from how far the chat has come.
+        research: _,
         needs_quotes: _,
         said: _,
         message_budget: _,
@@ -56,7 +59,7 @@ fn asked(spec: &Spec) -> String {
     } = spec;
     // An upload is in a folder that is named after its content.
     let uploads: Vec<_> = uploads.iter().map(|file| file.iter().rev().take(2).collect::<PathBuf>()).collect();
-    let asked = (site, model, effort, search, prompt, quotes, closing, continues, temporary, output, uploads);
+    let asked = (site, model, effort, search, project, prompt, quotes, closing, continues, temporary, output, uploads);
     sha1_hex(serde_json::to_vec(&asked).unwrap_or_default())
 }
 

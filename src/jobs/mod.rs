@@ -2,9 +2,11 @@
 //!
 //! `machine` and `scheduler` decide, and do no waiting. `queue` and `errand` carry out what they decide.
 
+mod account;
 mod awake;
 mod chores;
 mod errand;
+mod finding;
 mod identity;
 mod journal;
 mod machine;
@@ -21,7 +23,7 @@ mod tabs;
 mod ticket;
 
 pub use identity::{job_id, new_call_id, split_id, unknown_id};
-pub use journal::{Exchange, Period, Picture, Usage};
+pub use journal::{Exchange, Listing, Order, Period, Picture, Usage};
 pub use queue::{Pause, Queue};
 pub use records::*;
 pub use scheduler::Cooldown;

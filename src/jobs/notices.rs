@@ -1,10 +1,10 @@
-//! Tells the person of a limit or a needed sign-in, by webhook and on the desktop. No notice holds any words from a chat.
+//! Tells the person of a limit, a needed sign-in or the end of research, by webhook and on the desktop. No notice holds any words from a chat.
 
 use crate::base::failure::{Code, Failure};
 use crate::base::lock;
 use crate::base::settings::Settings;
 use crate::sites::SiteId;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::process::Stdio;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -33,24 +33,31 @@ impl Notices {
             return;
         }
         told.push((site, failure.code, Instant::now()));
-        if settings.desktop_notices {
-            show_on_desktop(&text, !matches!(failure.code, Code::RateLimited | Code::OverBudget));
-        }
-        if let Some(url) = settings.webhook_url.clone() {
-            let body =
-                json!({ "event": failure.code, "site": site, "retry_at": failure.retry_at, "text": text }).to_string();
-            tokio::task::spawn_blocking(move || {
-                let request = ureq::post(url.as_str())
-                    .content_type("application/json")
-                    .config()
-                    .timeout_global(Some(TIME_TO_POST));
-                // The error would quote the address, which is often the hook's secret.
-                if request.build().send(body).is_err() {
-                    tracing::warn!("the webhook did not take a notice");
-                }
-            });
-        }
+        let facts = json!({ "event": failure.code, "site": site, "retry_at": failure.retry_at });
+        post(settings, facts, text, !matches!(failure.code, Code::RateLimited | Code::OverBudget));
     }
+}
+
+pub fn tell_of_research(settings: &Settings, site: SiteId, job: &str, has_report: bool) {
+    let (event, end) = if has_report { ("research_done", "is done") } else { ("research_failed", "gave no report") };
+    let text = format!("Research on {} {end}. Run: gpt-tools jobs {job}", site.title());
+    post(settings, json!({ "event": event, "site": site, "continuation_id": job }), text, false);
+}
+
+fn post(settings: &Settings, mut facts: Value, text: String, needs_person: bool) {
+    if settings.desktop_notices {
+        show_on_desktop(&text, needs_person);
+    }
+    let Some(url) = settings.webhook_url.clone() else { return };
+    facts["text"] = text.into();
+    tokio::task::spawn_blocking(move || {
+        let request =
+            ureq::post(url.as_str()).content_type("application/json").config().timeout_global(Some(TIME_TO_POST));
+        // The error would quote the address, which is often the hook's secret.
+        if request.build().send(facts.to_string()).is_err() {
+            tracing::warn!("the webhook did not take a notice");
+        }
+    });
 }
 
 fn show_on_desktop(text: &str, needs_person: bool) {

@@ -2,11 +2,11 @@
 
 use super::errand::{self, Orders};
 use super::journal::Journal;
-use super::notices::Notices;
+use super::notices::{Notices, tell_of_research};
 use super::scheduler::{Effect, JobNumber, Report, Scheduler, remembered_choices};
 use super::sites::Sites;
 use super::tabs::{Lent, Tabs};
-use super::{Overview, Period, SignIn, Summary, Usage, awake, output};
+use super::{Overview, Period, SignIn, Usage, awake, output};
 use crate::base::failure::{Failure, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
@@ -15,7 +15,6 @@ use crate::sites::SiteId;
 use crate::turn::{Patience, prune_bundles};
 use jiff::{SignedDuration, Timestamp};
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 use tokio::sync::{oneshot, watch};
@@ -125,6 +124,7 @@ impl Queue {
                 drop(spawn_blocking(|| files.into_iter().for_each(|file| _ = std::fs::remove_file(file))))
             }
             Effect::PutBack(site) => drop(tokio::spawn(queue.put_back(site))),
+            Effect::Announce { site, job, has_report } => tell_of_research(&self.settings, site, &job, has_report),
             Effect::Notify(site, failure) => self.notices.tell(&self.settings, site, &failure),
         }
     }
@@ -203,15 +203,6 @@ impl Queue {
         unused.await??.into_iter().for_each(|folder| _ = std::fs::remove_dir_all(folder.path()));
         prune_bundles(&self.home.debug());
         Ok(())
-    }
-
-    pub async fn recent(&self, directory: Option<PathBuf>, most: usize) -> Result<Vec<Summary>> {
-        self.ask(move |scheduler| {
-            let mut calls = scheduler.journal().recent(directory.as_deref(), most)?;
-            calls.iter_mut().for_each(|call| call.running = scheduler.is_running(&call.id));
-            Ok(calls)
-        })
-        .await?
     }
 
     pub async fn usage(&self, period: Period) -> Result<Usage> {

@@ -42,6 +42,10 @@ pub struct Spec {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub search: bool,
+    /// `Some(false)` for a chat in which it may have been left on.
+    pub research: Option<bool>,
+    /// The name or the link of the project that a fresh chat starts in.
+    pub project: Option<String>,
     /// What is sent is the prompt, the quotes and the closing, in that order.
     pub prompt: String,
     pub quotes: Vec<Quote>,
@@ -69,6 +73,11 @@ pub struct Policy {
     pub timeout_ms: u64,
     pub send_gap_ms: u64,
     pub wait_for_reset: bool,
+    /// For research, which any turn may start: how long it may take, and the time between two looks at it.
+    pub research_timeout_ms: u64,
+    pub research_look_ms: u64,
+    /// From the settings, for a job that names none.
+    pub projects: BTreeMap<SiteId, String>,
 }
 
 /// The answer of an earlier job of the same call.
@@ -152,6 +161,8 @@ pub struct Done {
     pub warnings: Vec<String>,
     pub images: Vec<Kept>,
     pub files: Vec<Kept>,
+    /// The reply to a request for research that started none. It is no report, so it goes to no file.
+    pub is_question: bool,
     /// Its output was already there, so nothing was sent.
     pub skipped: bool,
     /// It was a temporary chat's, and has been delivered.
@@ -226,6 +237,27 @@ pub struct Summary {
     pub failed: usize,
     pub running: bool,
     pub delivered: bool,
+}
+
+/// A job or a chat that a search found.
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Match {
+    /// A job's id, or the link of a chat that was found in the account's history.
+    pub continuation_id: String,
+    pub site: SiteId,
+    pub chat_url: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub date: Option<Timestamp>,
+    pub title: String,
+    pub snippet: String,
+}
+
+/// What an account's own search found.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AccountMatches {
+    pub chats: Vec<Match>,
+    /// The site has more, or could not search everything.
+    pub is_partial: bool,
 }
 
 impl Default for Output {

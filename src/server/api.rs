@@ -1,12 +1,11 @@
 //! Plain HTTP for pipelines: every tool and every job, as typed JSON.
 
 use super::oversized::{self, LARGEST_MESSAGE};
-use super::protocol::Request;
 use super::{Front, Receipt, Update, openapi};
 use crate::base::failure::{Code, Failure, bad_input};
 use crate::jobs::unknown_id;
 use crate::tools::clients::Client;
-use crate::tools::{self, Report, ToolResult, status};
+use crate::tools::{self, Report, ToolResult};
 use axum::body::{Body, to_bytes};
 use axum::extract::{Path, Query, State};
 use axum::http::header::{CONTENT_TYPE, LOCATION, RETRY_AFTER};
@@ -60,9 +59,13 @@ async fn call_tool(State(front): State<Arc<Front>>, Path(name): Path<String>, bo
     }
 }
 
-async fn list_jobs(State(front): State<Arc<Front>>) -> Result<Json<Report>, Failure> {
-    let calls = front.ask(Request::Recent { directory: None, most: LISTED_JOBS }).await?;
-    Ok(Json(status::listing(calls).report))
+#[derive(serde::Deserialize)]
+struct Paging {
+    page: Option<usize>,
+}
+
+async fn list_jobs(State(front): State<Arc<Front>>, Query(paging): Query<Paging>) -> Result<Json<Report>, Failure> {
+    Ok(Json(front.list(None, LISTED_JOBS, paging.page).await?.report))
 }
 
 async fn await_job(

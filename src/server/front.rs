@@ -1,5 +1,6 @@
 //! Runs a tool for one client: reads its files, submits its jobs to the owner, waits, and words the result.
 
+mod lookup;
 mod wait;
 
 pub use wait::Receipt;
@@ -9,9 +10,9 @@ use super::protocol::Request;
 use crate::base::failure::{Code, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
-use crate::jobs::{Exchange, new_call_id};
+use crate::jobs::new_call_id;
 use crate::tools::clients::Client;
-use crate::tools::{self, Action, Context, Ended, ToolResult, history, status, usage};
+use crate::tools::{self, Action, Context, Effect, Ended, ToolResult, status, usage};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
@@ -66,15 +67,20 @@ impl Front {
     async fn try_call(
         &self,
         tool: &str,
-        arguments: Map<String, Value>,
+        mut arguments: Map<String, Value>,
         client: Client,
         on_update: &(dyn Fn(Update) + Sync),
     ) -> Result<(ToolResult, Receipt)> {
         let started = Instant::now();
         let (tool, mut histories) = (tools::find(tool)?, HashMap::new());
+        if let Some(Value::String(id)) =
+            arguments.get_mut("continuation_id").filter(|id| *id != "" && tool.effect == Effect::Sends)
+        {
+            *id = self.resolve(id).await?;
+        }
         let own_id = arguments.get("continuation_id").and_then(Value::as_str).map(str::trim);
         for id in tools::continued_ids(tool, &arguments) {
-            match self.history(&id).await {
+            match self.history(&id, tool.quotes_history).await {
                 // An item's unknown id fails that item alone.
                 Err(unknown) if unknown.code == Code::BadInput && own_id != Some(&id) => {}
                 history => _ = histories.insert(id, history?),
@@ -98,34 +104,27 @@ impl Front {
             }
             Action::Submit { call, wait_seconds } => (Subject::Submitted(call), wait_seconds, None),
             Action::Cancel { id } => {
-                return plain(status::cancelled(&id, self.ask(Request::Cancel { id: id.trim().into() }).await?));
+                let id = self.resolve(&id).await?;
+                let count = match self.job_for(&id).await? {
+                    Some(job) => self.ask(Request::Cancel { id: job }).await?,
+                    None => 0,
+                };
+                return plain(status::cancelled(&id, count));
             }
             Action::Usage(period) => return plain(usage::report(self.ask(Request::Usage { period }).await?)),
-            Action::Status(asked) => match asked.continuation_id {
-                Some(id) if asked.full_history == Some(true) || asked.export == Some(true) => {
-                    let (id, history) = (id.trim(), self.history(id.trim()).await?);
-                    let mut result = history::shown(id, &history);
-                    if asked.export == Some(true) {
-                        history::export(&mut result, &history, &self.home.exports());
+            Action::Find(asked) => return plain(self.find(asked).await?),
+            Action::Status(asked) => match &asked.continuation_id {
+                Some(given) => {
+                    let id = self.resolve(given).await?;
+                    match self.job_for(&id).await?.filter(|_| !asked.wants_history()) {
+                        Some(job) => (Subject::Watched(job), asked.wait_seconds, asked.page),
+                        None => return plain(self.show_chat(&id, &asked, &client).await?),
                     }
-                    let whole = self.home.long_results().join(format!("{id}-history.md"));
-                    let call = format!("continuation_id=\"{id}\", full_history=true");
-                    tools::fit(&mut result, &call, &whole, client.most_bytes, asked.page)?;
-                    return plain(result);
                 }
-                Some(id) => (Subject::Watched(id.trim().into()), asked.wait_seconds, asked.page),
-                None => {
-                    let recent =
-                        Request::Recent { directory: Some(self.directory.clone()), most: status::LISTED_CALLS };
-                    return plain(status::listing(self.ask(recent).await?));
-                }
+                None => return plain(self.list(Some(self.directory.clone()), status::LISTED_CALLS, asked.page).await?),
             },
         };
         Wait::new(self, subject, client, started, wait_seconds, page, on_update).run().await
-    }
-
-    async fn history(&self, id: &str) -> Result<Vec<Exchange>> {
-        self.ask(Request::History { id: id.to_owned() }).await
     }
 
     pub async fn link(&self, needs_browser: bool) -> Result<Link> {

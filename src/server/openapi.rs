@@ -31,6 +31,10 @@ pub fn description() -> Value {
     let mut wait = operation("await_job", "Get a job's progress or its result.");
     wait["parameters"] =
         json!([{ "name": "wait_seconds", "in": "query", "schema": { "type": "number", "default": 0 } }]);
+    let listed =
+        format!("List the calls of all clients, {LISTED_JOBS} to a page. Running and uncollected ones come first.");
+    let mut list = operation("list_jobs", &listed);
+    list["parameters"] = json!([{ "name": "page", "in": "query", "schema": { "type": "integer", "default": 1 } }]);
     let mut follow = operation("follow_job", "Follow a job until it ends.");
     follow["responses"] = json!({
         "200": {
@@ -41,7 +45,7 @@ pub fn description() -> Value {
     });
     let id = json!([{ "name": "id", "in": "path", "required": true, "schema": { "type": "string" } }]);
     let mut paths = json!({
-        "/v1/jobs": { "get": operation("list_jobs", &format!("List the latest {LISTED_JOBS} calls of all clients.")) },
+        "/v1/jobs": { "get": list },
         "/v1/jobs/{id}": { "parameters": id, "get": wait, "delete": operation("delete_job", "Cancel a job.") },
         "/v1/jobs/{id}/events": { "parameters": id, "get": follow },
     });

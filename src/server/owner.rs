@@ -140,6 +140,9 @@ impl Owner {
                     if !self.connections.is_empty() || self.queue.is_busy() {
                         used_at = Instant::now();
                     }
+                    if used_at.elapsed() > CHECK_HOME_EVERY {
+                        self.queue.index_ahead();
+                    }
                     if used_at.elapsed() > most_idle {
                         return;
                     }
@@ -224,7 +227,13 @@ impl Owner {
             Request::MayWrite { job, flaw } => reply(conversation.ticket()?.may_write(job, flaw).await?),
             Request::Written { job, written } => reply(conversation.ticket()?.written(job, written).await?),
             Request::Cancel { id } => reply(queue.cancel(id).await?),
-            Request::Recent { directory, most } => reply(queue.recent(directory, most).await?),
+            Request::Resolve { given } => reply(queue.resolve(given).await?),
+            Request::OpenJobIn(chat) => reply(queue.read(move |journal| journal.open_job_in(&chat)).await?),
+            Request::List(listing) => reply(queue.list(listing).await?),
+            Request::Search { query, skip, most } => reply(queue.search(query, skip, most).await?),
+            Request::SearchAccount { site, query } => reply(queue.search_account(site, query).await?),
+            Request::ReadChat(chat) => reply(queue.read_chat(chat).await?),
+            Request::Projects(site) => reply(queue.projects(site).await?),
             Request::History { id } => reply(queue.read(move |journal| journal.history(&id)).await?),
             Request::Usage { period } => reply(queue.usage(period).await?),
             Request::Pictures { most } => reply(queue.read(move |journal| journal.pictures(most)).await?),

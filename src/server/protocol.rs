@@ -4,8 +4,8 @@ use crate::base::VERSION;
 use crate::base::failure::Result;
 use crate::base::settings::Settings;
 use crate::jobs::output::{Flaw, Written};
-use crate::jobs::{Call, Period};
-use crate::sites::SiteId;
+use crate::jobs::{Call, Listing, Period};
+use crate::sites::{ChatName, SiteId};
 use crate::turn::Checkup;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,6 @@ use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
@@ -69,10 +68,24 @@ pub enum Request<'a> {
     Cancel {
         id: String,
     },
-    Recent {
-        directory: Option<PathBuf>,
+    /// Answered with the whole id, or with a chat's name for its link.
+    Resolve {
+        given: String,
+    },
+    /// Answered with the id of the chat's newest job that is running or uncollected, if there is one.
+    OpenJobIn(ChatName),
+    List(Listing),
+    Search {
+        query: String,
+        skip: usize,
         most: usize,
     },
+    SearchAccount {
+        site: SiteId,
+        query: String,
+    },
+    ReadChat(ChatName),
+    Projects(SiteId),
     History {
         id: String,
     },

@@ -4,7 +4,7 @@ use super::Front;
 use super::api::LISTED_JOBS;
 use super::protocol::Request;
 use crate::base::failure::Result;
-use crate::jobs::{Overview, Summary};
+use crate::jobs::{Listing, Order, Overview, Summary};
 use serde::Serialize;
 
 const RECENT_CALLS: usize = 12;
@@ -20,7 +20,9 @@ pub struct Snapshot {
 impl Snapshot {
     pub async fn take(front: &Front) -> Result<Self> {
         let overview = front.ask(Request::Overview).await?;
-        let mut calls: Vec<Summary> = front.ask(Request::Recent { directory: None, most: LISTED_JOBS }).await?;
+        let mut calls: Vec<Summary> = front
+            .ask(Request::List(Listing { directory: None, order: Order::Newest, skip: 0, most: LISTED_JOBS }))
+            .await?;
         // A long batch stays in view, so that it can be cancelled.
         let older = calls.split_off(calls.len().min(RECENT_CALLS));
         calls.extend(older.into_iter().filter(|call| call.running));

@@ -71,6 +71,8 @@ pub enum Reading {
     Ended,
     /// It reached its end, and images are being drawn in the background.
     Drawing,
+    /// The site is at work on a report, and has come this far.
+    Researching(String),
     /// Final images are there, and nothing says whether more will follow.
     Likely(Answer),
     Finished(Answer),
@@ -99,6 +101,8 @@ pub struct Answer {
     pub files: Vec<Asset>,
     /// A tool that the model wanted was over its limit.
     pub tool_was_capped: bool,
+    /// It is what a run of research gave.
+    pub is_report: bool,
     pub warnings: Vec<String>,
     /// Kept only while some are unknown, so that another witness can fill their places.
     pub parts: Vec<Part>,
@@ -207,11 +211,6 @@ pub(super) fn branch<'a>(leaf: &'a Value, node: impl Fn(&str) -> Option<(&'a Val
 /// `text` made safe as one part of a URL.
 pub fn encoded(text: &str) -> String {
     url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
-}
-
-/// A notice that work has begun is never the answer.
-pub(super) fn research_is_running() -> Failure {
-    Code::Incomplete.because("Research is still running in the chat. Its report will be there when it is done.")
 }
 
 pub(super) fn research_failed(status: &str) -> Failure {

@@ -1,5 +1,6 @@
 //! Each site is a profile (data) and a decoder (bytes in, a reading out). Nothing here waits or knows of jobs.
 
+mod account;
 mod chatgpt;
 mod claude;
 mod decoder;
@@ -14,6 +15,7 @@ mod sse;
 #[cfg(test)]
 mod testing;
 
+pub use account::*;
 pub use decoder::*;
 pub use outgoing::*;
 
@@ -71,6 +73,22 @@ impl SiteId {
             Self::Claude => settings.claude_daily_limit,
         };
         (limit > 0).then_some(limit)
+    }
+
+    /// The project that the person has set for fresh chats.
+    pub fn project(self, settings: &Settings) -> Option<String> {
+        let project = match self {
+            Self::Chatgpt => &settings.chatgpt_project,
+            Self::Claude => &settings.claude_project,
+        };
+        project.clone().filter(|project| !project.trim().is_empty())
+    }
+
+    pub fn account(self) -> &'static dyn Account {
+        match self {
+            Self::Chatgpt => &chatgpt::ChatGptAccount,
+            Self::Claude => &claude::ClaudeAccount,
+        }
     }
 
     pub fn decoder(self) -> Box<dyn Decoder> {

@@ -16,9 +16,11 @@ pub struct Outgoing {
     pub ids: TurnIds,
     pub text: Option<String>,
     pub temporary: Option<bool>,
+    pub place: Place,
     pub attachments: Option<usize>,
     pub searches: Option<bool>,
-    /// A tool other than search that it turns on.
+    pub researches: Option<bool>,
+    /// Any other tool that it turns on.
     pub other_tool: Option<Tool>,
     pub model: Option<String>,
     /// The levels that it could stand for.
@@ -31,4 +33,20 @@ pub struct Outgoing {
 pub enum Tool {
     Images,
     Other(String),
+}
+
+/// Where a fresh chat is to start.
+#[derive(Debug, Default, PartialEq)]
+pub enum Place {
+    #[default]
+    Unstated,
+    OutsideProjects,
+    Project(String),
+}
+
+impl Place {
+    /// `would_state_it` is true for a form of send in which no project means none.
+    pub(super) fn of(project: Option<String>, would_state_it: bool) -> Self {
+        project.map_or(if would_state_it { Self::OutsideProjects } else { Self::Unstated }, Self::Project)
+    }
 }

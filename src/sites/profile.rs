@@ -37,6 +37,7 @@ pub struct Profile {
     pub markup: Markup,
     pub models: Models,
     pub search: Search,
+    pub research: Research,
     pub uploads: Uploads,
     phrases: Vec<Phrase>,
     error_answers: Vec<Pattern>,
@@ -51,6 +52,12 @@ pub struct Pages {
     pub model_parameter: Option<String>,
     /// With `{chat}` for the id.
     pub chat: String,
+    /// A project's home, with `{project}` for the id.
+    pub project: String,
+    /// For a site that has a project's chats under its address.
+    pub project_chat: Option<String>,
+    /// Finds a project's id in the path of a link.
+    pub project_id: Pattern,
     pub sign_in: Paths,
     pub human_check: Paths,
 }
@@ -97,6 +104,14 @@ pub struct Search {
 }
 
 #[derive(Deserialize)]
+pub struct Research {
+    /// The label of its item in the tools menu, most exact first.
+    pub label: Vec<Pattern>,
+    /// What it adds to the text of a send, on a site whose sends state it.
+    pub mention: Option<Pattern>,
+}
+
+#[derive(Deserialize)]
 pub struct Uploads {
     /// Text files travel inside the send, with no request of their own.
     pub text_is_inline: bool,
@@ -125,6 +140,15 @@ pub struct Pattern(Regex);
 impl Pattern {
     pub fn is_match(&self, text: &str) -> bool {
         self.0.is_match(&text.replace('’', "'"))
+    }
+
+    pub fn places_in(&self, text: &str) -> Vec<std::ops::Range<usize>> {
+        self.0.find_iter(text).map(|found| found.range()).collect()
+    }
+
+    /// What its first group matches.
+    pub fn part_of<'a>(&self, text: &'a str) -> Option<&'a str> {
+        Some(self.0.captures(text)?.get(1)?.as_str())
     }
 }
 

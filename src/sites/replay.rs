@@ -29,6 +29,9 @@ pub fn last_answer(site: SiteId, profile: &Profile, saved: &[u8]) -> Result<Answ
             answer.unless_all_missing()
         }
         (Reading::Failed(failure), _) => Err(failure),
+        (Reading::Researching(progress), _) => {
+            Err(Code::Incomplete.because(format!("The recording has no report yet: the site is still {progress}.")))
+        }
         (Reading::Running | Reading::Drawing | Reading::Cut, _) => {
             Err(Code::Incomplete.because("The recording stops before the answer's end."))
         }

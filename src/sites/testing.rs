@@ -41,6 +41,7 @@ pub fn check(decoder: &dyn Decoder, expected: &str) {
         Reading::Finished(answer) => ("", answer),
         Reading::Likely(answer) => ("<Likely>", answer),
         Reading::Failed(failure) => return assert_eq!(format!("<{}>", failure.code), expected, "{failure}"),
+        Reading::Researching(_) => return assert_eq!("<Researching>", expected),
         state => return assert_eq!(format!("<{state:?}>"), expected),
     };
     let assets: String = answer.images.iter().chain(&answer.files).map(|asset| format!(" +{}", asset.name)).collect();

@@ -1,6 +1,6 @@
 //! `chat` and `summarize_conversation`.
 
-use super::context::{Draft, Entry, Waiting, checked_prompt};
+use super::context::{Draft, Entry, Sending, checked_prompt};
 use super::history::{self, transcript};
 use super::search::{Presentation, single_result};
 use super::{Action, Block, Context, Definition, Ended, attachments};
@@ -32,7 +32,7 @@ pub struct Consultation {
     #[serde(rename = "async")]
     at_once: Option<bool>,
     #[serde(flatten)]
-    waiting: Waiting,
+    sending: Sending,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -80,13 +80,13 @@ impl Consultation {
                 .min(),
             output: Output::Text { form: Form::Markdown { links: true }, file: None },
             search,
-            ..context.spec(&self.waiting, self.temporary_chat, effort)?
+            ..context.spec(&self.sending, self.temporary_chat, effort)?
         })
     }
 
     pub fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
         draft.layout.exports = self.export == Some(true);
-        draft.submit::<T>(context, if self.at_once == Some(true) { Some(0.0) } else { self.waiting.wait_seconds })
+        draft.submit::<T>(context, if self.at_once == Some(true) { Some(0.0) } else { self.sending.wait_seconds })
     }
 }
 
@@ -123,6 +123,7 @@ impl Definition for Summarize {
     const NAME: &str = "summarize_conversation";
     const DESCRIPTION: &str =
         "When a chat has grown long: start a fresh one from its summary and last messages, and return the new id.";
+    const QUOTES_HISTORY: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
         // Without its own earlier requests, a repeat of this call is identical.
@@ -131,7 +132,7 @@ impl Definition for Summarize {
         let (older, recent) = messages.split_at(messages.len().saturating_sub(self.keep_last_n.unwrap_or(5)));
         let last = turns.last().ok_or_else(|| crate::jobs::unknown_id(&self.continuation_id))?;
         let output = Output::Text { form: Form::Markdown { links: true }, file: None };
-        let base = Spec { output, ..context.spec(&Waiting::default(), Some(false), None)? }.on(history::model_of(last));
+        let base = Spec { output, ..context.spec(&Sending::default(), Some(false), None)? }.on(history::model_of(last));
         let mut draft = Draft::default();
         let mut fresh = Spec { prompt: "This chat carries on from an earlier one.".into(), ..base.clone() };
         if !older.is_empty() {

@@ -27,8 +27,11 @@ pub struct Context<'a> {
     pub histories: &'a HashMap<String, Vec<Exchange>>,
 }
 
+/// What every tool that sends prompts takes.
 #[derive(Default, Deserialize, JsonSchema)]
-pub struct Waiting {
+pub struct Sending {
+    /// Start the chat in this project: its name or link
+    pub project: Option<String>,
     /// Then get an id; 0 at once
     pub wait_seconds: Option<f64>,
     /// For one turn

@@ -3,7 +3,7 @@
 use super::{Item, Report, ToolResult};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
-use crate::jobs::{Done, Earlier, Exchange, Spec, split_id};
+use crate::jobs::{Done, Earlier, Exchange, Form, Output, Spec, split_id};
 use crate::sites::models::Model;
 use std::path::{Path, PathBuf};
 
@@ -41,7 +41,19 @@ pub fn continued(mut spec: Spec, last: &Exchange, model: Option<Model>) -> Resul
     }
     // The chat's first job stands for it, so that a repeat of this call is still identical once it has been recorded.
     (spec.continues, spec.temporary) = (Some(Earlier::Job(last.thread.clone())), false);
+    spec.project = None;
+    spec.research = spec.research.or_else(|| research_after(last, &spec.output));
     Ok(spec.on(model.filter(|model| model.name.is_some()).unwrap_or(own)))
+}
+
+/// The reply to a question about research lets that research begin. Any other turn must not start a run by accident.
+fn research_after(last: &Exchange, output: &Output) -> Option<bool> {
+    let takes_report = matches!(output, Output::Text { form: Form::Markdown { .. }, .. });
+    match (last.spec.research?, done(last)) {
+        (_, Some(done)) if done.is_question => Some(takes_report),
+        (false, Some(_)) => None,
+        _ => Some(false),
+    }
 }
 
 fn done(turn: &Exchange) -> Option<&Done> {
@@ -112,9 +124,21 @@ pub fn shown(id: &str, history: &[Exchange]) -> ToolResult {
     ToolResult { note: vec![format!("continuation_id: {id}")], ..ToolResult::text(text, report) }
 }
 
+pub fn last_answer(id: &str, history: &[Exchange]) -> Result<ToolResult> {
+    // An error, so that no caller polls: the sites throttle reads of a chat.
+    let busy =
+        || Code::Incomplete.because("The site is still at work on this chat's last answer. Ask again in a minute.");
+    let outcome = history.last().and_then(|turn| turn.outcome.as_ref()).ok_or_else(busy)?;
+    let text = outcome.done().map_err(Clone::clone)?.text.clone();
+    let whole = Item { continuation_id: Some(id.to_owned()), ..Item::of(Default::default(), outcome) };
+    let report = Report { whole, ..Report::default() };
+    Ok(ToolResult { note: report.note(), ..ToolResult::text(text, report) })
+}
+
 /// Writes numbered prompt and answer files in a folder of the chat's own under `exports`, and says so in `result`.
 pub fn export(result: &mut ToolResult, history: &[Exchange], exports: &Path) {
-    let folder: PathBuf = exports.join(history.first().map_or("", |first| split_id(&first.id).0));
+    let name = history.first().map(|first| first.chat_at_site().map_or(split_id(&first.id).0.into(), |name| name.chat));
+    let folder: PathBuf = exports.join(name.unwrap_or_default());
     let written = history.iter().zip(1..).try_for_each(|(turn, number)| {
         // An earlier export may be all that is left of a temporary chat.
         if done(turn).is_some_and(|done| done.erased) {

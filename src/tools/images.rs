@@ -1,7 +1,7 @@
 //! `gpt_image_gen` and its batch.
 
 use super::attachments::Attachments;
-use super::context::{Draft, Entry, Waiting, checked_prompt};
+use super::context::{Draft, Entry, Sending, checked_prompt};
 use super::search::NO_REQUESTS;
 use super::{Action, Block, Context, Definition, Ended, attachments, history, preview};
 use crate::base::failure::{Result, bad_input};
@@ -43,7 +43,7 @@ struct Options {
     /// Move an old file aside
     overwrite: Option<bool>,
     #[serde(flatten)]
-    waiting: Waiting,
+    sending: Sending,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -90,7 +90,7 @@ impl Request {
         context.output_path(&folder.join(format!("{prefix}.png")).to_string_lossy())?;
         let output = Output::Images { folder, prefix: prefix.to_owned(), overwrite: options.overwrite == Some(true) };
         // The site makes no images in a temporary chat.
-        let base = context.spec(&options.waiting, Some(false), None)?;
+        let base = context.spec(&options.sending, Some(false), None)?;
         let Attachments { uploads, warnings, .. } =
             attachments::gather(context, &[], &self.images.unwrap_or_default())?;
         entry.warnings.extend(warnings);
@@ -106,7 +106,7 @@ impl Request {
 impl Options {
     fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
         draft.layout.embeds_images = self.embed_images != Some(false);
-        draft.submit::<T>(context, self.waiting.wait_seconds)
+        draft.submit::<T>(context, self.sending.wait_seconds)
     }
 }
 

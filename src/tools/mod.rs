@@ -6,6 +6,7 @@ mod batch;
 mod chat;
 pub mod clients;
 mod context;
+pub mod find_chats;
 mod folders;
 pub mod history;
 mod images;
@@ -16,6 +17,7 @@ mod panel;
 mod pictures;
 mod preview;
 mod provider;
+mod research;
 mod results;
 mod search;
 mod secrets;
@@ -41,6 +43,7 @@ pub const INSTRUCTIONS: &str = "Sends prompts to the user's own ChatGPT and Clau
     wait_seconds ends the wait, not the job: collect the result with check_status, or repeat the identical call, which sends \
     nothing twice. wait_for_reset waits out a usage limit instead of failing. skip_existing skips items whose output is there \
     from the same prompt. temporary_chat keeps a chat out of the account's history and memory, and cannot be continued. \
+    A continuation_id is an id from a result, its first characters, or the link of any chat. \
     async is wait_seconds 0. message_budget caps the messages of a conversation. Prefer absolute paths.";
 
 /// What a call asks for, once its arguments and files have been read.
@@ -48,6 +51,7 @@ pub enum Action {
     Submit { call: Box<Call>, wait_seconds: Option<f64> },
     Status(status::StatusArguments),
     Cancel { id: String },
+    Find(find_chats::FindChats),
     Usage(crate::jobs::Period),
 }
 
@@ -65,6 +69,8 @@ trait Definition: DeserializeOwned + JsonSchema {
     const EFFECT: Effect = Effect::Sends;
     /// Scripts of the Python tool expect one text block from it, repeated as structured content.
     const IS_ONE_STRING: bool = false;
+    /// It tells another chat what was said under its `continuation_id`, so it needs those words.
+    const QUOTES_HISTORY: bool = false;
 
     fn action(self, context: &Context) -> Result<Action>;
 
@@ -78,6 +84,7 @@ pub struct Tool {
     pub description: &'static str,
     pub effect: Effect,
     pub schema: Map<String, Value>,
+    pub quotes_history: bool,
     is_one_string: bool,
     action: fn(Value, &Context) -> Result<Action>,
     result: fn(&Ended) -> Vec<Block>,
@@ -99,11 +106,13 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::of::<images::ImageGen>(),
         Tool::of::<images::ImageGenBatch>(),
         Tool::of::<provider::ProviderBatch>(),
+        Tool::of::<research::Research>(),
         Tool::of::<chat::Chat>(),
         Tool::of::<panel::Consensus>(),
         Tool::of::<panel::Conversation>(),
         Tool::of::<chat::Summarize>(),
         Tool::of::<status::StatusArguments>(),
+        Tool::of::<find_chats::FindChats>(),
         Tool::of::<status::Cancel>(),
         Tool::of::<usage::UsageReport>(),
     ]
@@ -123,6 +132,7 @@ impl Tool {
             description: T::DESCRIPTION,
             effect: T::EFFECT,
             schema: arguments::schema::<T>(),
+            quotes_history: T::QUOTES_HISTORY,
             is_one_string: T::IS_ONE_STRING,
             action: |given, context| arguments::typed::<T>(given)?.action(context),
             result: T::result,

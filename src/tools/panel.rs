@@ -72,6 +72,7 @@ fn quotes(draft: &Draft, positions: impl Iterator<Item = usize>) -> Vec<Quote> {
 impl Definition for Consensus {
     const NAME: &str = "consensus";
     const DESCRIPTION: &str = "For a decision that needs independent opinions: the models (as in chat) answer in parallel, then each sees the others and may revise.";
+    const QUOTES_HISTORY: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
         let (mut draft, mut specs) = opening_round(context, &self.consultation, &self.models)?;
@@ -114,6 +115,7 @@ impl Definition for Conversation {
     const NAME: &str = "conversation";
     const DESCRIPTION: &str = "For a debate: one lap of a round table. The models (as in chat) speak in order, each seeing all that was said. \
         Pass continuation_id for another lap.";
+    const QUOTES_HISTORY: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
         let (mut draft, specs) = opening_round(context, &self.consultation, &self.models)?;

@@ -1,6 +1,6 @@
 //! `provider_prompt_batch`: raw text into files, and a JSON summary that scripts parse.
 
-use super::context::{Attached, Draft, Entry, Gathered, Waiting};
+use super::context::{Attached, Draft, Entry, Gathered, Sending};
 use super::search::{LABEL_KEYS, not_saved};
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::{Code, Result, bad_input};
@@ -42,7 +42,7 @@ pub struct ProviderBatch {
     verbatim: Option<bool>,
     skip_existing: Option<bool>,
     #[serde(flatten)]
-    waiting: Waiting,
+    sending: Sending,
 }
 
 fn state_default_timeout(schema: &mut schemars::Schema) {
@@ -70,7 +70,7 @@ impl Definition for ProviderBatch {
         model = Model { site, name: model.name.filter(|_| model.site == site) };
         let base = Spec {
             skip_existing: self.skip_existing == Some(true),
-            ..context.spec(&self.waiting, self.temporary_chat, None)?
+            ..context.spec(&self.sending, self.temporary_chat, None)?
         }
         .on(model);
         let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
@@ -83,7 +83,7 @@ impl Definition for ProviderBatch {
         })?;
         (draft.max_parallel, draft.pause_ms) = (self.max_parallel.or(Some(2)), (pause * 1000.0) as u64);
         draft.layout.provider = Some(site.to_string());
-        draft.submit::<Self>(context, self.waiting.wait_seconds)
+        draft.submit::<Self>(context, self.sending.wait_seconds)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {

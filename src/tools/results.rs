@@ -3,7 +3,7 @@
 use super::context::{Entry, Layout};
 use super::{Ended, find};
 use crate::base::failure::{Code, Failure};
-use crate::jobs::{Outcome, Source, Summary, Usage};
+use crate::jobs::{Match, Outcome, Source, Summary, Usage};
 use crate::sites::Witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,11 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs: Option<Vec<Summary>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub chats: Option<Vec<Match>>,
+    /// Of `jobs` or `chats`, if there are more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_page: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exported_to: Option<PathBuf>,
@@ -81,6 +86,9 @@ pub struct Item {
     pub witness: Option<Witness>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
+    /// Research was asked for, and `text` is a reply that started none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_question: bool,
     #[serde(default)]
     pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,7 +151,8 @@ impl Item {
             ..Self::default()
         };
         let Ok(done) = &outcome.result else { return item };
-        let shows_text = !done.erased && (entry.returns_text || !done.images.is_empty());
+        let shows_text = !done.erased && (entry.returns_text || done.is_question || !done.images.is_empty());
+        item.is_question = done.is_question;
         item.text = shows_text.then(|| done.text.clone());
         item.json =
             done.raw.as_ref().filter(|_| shows_text).and_then(|_| RawValue::from_string(done.text.clone()).ok());
@@ -165,7 +174,7 @@ impl Item {
 }
 
 impl Report {
-    fn note(&self) -> Vec<String> {
+    pub(super) fn note(&self) -> Vec<String> {
         let mut lines: Vec<_> = self.whole.continuation_id.iter().map(|id| format!("continuation_id: {id}")).collect();
         lines.extend(self.whole.facts());
         lines.extend(self.whole.files.iter().map(|file| format!("file: {}", file.display())));
@@ -199,6 +208,12 @@ impl ToolResult {
     pub fn text(text: String, report: Report) -> Self {
         let report = Report { whole: Item { text: Some(text.clone()), ..report.whole }, ..report };
         Self { blocks: vec![Block::Text(text)], report, ..Self::default() }
+    }
+
+    /// For a list that is one text.
+    pub fn with_next_page(self, next_page: Option<usize>) -> Self {
+        let (Some(page), Some(text)) = (next_page, &self.report.whole.text) else { return self };
+        Self::text(format!("{text}\n\nThere are more on page {page}."), Report { next_page, ..self.report })
     }
 
     pub fn warn(&mut self, warning: &str) {

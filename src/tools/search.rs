@@ -1,6 +1,6 @@
 //! `gpt_search` and its batch. Their wording of results is the Python tool's, which scripts match.
 
-use super::context::{Attached, Draft, Entry, Gathered, Waiting};
+use super::context::{Attached, Draft, Entry, Gathered, Sending};
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::Result;
 use crate::jobs::{Done, Form, Outcome, Output, Spec, output};
@@ -44,7 +44,7 @@ pub struct Search {
     use_websearch: Option<bool>,
     temporary_chat: Option<bool>,
     #[serde(flatten)]
-    waiting: Waiting,
+    sending: Sending,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,7 +69,7 @@ pub struct SearchBatch {
     temporary_chat: Option<bool>,
     skip_existing: Option<bool>,
     #[serde(flatten)]
-    waiting: Waiting,
+    sending: Sending,
 }
 
 pub const LABEL_KEYS: [&str; 3] = ["label", "output_file", "prompt_file"];
@@ -132,11 +132,11 @@ impl Definition for Search {
     fn action(self, context: &Context) -> Result<Action> {
         let base = Spec {
             search: self.use_websearch == Some(true),
-            ..context.spec(&self.waiting, self.temporary_chat, None)?
+            ..context.spec(&self.sending, self.temporary_chat, None)?
         };
         let (base, mut entry) = (base.on(context.default_model()?), Entry::default());
         let spec = self.request.job(context, &base, &Presentation::default(), &mut entry)?;
-        Draft::single(entry, spec).submit::<Self>(context, self.waiting.wait_seconds)
+        Draft::single(entry, spec).submit::<Self>(context, self.sending.wait_seconds)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {
@@ -152,7 +152,7 @@ impl Definition for SearchBatch {
 
     fn action(self, context: &Context) -> Result<Action> {
         let (skip_existing, search) = (self.skip_existing == Some(true), self.use_websearch == Some(true));
-        let base = Spec { skip_existing, search, ..context.spec(&self.waiting, self.temporary_chat, None)? }
+        let base = Spec { skip_existing, search, ..context.spec(&self.sending, self.temporary_chat, None)? }
             .on(context.model(self.model.as_deref())?);
         self.presentation.check_schema()?;
         let mut gathered = Gathered::default();
@@ -160,7 +160,7 @@ impl Definition for SearchBatch {
             let spec = item.request.job(context, &base, &self.presentation, entry)?;
             gathered.attach(item.attached, spec, context, entry)
         };
-        Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.waiting.wait_seconds)
+        Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.sending.wait_seconds)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {
@@ -183,6 +183,11 @@ pub const NO_REQUESTS: &str = "No requests provided.";
 pub fn single_result(ended: &Ended) -> Vec<Block> {
     let text = |(entry, outcome): (Entry, &Outcome)| match outcome.done() {
         Err(failure) => failure.to_string(),
+        Ok(Done { is_question: true, site, text, .. }) => format!(
+            "{} has not started the research. It replied:\n\n{text}\n\nIf that is a question, answer it: call deep_research with continuation_id {}, your answer as the query, and any output_file again.",
+            site.title(),
+            outcome.id
+        ),
         Ok(done) if entry.returns_text => done.text.clone(),
         Ok(done) => summary(outcome, done),
     };

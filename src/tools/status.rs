@@ -16,7 +16,7 @@ pub struct StatusArguments {
     pub continuation_id: Option<String>,
     /// Default: 0, or 30 if a failed job is looked for again
     pub wait_seconds: Option<f64>,
-    /// Of a long result, from 1
+    /// Of a long result or a list, from 1
     pub page: Option<usize>,
     pub full_history: Option<bool>,
     /// Write the chat to files
@@ -28,9 +28,15 @@ pub struct Cancel {
     continuation_id: String,
 }
 
+impl StatusArguments {
+    pub fn wants_history(&self) -> bool {
+        self.full_history == Some(true) || self.export == Some(true)
+    }
+}
+
 impl Definition for StatusArguments {
     const NAME: &str = "check_status";
-    const DESCRIPTION: &str = "Get a job's progress or its result, waiting up to wait_seconds. full_history gives the whole chat. With no id, list this directory's recent jobs.";
+    const DESCRIPTION: &str = "Get a job's progress or its result, waiting up to wait_seconds. full_history gives the whole chat, also for the link of one that the user had by hand. With no id, list this directory's jobs.";
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {

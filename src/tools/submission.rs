@@ -1,21 +1,22 @@
 //! From a tool's draft to the call that the owner takes: its policy and its budget.
 
-use super::context::{Draft, Waiting};
+use super::context::{Draft, Sending};
 use super::{Action, Context, Definition, MOST_ITEMS};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::jobs::{Call, Plan, Policy, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
+use std::collections::BTreeMap;
 
 const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
 
 impl Context<'_> {
     /// A job with the settings' defaults and the call's options.
-    pub fn spec(&self, waiting: &Waiting, temporary_chat: Option<bool>, effort: Option<Effort>) -> Result<Spec> {
+    pub fn spec(&self, sending: &Sending, temporary_chat: Option<bool>, effort: Option<Effort>) -> Result<Spec> {
         // Each level above medium doubles the default deadline.
         let factor = 1 << effort.map_or(0, Effort::level).saturating_sub(Effort::Medium.level());
         let timeout_ms =
-            waiting.timeout_ms.unwrap_or(self.settings.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS));
+            sending.timeout_ms.unwrap_or(self.settings.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS));
         // Read afresh, so that a limit holds from the moment the person sets it.
         let (_, current) = crate::base::settings::load()?;
         if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
@@ -27,12 +28,22 @@ impl Context<'_> {
                 .filter_map(|site| Some((site, site.daily_limit(&current)?)))
                 .collect(),
             send_gap_ms: current.send_gap_ms,
-            wait_for_reset: waiting.wait_for_reset.unwrap_or_default(),
+            wait_for_reset: sending.wait_for_reset.unwrap_or_default(),
             timeout_ms,
+            research_timeout_ms: current.research_timeout_ms.max(timeout_ms),
+            research_look_ms: current.research_look_ms,
+            projects: BTreeMap::from_iter(
+                SiteId::ALL.into_iter().filter_map(|site| Some((site, site.project(&current)?))),
+            ),
             fallback: Vec::new(),
         };
         Ok(Spec {
             temporary: temporary_chat.unwrap_or(self.settings.temporary_chat),
+            project: sending
+                .project
+                .as_ref()
+                .map(|project| project.trim().to_owned())
+                .filter(|project| !project.is_empty()),
             effort,
             policy,
             ..Spec::default()
@@ -42,8 +53,10 @@ impl Context<'_> {
 
 impl Draft {
     pub(super) fn submit<T: Definition>(self, context: &Context, wait_seconds: Option<f64>) -> Result<Action> {
+        self.jobs.iter().flatten().try_for_each(|spec| check_project(spec, context))?;
         let budget = self.jobs.iter().flatten().filter_map(|spec| spec.message_budget).min();
-        let (used, more) = (context.history.len(), self.jobs.len());
+        let (used, more) =
+            (context.history.iter().filter(|turn| turn.chat_at_site().is_none()).count(), self.jobs.len());
         let refusal_if_new = budget.filter(|budget| used + more > *budget).map(|budget| {
             Code::OverBudget.because(format!(
                 "This conversation has had {used} messages, and {more} more would pass its message_budget of {budget}."
@@ -61,4 +74,19 @@ impl Draft {
         let call = Box::new(Call { id: context.call_id.clone(), refusal_if_new, plan, jobs: self.jobs });
         Ok(Action::Submit { call, wait_seconds })
     }
+}
+
+/// Whether a project exists is for the site to say. This refuses what no site could do.
+fn check_project(spec: &Spec, context: &Context) -> Result<()> {
+    let Some(project) = &spec.project else { return Ok(()) };
+    if spec.temporary {
+        return Err(bad_input(
+            "A temporary chat cannot be in a project. Leave out `project`, or set `temporary_chat` to false.",
+        ));
+    }
+    let Some(link) = url::Url::parse(project).ok().filter(url::Url::has_host) else { return Ok(()) };
+    let mut sites = spec.policy.fallback.iter().map(|model| model.site).chain([spec.site]);
+    sites.find(|site| site.base_url(context.settings).origin() != link.origin()).map_or(Ok(()), |site| {
+        Err(bad_input(format!("`project` is not a link to {}. Give a link to that site, or a name.", site.title())))
+    })
 }

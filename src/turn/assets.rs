@@ -8,21 +8,13 @@ use super::{Question, Reply, Turn};
 use crate::base::failure::{Code, Failure, Result};
 use crate::sites::profile::Meaning;
 use crate::sites::{Answer, Asset, image_cap};
-use base64::prelude::*;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::io::Cursor;
 
 pub struct MadeFile {
     /// For an image, only the extension means anything.
     pub name: String,
     pub bytes: Vec<u8>,
-}
-
-#[derive(Default, Deserialize)]
-struct Fetched {
-    status: u16,
-    base64: String,
 }
 
 impl Turn<'_> {
@@ -121,13 +113,6 @@ impl Turn<'_> {
             (0, _) if address.starts_with("http") => self.tab.page().fetch_anonymously(address).await.ok()?,
             _ => None,
         }
-    }
-
-    /// A GET from inside the page. The status is 0 if there was no response.
-    pub(super) async fn get(&self, address: &str) -> (u16, Vec<u8>) {
-        let request = json!({ "api": self.site.profile.api, "address": address });
-        let fetched: Fetched = self.tab.page().call("siteGet", request).await.unwrap_or_default();
-        (fetched.status, BASE64_STANDARD.decode(fetched.base64).unwrap_or_default())
     }
 }
 

@@ -144,7 +144,9 @@ fn scrubbed(bytes: &[u8]) -> Vec<u8> {
         let in_url = r"(?:\?|&|&amp;|\\u0026)[\w.-]+=([\w.~%+/=:-]+)";
         let named = r#"(?:token|secret|signature|authorization|cookie|password|verify|api[_-]?key)[\w-]*\\*"?\s*[:=]\s*\\*"(?:Bearer )?([^"\\]+)"#;
         let bare = r"Bearer ([\w.~+/=-]{8,})|(eyJ[\w-]{8,}\.[\w.-]+)|(sk-[\w-]{16,})";
-        Regex::new(&format!("(?i-u){in_url}|{named}|{bare}")).expect("a literal pattern")
+        // A socket's address is itself the key to it.
+        let socket = r#"wss?:((?:[^"\\\s]|\\+[/u])+)"#;
+        Regex::new(&format!("(?i-u){in_url}|{named}|{bare}|{socket}")).expect("a literal pattern")
     });
     let mut masked = bytes.to_vec();
     let secret = |found: Captures| found.iter().skip(1).flatten().next().map(|secret| secret.range());
@@ -174,6 +176,7 @@ mod tests {
         let found = br#"{"token": "abc", "u":"/c?id=1&sig=Zm9v%3D", "e":"{\"resumeToken\":\"q1\"}", "stop_tokens":[2]} eyJhbGciOiJI.b.c"#;
         let masked = br#"{"token": "xxx", "u":"/c?id=x&sig=xxxxxxx", "e":"{\"resumeToken\":\"xx\"}", "stop_tokens":[2]} xxxxxxxxxxxxxxxx"#;
         assert_eq!(String::from_utf8(scrubbed(found)), String::from_utf8(masked.to_vec()));
+        assert_eq!(scrubbed(br#"{\"url\":\"wss:\\/\/a/key\"}"#), br#"{\"url\":\"wss:xxxxxxxxxx\"}"#);
     }
 
     #[test]

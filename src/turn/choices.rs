@@ -2,6 +2,7 @@
 
 use super::menu::Item;
 use super::picker::model_unavailable;
+use super::switches::Switch;
 use super::{Choice, Question, Remembered, Site, Turn};
 use crate::base::failure::{Code, Failure, Result};
 use crate::sites::models::{Effort, Name};
@@ -20,6 +21,12 @@ const MOST_ROUNDS_TO_PUT_BACK: usize = 3;
 pub struct Chosen {
     /// A send was about to go to the site's other product.
     pub met_other_mode: bool,
+    /// A send was about to start research that was not asked for.
+    pub met_research: bool,
+    /// A send in a project was about to use the person's own last effort, which is the scarce one.
+    met_scarce_effort: bool,
+    /// The id of the project whose page the tab shows.
+    pub project: Option<String>,
     /// The row of the model that was asked for, as it was before any press.
     model: Option<Item>,
     /// The turn must see the account's own choices before it changes them.
@@ -30,7 +37,15 @@ pub struct Chosen {
 
 impl Default for Chosen {
     fn default() -> Self {
-        Self { met_other_mode: false, model: None, needs_accounts_page: false, began_at: Timestamp::now() }
+        Self {
+            met_other_mode: false,
+            met_research: false,
+            met_scarce_effort: false,
+            project: None,
+            model: None,
+            needs_accounts_page: false,
+            began_at: Timestamp::now(),
+        }
     }
 }
 
@@ -56,14 +71,23 @@ impl Turn<'_> {
         }
     }
 
+    /// A project's address cannot ask for the site's default effort, so that takes the picker.
+    pub(super) fn sparing_scarce_effort(&self, question: &Question) -> Question {
+        let default = self.site.profile.models.default_effort.filter(|_| self.chosen.met_scarce_effort);
+        let choice = Choice { effort: question.choice.effort.or(default), ..question.choice.clone() };
+        Question { choice, ..question.clone() }
+    }
+
     /// Sets the menus to what was asked for, and takes out of them what other turns have asked for.
     pub(super) async fn choose(&mut self, question: &Question) -> Result<()> {
         self.chosen.model = None;
         self.choose_in_picker(question).await?;
         let usual = self.site.remembered.lock().await.displaced_on(self.tab.loaded_at);
-        if let Some(on) = usual.search.filter(|_| question.choice.search != Some(true)) {
-            unless_unasked(self.set_search(on, || Ok(())).await, false)?;
-            self.close_menus().await?;
+        for switch in Switch::ALL.into_iter().filter(|switch| switch.in_choice(&question.choice) != Some(true)) {
+            if let Some(on) = switch.in_choice(&usual) {
+                unless_unasked(self.set_switch(switch, on, || Ok(())).await, false)?;
+                self.close_menus().await?;
+            }
         }
         Ok(())
     }
@@ -82,7 +106,9 @@ impl Turn<'_> {
             let Some(offer) = unless_unasked(read, asked.uses_picker())? else { return Ok(()) };
             let shown = offer.choice();
             let is_fresh = loaded_at >= self.chosen.began_at && !remembered.was_returned_after(loaded_at);
-            if is_fresh && is_new_chat && self.fresh_chat_for(question) == self.site.accounts_chat(question.temporary) {
+            let shows_accounts_choices = self.chosen.project.is_some()
+                || self.fresh_chat_for(question) == self.site.accounts_chat(question.temporary);
+            if is_fresh && is_new_chat && shows_accounts_choices {
                 remembered.learn(&shown);
                 own = Some(shown.clone());
             }
@@ -114,7 +140,7 @@ impl Turn<'_> {
     /// A chat that goes on keeps whatever the call does not name.
     fn wanted(&self, question: &Question, shown: &Choice, remembered: &Remembered) -> Choice {
         let model = self.chosen.model.as_ref().map(|row| row.label.clone());
-        let asked = Choice { model, effort: question.choice.effort.map(Effort::on_scale), search: None };
+        let asked = Choice { model, effort: question.choice.effort.map(Effort::on_scale), ..Choice::default() };
         if question.chat.is_some() {
             return asked;
         }
@@ -145,7 +171,7 @@ impl Turn<'_> {
             unless_unasked(self.set_effort(effort, about_to_change).await, asked.effort.is_some())?;
         }
         let model = wanted.model.clone().filter(|_| asked.model.is_some());
-        let due = Choice { model, effort: asked.effort.and(wanted.effort), search: None };
+        let due = Choice { model, effort: asked.effort.and(wanted.effort), ..Choice::default() };
         let offer = self.read_back(&due).await?;
         // One choice can bring another with it.
         remembered.note_change(&Choice::default(), offer.choice());
@@ -222,12 +248,12 @@ impl Turn<'_> {
                 changes += 1;
             }
         }
-        if let Some(on) = remembered.usual().search {
+        for (switch, on) in Switch::ALL.into_iter().filter_map(|it| Some((it, it.in_choice(&remembered.usual())?))) {
             let about_to_change = || {
                 changes += 1;
                 Ok(())
             };
-            unless_unasked(self.set_search(on, about_to_change).await, false)?;
+            unless_unasked(self.set_switch(switch, on, about_to_change).await, false)?;
         }
         self.close_menus().await.map(|()| changes)
     }
@@ -250,7 +276,8 @@ impl Turn<'_> {
     }
 
     /// For the held send, as far as it states a model and an effort.
-    pub(super) fn check_choice(&self, asked: &Choice, send: &Outgoing) -> Result<()> {
+    pub(super) fn check_choice(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
+        let asked = &question.choice;
         let models = &self.site.profile.models;
         let name = |text| Name::new(text, &models.prefixes);
         if let (Some(_), Some(row), Some(slug)) = (&asked.model, &self.chosen.model, &send.model) {
@@ -269,12 +296,19 @@ impl Turn<'_> {
                     .because(format!("{label} was chosen, and the page was about to send to {slug}.")));
             }
         }
+        let is_in_project = question.project.is_some() && !question.wants_research();
         match (asked.effort, &send.efforts) {
             (Some(effort), Some(stated)) if !stated.contains(&effort.on_scale()) => {
                 let stated = Vec::from_iter(stated.iter().map(|level| format!("`{level}`"))).join(" or ");
                 Err(Code::ModelUnavailable.because(format!(
                     "The effort `{effort}` was asked for, and the page was about to send with {stated}."
                 )))
+            }
+            (None, Some(stated)) if is_in_project && models.default_effort.is_some() && *stated == [Effort::Max] => {
+                self.chosen.met_scarce_effort = true;
+                self.entry.try_again();
+                Err(Code::NotSent
+                    .because("The page was about to send with the highest effort, which was not asked for."))
             }
             _ => Ok(()),
         }

@@ -52,8 +52,8 @@ impl Turn<'_> {
             if self.entry.way == Way::FileToUpload {
                 continue;
             }
-            if entered && question.choice.search == Some(true) {
-                self.turn_search_on().await?;
+            if entered {
+                self.set_switches(question).await?;
             }
             let is_decided =
                 entered && self.eyes.wait_for(TIME_TO_REACT, |look| look.can_send || !look.has_draft).await?;

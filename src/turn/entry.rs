@@ -1,6 +1,6 @@
 //! How a prompt gets into its message: by which of the editor's ways, or as a file.
 
-use super::search::Search;
+use super::switches::SwitchedOn;
 
 pub const PROMPT_FILE: &str = "prompt.txt";
 /// Plain enough for any editor.
@@ -14,7 +14,7 @@ pub struct Entry {
     pub way: Way,
     /// The editor shows other blank lines or ends of lines than the prompt has.
     pub is_respaced: bool,
-    pub search: Search,
+    pub switched_on: Option<SwitchedOn>,
     prompt: String,
     drops: usize,
     /// The last send was dropped for a fault that composing again may avoid.
@@ -46,7 +46,7 @@ impl Entry {
         if self.prompt != prompt {
             *self = Self { prompt: prompt.to_owned(), ..Self::default() };
         }
-        (self.has_another_way, self.search) = (false, Search::Untouched);
+        (self.has_another_way, self.switched_on) = (false, None);
     }
 
     pub fn note_fresh_page(&mut self) {

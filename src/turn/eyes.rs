@@ -39,6 +39,7 @@ pub struct Look {
     pub unnamed_stop: bool,
     pub has_mode_switch: bool,
     pub other_mode: bool,
+    pub research_on: bool,
     pub signed_in: bool,
     pub signed_out: bool,
     pub human_check: bool,

@@ -1,7 +1,7 @@
 //! The check of the page's send while it is held. Only positive evidence drops it.
 
 use super::fidelity::{self, Fidelity};
-use super::search::Search;
+use super::switches::Switch;
 use super::{Question, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Result};
@@ -12,11 +12,12 @@ impl Turn<'_> {
     pub(super) fn check_held(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
         self.check_chat(question, send)?;
         self.check_mode(question, send)?;
-        self.check_choice(&question.choice, send)?;
+        self.check_project(question, send)?;
+        self.check_choice(question, send)?;
         self.check_tools(question, send)?;
         self.check_files(question, send)?;
         match &send.text {
-            Some(text) => self.check_text(text),
+            Some(text) => self.check_text(text, &self.without_mention(send)),
             None => {
                 self.warn("The request could not be read, so the prompt was checked in the editor only.");
                 Ok(())
@@ -27,6 +28,9 @@ impl Turn<'_> {
     pub(super) fn warn_of_unchecked_send(&mut self, question: &Question) {
         if self.entry.is_respaced {
             self.warn("The editor changed blank lines or the ends of lines in the prompt.");
+        }
+        if question.project.is_some() {
+            self.warn("The send was not recognised, so it is not confirmed that the chat is in the project.");
         }
         if question.temporary {
             self.warn("The send was not recognised, so it is not confirmed that the chat is temporary.");
@@ -63,19 +67,40 @@ impl Turn<'_> {
         )))
     }
 
-    fn check_tools(&self, question: &Question, send: &Outgoing) -> Result<()> {
+    fn check_tools(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
         let unasked = |tool: &str| {
             Err(Code::NotSent
                 .because(format!("The page was about to send with a tool that was not asked for: {tool}.")))
         };
-        match (&self.entry.search, &send.other_tool) {
-            (Search::On(_), _) if send.searches == Some(false) => {
-                Err(Code::NotSent.because("Web search was asked for, and the page was about to send without it."))
+        let lacking = |tool: &str| {
+            Err(Code::NotSent.because(format!("{tool} was asked for, and the page was about to send without it.")))
+        };
+        let researches = if self.without_mention(send).is_empty() { send.researches } else { Some(true) };
+        match (self.entry.switched_on.as_ref().map(|on| on.switch), &send.other_tool) {
+            (Some(Switch::Search), _) if send.searches == Some(false) => lacking("Web search"),
+            (Some(Switch::Research), _) if researches == Some(false) => lacking("Research"),
+            (None | Some(Switch::Search), _) if researches == Some(true) => {
+                if !std::mem::replace(&mut self.chosen.met_research, true) {
+                    self.entry.try_again();
+                }
+                unasked("research")
             }
             (_, Some(Tool::Images)) if !question.wants_images => unasked("image creation"),
             (_, Some(Tool::Other(name))) => unasked(name),
             _ => Ok(()),
         }
+    }
+
+    /// The text without each mention of the research app in turn, if it has more of them than the prompt.
+    fn without_mention(&self, send: &Outgoing) -> Vec<String> {
+        let (Some(mention), Some(text)) = (&self.site.profile.research.mention, &send.text) else { return Vec::new() };
+        let found = mention.places_in(text);
+        if found.len() <= mention.places_in(self.entry.words()).len() {
+            return Vec::new();
+        }
+        // The page puts it at one end.
+        let ends = [found.first(), found.last()].into_iter().flatten();
+        ends.map(|place| [&text[..place.start], &text[place.end..]].concat()).collect()
     }
 
     fn check_files(&self, question: &Question, send: &Outgoing) -> Result<()> {
@@ -91,16 +116,17 @@ impl Turn<'_> {
         }
     }
 
-    fn check_text(&mut self, text: &str) -> Result<()> {
+    fn check_text(&mut self, text: &str, other_readings: &[String]) -> Result<()> {
         let (asked, profile) = (self.entry.words(), &self.site.profile);
-        let is_pill = |label: &str| match &self.entry.search {
-            Search::On(labels) => {
-                labels.iter().any(|known| known == label)
-                    || profile.search.label.first().is_some_and(|exact| exact.is_match(label))
-            }
-            Search::Untouched => false,
+        let is_pill = |label: &str| {
+            self.entry.switched_on.as_ref().is_some_and(|on| {
+                let labels = if on.switch == Switch::Search { &profile.search.label } else { &profile.research.label };
+                on.labels.iter().any(|known| known == label)
+                    || labels.first().is_some_and(|exact| exact.is_match(label))
+            })
         };
-        match fidelity::compare(asked, text, is_pill) {
+        let grade = |reading: &str| fidelity::compare(asked, reading, is_pill);
+        match other_readings.iter().map(|reading| grade(reading)).fold(grade(text), Ord::min) {
             Fidelity::OtherWords => {
                 let (asked, sent) = fidelity::first_difference(asked, text);
                 return Err(Code::NotSent.because(format!(

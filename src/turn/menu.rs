@@ -1,6 +1,7 @@
 //! Working the composer's menus with a real pointer and keys, as `page/menus.js` describes them.
 
 use super::eyes::missing;
+use super::switches::Switch;
 use super::{TIME_TO_REACT, Turn};
 use crate::base::failure::Result;
 use crate::browser::BrowserError;
@@ -18,7 +19,8 @@ pub struct Menu {
     pub open: bool,
     pub items: Vec<Item>,
     pub slider: Option<Slider>,
-    pub has_tool_pill: bool,
+    /// The switches that the composer shows as on.
+    pub shown_on: Vec<Switch>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -39,8 +41,8 @@ pub struct Item {
     pub opens: bool,
     /// The name that its markup gives it, as an effort.
     pub effort: Option<String>,
-    /// Its markup says that it is the web search.
-    pub is_search: bool,
+    /// The switch that its markup says it is.
+    pub switch: Option<Switch>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

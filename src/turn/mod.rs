@@ -1,5 +1,6 @@
 //! One prompt in one tab: open, compose, send, watch, read. The same flow serves every site.
 
+mod account;
 mod assets;
 mod bundle;
 mod check;
@@ -16,19 +17,23 @@ mod mode;
 mod offer;
 mod open;
 mod picker;
+mod project;
 mod remembered;
-mod search;
+mod research;
+mod switches;
 mod tab;
 mod uploads;
 mod verdict;
 mod watch;
 mod wire;
 
+pub use account::StoredTurn;
 pub use assets::MadeFile;
 pub use bundle::prune as prune_bundles;
 pub use check::{Checkup, Finding, Proof};
 pub use eyes::SCRIPTS;
-pub use remembered::{Choice, Remembered};
+pub use project::KnownProjects;
+pub use remembered::{Choice, Disturbance, Remembered};
 pub use tab::{ChatTab, Site};
 
 use crate::base::failure::{Code, Failure, Result};
@@ -53,8 +58,23 @@ pub struct Question {
     pub chat: Option<String>,
     pub temporary: bool,
     pub wants_images: bool,
+    /// The name or the link of the project that a fresh chat starts in.
+    pub project: Option<String>,
     pub choice: Choice,
     pub uploads: Vec<std::path::PathBuf>,
+}
+
+impl Question {
+    pub fn wants_research(&self) -> bool {
+        self.choice.research == Some(true)
+    }
+}
+
+/// How a turn that did not fail has left things.
+pub enum Heard<T = Reply> {
+    Answer(Box<T>),
+    /// The site is at work on a report, and has come this far. That needs no tab.
+    Researching(String),
 }
 
 pub struct Reply {
@@ -160,10 +180,11 @@ impl<'a> Turn<'a> {
         }
     }
 
-    pub async fn ask(&mut self, question: &Question) -> Result<Reply> {
+    pub async fn ask(&mut self, question: &Question) -> Result<Heard> {
         self.question = question.clone();
         let mut ways = 1;
         loop {
+            let question = &self.sparing_scarce_effort(question);
             timeout_at(self.deadline, self.open(question)).await.map_err(|_| self.overdue())??;
             timeout_at(self.deadline, self.prepare(question)).await.map_err(|_| self.overdue())??;
             match self.ask_here(question).await {
@@ -178,7 +199,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Asks a second question in the chat that the tab shows.
-    pub async fn ask_again(&mut self, question: &Question) -> Result<Reply> {
+    pub async fn ask_again(&mut self, question: &Question) -> Result<Heard> {
         self.sent = Sent::No;
         let is_writing = |look: &eyes::Look| look.stop || look.turn.as_ref().is_some_and(|turn| turn.streaming);
         self.eyes.wait_for(self.patience.quiet, |look| !is_writing(look)).await?;
@@ -191,7 +212,7 @@ impl<'a> Turn<'a> {
         }
     }
 
-    async fn ask_here(&mut self, question: &Question) -> Result<Reply> {
+    async fn ask_here(&mut self, question: &Question) -> Result<Heard> {
         let _restored =
             if question.wants_images && cfg!(target_os = "macos") { self.tab.restore_window().await } else { None };
         (self.sent, self.fate, self.is_on_page) = (Sent::No, Fate::Unseen, true);
@@ -200,40 +221,51 @@ impl<'a> Turn<'a> {
     }
 
     /// Reopens the chat of a prompt that was sent earlier, and waits for its answer. It sends nothing.
-    pub async fn collect(&mut self, question: &Question, ids: &TurnIds) -> Result<Reply> {
+    pub async fn collect(&mut self, question: &Question, ids: &TurnIds) -> Result<Heard> {
         (self.question, self.sent) = (question.clone(), Sent::Yes(ids.clone()));
         (self.fate, self.is_on_page) = (Fate::Unseen, false);
         timeout_at(self.deadline, self.reopen(question, ids)).await.map_err(|_| self.overdue())??;
         self.finish(question).await
     }
 
-    async fn finish(&mut self, question: &Question) -> Result<Reply> {
+    async fn finish(&mut self, question: &Question) -> Result<Heard> {
         let time_is_up =
             time_is_up(self.deadline - self.patience.timeout, self.patience.timeout, self.supervisor.timeout());
         let work = async {
-            let answer = self.watch(question).await?;
-            let fetched = self.fetch_assets(question, answer).await;
-            fetched.inspect_err(|failure| {
-                self.fate = match failure.code {
-                    Code::Refused | Code::RateLimited => Fate::Failed,
-                    Code::Incomplete => Fate::Unfinished,
-                    _ => Fate::Unseen,
+            match self.watch(question).await? {
+                Heard::Answer(answer) if question.wants_research() && !answer.is_report => {
+                    self.doubt_reply(question, *answer).await
                 }
-            })
-        };
-        let mut reply = tokio::select! {
-            reply = work => reply?,
-            timeout = time_is_up => {
-                self.patience.timeout = timeout;
-                return Err(self.overdue());
+                Heard::Answer(answer) => self.complete(question, *answer).await,
+                Heard::Researching(progress) => Ok(Heard::Researching(progress)),
             }
         };
+        tokio::select! {
+            heard = work => heard,
+            timeout = time_is_up => {
+                self.patience.timeout = timeout;
+                Err(self.overdue())
+            }
+        }
+    }
+
+    /// Adds to an answer what it made, and what there is to warn of.
+    async fn complete(&mut self, question: &Question, answer: Answer) -> Result<Heard> {
+        let mut reply = self.fetch_assets(question, answer).await.inspect_err(|failure| {
+            self.fate = match failure.code {
+                Code::Refused | Code::RateLimited => Fate::Failed,
+                Code::Incomplete => Fate::Unfinished,
+                _ => Fate::Unseen,
+            }
+        })?;
         reply.answer.warnings.append(&mut self.warnings);
-        self.flag_other_model(&mut reply.answer);
+        if !reply.answer.is_report {
+            self.flag_other_model(&mut reply.answer);
+        }
         if reply.answer.witness == crate::sites::Witness::Page {
             reply.answer.warnings.extend(verdict::unknown_banner(&self.site.profile, &self.eyes.look));
         }
-        Ok(reply)
+        Ok(Heard::Answer(Box::new(reply)))
     }
 
     /// What the last failure says of the prompt.

@@ -35,7 +35,7 @@ impl Offer {
     /// With the model as its label.
     pub fn choice(&self) -> Choice {
         let model = self.models.iter().find(|row| row.checked == Some(true)).map(|row| row.label.clone());
-        Choice { model, effort: self.efforts.as_ref().and_then(|efforts| efforts.current), search: None }
+        Choice { model, effort: self.efforts.as_ref().and_then(|efforts| efforts.current), ..Choice::default() }
     }
 
     pub fn named_exactly(&self, name: &str, profile: &Models) -> Option<&Item> {

@@ -43,11 +43,23 @@ pub(super) fn human_check(site: &Site) -> Failure {
 impl Turn<'_> {
     /// Leaves the tab ready to take the prompt.
     pub(super) async fn open(&mut self, question: &Question) -> Result<()> {
-        let address = question.chat.as_ref().map_or_else(|| self.fresh_chat_for(question), |id| self.site.chat(id));
-        self.arrive(&address, question.chat.is_some()).await?;
-        match &question.chat {
-            Some(chat) => self.wait_for_history(chat).await,
-            None => Ok(()),
+        match (&question.chat, &question.project) {
+            (Some(chat), _) => self.open_chat(chat).await,
+            (None, Some(project)) => self.open_project(project).await,
+            (None, None) => self.arrive(&self.fresh_chat_for(question), false).await,
+        }
+    }
+
+    async fn open_chat(&mut self, chat: &str) -> Result<()> {
+        self.arrive(&self.site.chat(chat), true).await?;
+        match self.wait_for_history(chat).await {
+            Err(gone) if gone.code == Code::ChatGone => {
+                // It is not established that a project's chat opens without its project.
+                let address = self.address_in_project(chat).await.ok_or(gone)?;
+                self.arrive(&address, true).await?;
+                self.wait_for_history(chat).await
+            }
+            outcome => outcome,
         }
     }
 
@@ -59,25 +71,25 @@ impl Turn<'_> {
     }
 
     /// Loads the page, unless the tab has it ready, and waits for its editor.
-    pub(super) async fn arrive(&mut self, address: &str, is_old_chat: bool) -> Result<()> {
+    pub(super) async fn arrive(&mut self, address: &str, may_be_gone: bool) -> Result<()> {
         self.step("opening the chat");
-        self.load_editor(address, is_old_chat).await.inspect(|()| self.supervisor.admitted())
+        self.load_editor(address, may_be_gone).await.inspect(|()| self.supervisor.admitted())
     }
 
-    async fn load_editor(&mut self, address: &str, is_old_chat: bool) -> Result<()> {
+    async fn load_editor(&mut self, address: &str, may_be_gone: bool) -> Result<()> {
         if self.tab.take_ready(self.site, address) {
             self.tab.page().keep_rendering(true).await?;
             // Whatever is wrong with a page from earlier may be its age.
-            if self.wait_for_editor(is_old_chat).await.is_ok() {
+            if self.wait_for_editor(may_be_gone).await.is_ok() {
                 return Ok(());
             }
         }
         self.tab.load(self.site, address).await?;
         (self.eyes, self.wire) = (Eyes::new(self.site, self.tab.page().clone()), Wire::new(self.site));
-        match self.wait_for_editor(is_old_chat).await {
+        match self.wait_for_editor(may_be_gone).await {
             Err(check) if check == human_check(self.site) => {
                 self.wait_for_check_to_clear(check).await?;
-                self.wait_for_editor(is_old_chat).await
+                self.wait_for_editor(may_be_gone).await
             }
             // With a fresh page that shows an account, the session's word is only one signal of two.
             Err(failure)
@@ -89,7 +101,7 @@ impl Turn<'_> {
         }
     }
 
-    async fn wait_for_editor(&mut self, is_old_chat: bool) -> Result<()> {
+    async fn wait_for_editor(&mut self, may_be_gone: bool) -> Result<()> {
         let mut asked_at = Instant::now();
         loop {
             self.eyes.next(LOOK_EVERY).await?;
@@ -99,7 +111,7 @@ impl Turn<'_> {
             let look = &self.eyes.look;
             match look.status {
                 _ if look.editor => break,
-                404 | 410 if is_old_chat => return Ok(()),
+                404 | 410 if may_be_gone => return Ok(()),
                 429 => return Err(Failure::limit(Scope::Site, None, "The site answered HTTP 429 for its page.")),
                 status @ 500.. => {
                     return Err(Code::SiteError.because(format!("The site answered HTTP {status} for its page.")));
@@ -113,7 +125,7 @@ impl Turn<'_> {
                 }
                 _ if self.eyes.changed_at.elapsed() < self.patience.quiet => {}
                 // An answer can be collected without an editor.
-                _ if is_old_chat => return Ok(()),
+                _ if may_be_gone => return Ok(()),
                 _ => return Err(self.blocking_notice().unwrap_or_else(|| missing(self.site, "editor"))),
             }
         }

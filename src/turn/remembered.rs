@@ -10,6 +10,7 @@ pub struct Choice {
     pub model: Option<String>,
     pub effort: Option<Effort>,
     pub search: Option<bool>,
+    pub research: Option<bool>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -28,6 +29,14 @@ pub struct Remembered {
     /// The last loan, and when it ended. A page from before that may still show it.
     #[serde(skip)]
     returned: Option<(Loan, Timestamp)>,
+}
+
+/// What of ours the account may still hold.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Disturbance {
+    Choices,
+    /// Only the chat mode, which every job needs.
+    Mode,
 }
 
 /// What we have put in the place of the person's choices.
@@ -49,7 +58,7 @@ impl Choice {
         Self {
             model: self.model.clone().filter(|_| self.model != shown.model),
             effort: self.effort.filter(|_| self.effort != shown.effort),
-            search: None,
+            ..Self::default()
         }
     }
 
@@ -58,6 +67,7 @@ impl Choice {
             model: self.model.or(other.model),
             effort: self.effort.or(other.effort),
             search: self.search.or(other.search),
+            research: self.research.or(other.research),
         }
     }
 }
@@ -69,7 +79,7 @@ impl Loan {
         let ours = Choice {
             model: shown.model.clone().filter(|_| is_ours(&|ours| ours.model == shown.model)),
             effort: shown.effort.filter(|_| is_ours(&|ours| ours.effort == shown.effort)),
-            search: None,
+            ..Choice::default()
         };
         let others = shown.lacking_in(&ours);
         (ours, others)
@@ -78,14 +88,13 @@ impl Loan {
     fn corrections(&self, shown: &Choice) -> Choice {
         let (ours, _) = self.split(shown);
         let usual = self.usual.lacking_in(shown);
-        Choice { model: ours.model.and(usual.model), effort: ours.effort.and(usual.effort), search: None }
+        Choice { model: ours.model.and(usual.model), effort: ours.effort.and(usual.effort), ..Choice::default() }
     }
 }
 
 impl Remembered {
-    /// Whether the account may still hold a choice of ours.
-    pub fn is_disturbed(&self) -> bool {
-        self.changed_at.is_some() || self.left_other_mode
+    pub fn disturbance(&self) -> Option<Disturbance> {
+        self.changed_at.map(|_| Disturbance::Choices).or(self.left_other_mode.then_some(Disturbance::Mode))
     }
 
     pub(super) fn changed_at(&self) -> Option<Timestamp> {
@@ -147,7 +156,7 @@ mod tests {
     use Effort::{High, Low, Max, Medium};
 
     fn choice(model: &str, effort: Effort) -> Choice {
-        Choice { model: Some(model.into()), effort: Some(effort), search: None }
+        Choice { model: Some(model.into()), effort: Some(effort), ..Choice::default() }
     }
 
     fn after_two_calls() -> Remembered {
@@ -176,7 +185,7 @@ mod tests {
     fn a_page_from_before_the_return_is_still_corrected() {
         let mut remembered = after_two_calls();
         remembered.note_returned();
-        assert!(!remembered.is_disturbed());
+        assert_eq!(remembered.disturbance(), None);
         assert_eq!(remembered.corrections(Timestamp::MIN, &choice("first", Max)), choice("own", Medium));
         assert_eq!(remembered.displaced_on(Timestamp::MAX), Choice::default());
     }

@@ -20,6 +20,7 @@ pub struct Site {
     pub profile: Arc<Profile>,
     /// Locked while a turn works the picker.
     pub remembered: Arc<tokio::sync::Mutex<super::Remembered>>,
+    pub projects: Arc<std::sync::Mutex<super::KnownProjects>>,
 }
 
 pub struct ChatTab {
@@ -54,6 +55,12 @@ impl Site {
         temporary.iter().all(|parameter| saved.contains(parameter) || shown.contains(parameter))
     }
 
+    /// The page that a tab should have ready for the next question like this one.
+    pub fn start_for(&self, question: &super::Question) -> String {
+        let project = question.project.as_ref().and_then(|given| self.project_id(given));
+        project.map_or_else(|| self.fresh_chat(question.temporary), |id| self.project_home(&id))
+    }
+
     pub fn chat(&self, id: &str) -> String {
         self.address(&self.profile.pages.chat.replace("{chat}", &encoded(id)))
     }
@@ -85,14 +92,26 @@ impl ChatTab {
 
     /// Starts loading a page for a later turn.
     pub async fn preload(&mut self, site: &Site, address: &str) -> Result<()> {
-        self.load(site, address).await?;
-        self.ready = Some(Ready { address: address.to_owned(), profile: site.profile.clone() });
+        if !self.has_ready(site, address) {
+            self.load(site, address).await?;
+            self.keep_ready(site, address);
+        }
         Ok(())
+    }
+
+    /// For a page that nothing has been done to.
+    pub(super) fn keep_ready(&mut self, site: &Site, address: &str) {
+        self.ready = Some(Ready { address: address.to_owned(), profile: site.profile.clone() });
     }
 
     /// True, once, if the tab has this page fresh and untouched.
     pub(super) fn take_ready(&mut self, site: &Site, address: &str) -> bool {
-        self.ready.take().is_some_and(|ready| {
+        let has_ready = self.has_ready(site, address);
+        self.ready.take().is_some() && has_ready
+    }
+
+    fn has_ready(&self, site: &Site, address: &str) -> bool {
+        self.ready.as_ref().is_some_and(|ready| {
             let is_fresh = self.loaded_at.duration_until(Timestamp::now()).unsigned_abs() < Self::FRESH_FOR;
             is_fresh && ready.address == address && Arc::ptr_eq(&ready.profile, &site.profile)
         })
@@ -167,7 +186,13 @@ mod tests {
     fn an_address_shows_a_temporary_chat_only_with_its_parameter() {
         let shows = |id, path: &str| {
             let (base, profile) = ("http://127.0.0.1".parse().unwrap(), Profile::load(id, "/none".as_ref()).unwrap());
-            let site = Site { id, base, profile: profile.into(), remembered: Default::default() };
+            let site = Site {
+                id,
+                base,
+                profile: profile.into(),
+                remembered: Default::default(),
+                projects: Default::default(),
+            };
             site.is_temporary_chat(&site.address(path))
         };
         assert!(shows(SiteId::Claude, "/new?incognito=") && shows(SiteId::Chatgpt, "/?temporary-chat=true"));

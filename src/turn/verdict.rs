@@ -102,6 +102,8 @@ pub fn weigh(evidence: Evidence) -> Verdict {
     let is_finished = is_settled && (page == Shows::Finished || (page == Shows::ProbablyFinished && is_quiet));
     match (reading, page) {
         (Reading::Failed(failure), _) => Verdict::Fail(failure),
+        // The page shows only the notice that it has begun.
+        (Reading::Researching(_), _) => Verdict::Wait,
         // An image can come by a way that we do not know, so a turn without one waits for the page.
         (Reading::Finished(answer), page) if wants_images && answer.images.is_empty() && !answer.tool_was_capped => {
             match page {

@@ -3,17 +3,19 @@
 use super::eyes::missing;
 use super::open::wants_person;
 use super::verdict::{self, Evidence, SETTLE, Shows, Verdict};
-use super::{Fate, Question, Turn};
+use super::{Fate, Heard, Question, Turn, research};
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
-use crate::sites::{Answer, Reading, encoded, rendered};
-use serde_json::{Value, json};
+use crate::sites::{Answer, Reading, rendered};
+use serde_json::json;
 use std::time::Duration;
 use tokio::time::Instant;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// The sites throttle reads of history, and the page may be about to resume by itself.
 const FIRST_STORED_READ: Duration = Duration::from_millis(750);
+/// Research that has shown no sign of itself by then is left to the looks at its stored chat.
+const LET_GO_AFTER: Duration = Duration::from_secs(15);
 const LONGEST_STORED_GAP: Duration = Duration::from_secs(24);
 
 struct Watch {
@@ -37,7 +39,7 @@ enum Stored {
 }
 
 impl Turn<'_> {
-    pub(super) async fn watch(&mut self, question: &Question) -> Result<Answer> {
+    pub(super) async fn watch(&mut self, question: &Question) -> Result<Heard<Answer>> {
         self.step(if question.wants_images { "waiting for the images" } else { "waiting for the answer" });
         let mut watch = Watch {
             presses: 1,
@@ -64,12 +66,29 @@ impl Turn<'_> {
                 self.take_traffic(question, traffic).await?;
             }
             self.record_ids(question).await?;
-            if let Some(answer) = self.conclude(question, &mut watch).await? {
+            let reading = self.wire.reading();
+            if let Some(progress) = self.research_under_way(question, &reading) {
+                return Ok(Heard::Researching(progress));
+            }
+            if let Some(answer) = self.conclude(question, reading, &mut watch).await? {
                 if !self.wire.recognised_send && !self.wire.is_recovering {
                     self.warn_of_unchecked_send(question);
                 }
-                return Ok(answer);
+                return Ok(Heard::Answer(Box::new(answer)));
             }
+        }
+    }
+
+    /// Its progress, once its chat has a name to find it by, or will get none.
+    fn research_under_way(&self, question: &Question, reading: &Reading) -> Option<String> {
+        let is_late = self.wire.pressed_at.is_none_or(|pressed| pressed.elapsed() > LET_GO_AFTER);
+        let is_named = matches!(&self.sent, super::Sent::Yes(ids) if ids.chat.is_some());
+        match reading {
+            Reading::Researching(progress) if is_named || is_late => Some(progress.clone()),
+            Reading::Running | Reading::Cut if question.wants_research() && is_named && is_late => {
+                Some(research::STARTING.into())
+            }
+            _ => None,
         }
     }
 
@@ -96,8 +115,7 @@ impl Turn<'_> {
         [ids.prompt, ids.answer].iter().flatten().any(|id| html.contains(id))
     }
 
-    async fn conclude(&mut self, question: &Question, watch: &mut Watch) -> Result<Option<Answer>> {
-        let reading = self.wire.reading();
+    async fn conclude(&mut self, question: &Question, reading: Reading, watch: &mut Watch) -> Result<Option<Answer>> {
         let page = self.page_shows();
         let is_cut = reading == Reading::Cut;
         if (page == Shows::Work && (self.eyes.look.stop || !is_cut))
@@ -190,6 +208,7 @@ impl Turn<'_> {
         match self.wire.reading() {
             Reading::Finished(answer) | Reading::Likely(answer) => Ok(Some(answer)),
             Reading::Failed(failure) => Err(self.stated(failure)),
+            Reading::Researching(_) => Ok(None),
             _ => Err(failure),
         }
     }
@@ -250,13 +269,6 @@ impl Turn<'_> {
             }
         }
         watch.stored_read_at = Some(Instant::now());
-    }
-
-    pub(super) async fn read_stored(&self, chat: &str) -> (u16, Value) {
-        let address =
-            self.site.profile.api["stored_chat"].as_str().unwrap_or_default().replace("{chat}", &encoded(chat));
-        let (status, body) = self.get(&address).await;
-        (status, serde_json::from_slice(&body).unwrap_or_default())
     }
 
     pub(super) async fn read_page(&self) -> Result<Answer> {

@@ -318,7 +318,13 @@ mod tests {
     fn chatgpt() -> Wire {
         let profile = Profile::load(SiteId::Chatgpt, "/none".as_ref()).unwrap().into();
         let base = "http://127.0.0.1".parse().unwrap();
-        Wire::new(&Site { id: SiteId::Chatgpt, base, profile, remembered: Default::default() })
+        Wire::new(&Site {
+            id: SiteId::Chatgpt,
+            base,
+            profile,
+            remembered: Default::default(),
+            projects: Default::default(),
+        })
     }
 
     fn after_send(status: Option<u16>, error: &str) -> Wire {

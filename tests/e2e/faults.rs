@@ -7,8 +7,8 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 const CLIENTS: usize = 4;
-/// A round is a batch of four, a prompt with its follow-up, an image, and a panel of two that both revise.
-const PROMPTS_IN_ROUND: usize = 11;
+/// A round is a batch of four, a prompt with its follow-up, an image, a run of research, and a panel of two that both revise.
+const PROMPTS_IN_ROUND: usize = 12;
 
 /// One client, which starts again and repeats its call when it is killed.
 struct Worker<'a> {
@@ -60,6 +60,15 @@ impl Worker<'_> {
             self.call("gpt_image_gen", json!({ "prompt": picture, "filename_prefix": format!("{round}") })).await;
         self.note(&answer, || std::fs::read(answer["files"][0].as_str().unwrap()).unwrap() == images.png(0));
 
+        let topic = format!("research <{round}>");
+        let report = Reply::research(answer_to(&topic)).lasting(random.u64(1_000..4_000));
+        [&app.site, &app.other].iter().for_each(|site| site.script(&topic, report.clone()));
+        let answer =
+            self.call("deep_research", json!({ "query": topic, "model": provider, "output_file": topic })).await;
+        self.note(&answer, || {
+            app.read(&topic).contains(&answer_to(&topic)) && !app.read(&topic).contains(RESEARCH_NOTICE)
+        });
+
         let answer = self.call("consensus", json!({ "prompt": panel, "models": ["chatgpt", "claude"] })).await;
         let (items, after) = (answer["items"].as_array().unwrap(), ", after seeing the others");
         let sections = [
@@ -104,9 +113,10 @@ impl Worker<'_> {
 #[tokio::test]
 async fn fault_run() {
     let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let rounds = usize::div_ceil(setting("GPT_TOOLS_FAULT_PROMPTS", 44), PROMPTS_IN_ROUND);
+    let rounds = usize::div_ceil(setting("GPT_TOOLS_FAULT_PROMPTS", 48), PROMPTS_IN_ROUND);
     let seed = setting("GPT_TOOLS_FAULT_SEED", 1) as u64;
-    let (app, victims) = (App::on(Front::Shell).await, Mutex::new(HashMap::new()));
+    let (app, victims) =
+        (App::on(Front::Shell).await.set("GPT_TOOLS_RESEARCH_LOOK_MS", 2_000), Mutex::new(HashMap::new()));
     let work = async |who: usize| {
         let mut worker = Worker { app: &app, who, client: app.client().await, victims: &victims, outcomes: Vec::new() };
         let mut random = fastrand::Rng::with_seed(seed + who as u64);

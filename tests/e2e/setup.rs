@@ -153,7 +153,7 @@ async fn answers_come_from_standard_input_and_its_end_changes_nothing() {
         assert_has(ran.err.to_lowercase(), "nothing was changed");
         assert_eq!((ran.code, &snapshot(&app)), (1, &before));
     }
-    let ran = answering(&app, &["setup", "--no-sign-in"], "Yes\r\nperhaps\n\nn\ny").await;
+    let ran = answering(&app, &["setup", "--no-sign-in"], "Yes\r\nperhaps\n\nn\ny\nn").await;
     assert_has(ran.out, "cannot be recovered after a crash");
     assert_has(app.read(".codex/config.toml"), "tool_timeout_sec = 1800");
     assert_eq!(app.read(".cursor/mcp.json"), "");

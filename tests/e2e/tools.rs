@@ -149,7 +149,7 @@ async fn the_tool_list_is_small_and_flat_and_needs_no_browser() {
             ["$ref", "anyOf", "oneOf", "allOf", "\"type\":[", "null"].iter().all(|word| !schema.contains(word)),
             "{schema}"
         );
-        let only_reads = tool["name"] == "check_status" || tool["name"] == "get_usage_report";
+        let only_reads = ["check_status", "find_chats", "get_usage_report"].iter().any(|name| tool["name"] == *name);
         assert_eq!(tool["annotations"]["readOnlyHint"], only_reads);
     }
     let provider =

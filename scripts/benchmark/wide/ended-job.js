@@ -3,8 +3,8 @@
 import { withClient } from "../../rig/typescript-client.js";
 import { search } from "../exchanges.js";
 
-export async function endedJob(rig) {
-  const { tool, args, answer, check } = await search(rig);
+export async function endedJob(rig, reply) {
+  const { tool, args, answer, check } = await search(rig, reply);
   const result = await withClient(rig.stdio(), (client) => client.call(tool, args));
   check(result.content[0].text);
   return { id: result._meta.continuation_id, answer };

@@ -1,5 +1,6 @@
 // Every tool once through each interface that has it.
 
+import { randomUUID } from "node:crypto";
 import * as exchanges from "../exchanges.js";
 import { INTERFACES } from "../interfaces.js";
 import { cellsOrFailure, ms, printTable } from "../report.js";
@@ -29,6 +30,15 @@ const EXCHANGES = {
   provider_prompt_batch: (rig) => exchanges.providerBatch(rig, "chatgpt", BATCH),
   chat: asking("chat", { model: MODELS[0] }),
   check_status: async (rig) => exchanges.listing((await endedJob(rig)).id),
+  find_chats: async (rig) => {
+    const { id, answer } = await endedJob(rig);
+    return exchanges.finding(answer, id);
+  },
+  deep_research: async (rig) => {
+    const [query, text] = [`Topic ${randomUUID()}.`, `Report ${randomUUID()}.`];
+    await rig.chatgpt.script(query, { text, research: "runs" });
+    return { tool: "deep_research", args: { query }, check: (report) => assertHolds(report, text) };
+  },
   cancel_job: aboutEndedJob("cancel_job", (text, { id }) => assertHolds(text, `${id} has already ended`)),
   summarize_conversation: aboutEndedJob("summarize_conversation", (text) => assertHolds(text, "Echo: Summarize"), {
     keep_last_n: 1,
@@ -62,7 +72,7 @@ export async function measure() {
   printTable(
     "Every tool",
     `The whole time of one warm call, with instant pages and replies. Batches have ${BATCH} items, and images 2 MB. ` +
-      "The commands are `ask`, `batch`, `image`, `jobs` and `usage`.",
+      "The commands are `ask`, `batch`, `image`, `jobs`, `find`, `research` and `usage`.",
     ["Tool", ...INTERFACES.map(({ name }) => name)],
     Object.keys(EXCHANGES).map((tool) => [`\`${tool}\``, ...columns.map((cells) => cells[tool] ?? "–")]),
   );

@@ -45,6 +45,9 @@ pub struct Options {
     /// The model for text items that name none
     #[arg(long, short)]
     model: Option<String>,
+    /// Start the chats in this project: its name or link
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    project: Option<String>,
     /// Also redo the items that are done
     #[arg(long)]
     again: bool,
@@ -58,6 +61,7 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
     let Batch { mut arguments, mut rows } = read::parse(file, &files::read_text(file, LARGEST_BATCH)?)?;
     arguments.extend(options.provider.map(|site| ("provider".into(), json!(site))));
     arguments.extend(options.model.map(|model| ("model".into(), model.into())));
+    arguments.extend(options.project.map(|project| ("project".into(), project.into())));
     if options.text {
         rows.iter_mut().try_for_each(take_prompt_as_query)?;
     }

@@ -5,6 +5,7 @@ mod clients;
 mod document;
 pub mod places;
 mod plan;
+mod projects;
 mod python;
 mod questions;
 
@@ -35,7 +36,7 @@ pub struct Options {
     #[arg(long)]
     print: bool,
     /// Take back the changes that setup made to settings files
-    #[arg(long, conflicts_with_all = ["sites", "no_sign_in", "clients", "no_clients", "temporary_chat", "approve_codex"])]
+    #[arg(long, conflicts_with_all = ["sites", "no_sign_in", "clients", "no_clients", "temporary_chat", "account_history", "approve_codex"])]
     undo: bool,
     /// The sites to sign in to and check [default: chatgpt]
     #[arg(long, value_enum, value_delimiter = ',')]
@@ -55,6 +56,9 @@ pub struct Options {
     /// Whether chats are temporary by default. Those cannot be recovered after a crash or followed up
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     temporary_chat: Option<bool>,
+    /// Whether agents may search the chats that you had by hand too
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    account_history: Option<bool>,
 }
 
 pub async fn run(front: &Front, options: Options) -> Result<()> {
@@ -77,7 +81,7 @@ pub async fn run(front: &Front, options: Options) -> Result<()> {
 
     let mut plan = Plan { front, options: &options, questions: &questions, record: &record, changes: Vec::new() };
     let refusals = plan.register(&choose_clients(&options, &installed)?)?;
-    plan.choose_temporary_chats()?;
+    plan.choose_privacy()?;
     plan.keep_browser(browser)?;
     let changes = plan.changes;
     if options.print {
@@ -145,6 +149,7 @@ async fn sign_in_and_check(front: &Front, sites: &[SiteId]) -> Result<()> {
                 ended => ended?,
             }
         }
+        interruptible(projects::advise(front, *site)).await?;
     }
     match sites {
         [] => print("No site was checked. Sign in with `gpt-tools login`, then run `gpt-tools doctor`."),

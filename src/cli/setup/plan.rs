@@ -17,6 +17,8 @@ use std::path::PathBuf;
 const TEMPORARY_CHATS: &str = "A temporary chat stays out of your history and the site's memory. \
     But its answer cannot be recovered after a crash, and it takes no follow-ups.";
 
+const ACCOUNT_HISTORY: &str = "Agents can search the chats that gpt-tools made. \
+    With your permission they can also search, and then read, every other chat in your accounts.";
 const CODEX_APPROVAL_KEY: &str = "default_tools_approval_mode";
 const CODEX_APPROVAL: &str = "Codex asks you before each tool that sends a prompt, and `codex exec` refuses such tools. \
     To let it send prompts and files without asking, run `gpt-tools setup --approve-codex`.";
@@ -88,11 +90,17 @@ impl Plan<'_> {
         if is_shorter_by_choice { Ok(()) } else { self.configure(&keys, wait.into()) }
     }
 
-    pub fn choose_temporary_chats(&mut self) -> Result<()> {
-        let now = self.front.settings.temporary_chat;
-        let question = format!("{TEMPORARY_CHATS}\nMake chats temporary by default?");
-        let chosen = self.options.temporary_chat.map_or_else(|| self.questions.ask(&question, now), Ok)?;
-        if chosen || now { self.configure(&[&self.spelling("temporary_chat")?], chosen.into()) } else { Ok(()) }
+    pub fn choose_privacy(&mut self) -> Result<()> {
+        let (given, now) = (self.options, &self.front.settings);
+        let temporary = format!("{TEMPORARY_CHATS}\nMake chats temporary by default?");
+        self.choose_flag("temporary_chat", &temporary, given.temporary_chat, now.temporary_chat)?;
+        let history = format!("{ACCOUNT_HISTORY}\nLet agents search your accounts' own history?");
+        self.choose_flag("account_history", &history, given.account_history, now.account_history)
+    }
+
+    fn choose_flag(&mut self, key: &str, question: &str, given: Option<bool>, now: bool) -> Result<()> {
+        let chosen = given.map_or_else(|| self.questions.ask(question, now), Ok)?;
+        if chosen || now { self.configure(&[&self.spelling(key)?], chosen.into()) } else { Ok(()) }
     }
 
     /// A client that strips the environment would start the browser without them.

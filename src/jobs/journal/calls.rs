@@ -11,7 +11,7 @@ use rusqlite::params;
 use std::path::PathBuf;
 
 const JOINS_WITHIN: SignedDuration = SignedDuration::from_hours(1);
-/// Long enough for a night, and too short for a call that is made once a day.
+/// For an answer that is still at the site, or a report that cost a run of research. Long enough for a night, and too short for a call that is made once a day.
 const COLLECTS_WITHIN: SignedDuration = SignedDuration::from_hours(20);
 
 pub struct CallRow {
@@ -77,7 +77,8 @@ impl Journal {
         self.all(
             "SELECT id FROM calls WHERE fingerprint = ?1 AND ((NOT delivered AND touched > ?2) OR EXISTS (
                SELECT 1 FROM jobs WHERE call = calls.id
-               AND (stage = 'running' OR (stage = 'waiting' AND detached) OR (stage = 'collectable' AND touched > ?3))))
+               AND (stage = 'running' OR (stage = 'waiting' AND detached) 
+               OR ((stage = 'collectable' OR (NOT delivered AND record ->> 'run' IS NOT NULL)) AND touched > ?3))))
              ORDER BY created",
             params![fingerprint, (now - JOINS_WITHIN).as_millisecond(), (now - COLLECTS_WITHIN).as_millisecond()],
             |row| row.get(0),

@@ -5,7 +5,7 @@ use crate::base::failure::Result;
 use crate::jobs::identity::Origin;
 use crate::jobs::machine::{Record, State};
 use crate::jobs::{Outcome, Spec, unknown_id};
-use crate::sites::SiteId;
+use crate::sites::{ChatName, SiteId};
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 
@@ -92,8 +92,27 @@ impl Journal {
 
     /// The site and the id of the chat that a thread began.
     pub fn chat_of(&self, thread: &str) -> Result<Option<(SiteId, String)>> {
+        if let Some(ChatName { site, chat }) = ChatName::parse(thread) {
+            return Ok(Some((site, chat)));
+        }
         let sql = "SELECT json_quote(site), record ->> 'chat' AS chat FROM jobs WHERE thread = ? AND chat IS NOT NULL ORDER BY rowid";
         self.one(sql, [thread], |row| Ok((parsed(row, 0)?, row.get(1)?)))
+    }
+
+    /// The thread of a job or of a chat. That of a chat which no job began is the chat's name.
+    pub fn thread_of(&self, id: &str) -> Result<Option<String>> {
+        let Some(ChatName { site, chat }) = ChatName::parse(id) else {
+            return self.one("SELECT thread FROM jobs WHERE id = ?", [id], |row| row.get(0));
+        };
+        let sql = "SELECT thread FROM jobs WHERE record ->> 'chat' = ? AND site = ? ORDER BY rowid";
+        Ok(self.one(sql, [chat, site.to_string()], |row| row.get(0))?.or_else(|| Some(id.to_owned())))
+    }
+
+    /// The newest job in a chat that still has something for its caller.
+    pub fn open_job_in(&self, chat: &ChatName) -> Result<Option<String>> {
+        let sql = "SELECT jobs.id FROM jobs JOIN calls ON calls.id = call
+                   WHERE thread = ? AND (stage != 'ended' OR NOT delivered) ORDER BY jobs.rowid DESC";
+        self.one(sql, [self.thread_of(&chat.to_string())?], |row| row.get(0))
     }
 
     /// Whether another job has sent to a job's chat since it did.

@@ -2,11 +2,14 @@
 
 mod calls;
 mod jobs;
+mod listing;
 mod migration;
 mod outputs;
 mod reports;
+mod search;
 
 pub use jobs::JobRow;
+pub use listing::{Listing, Order};
 pub use reports::*;
 
 use crate::base::failure::{Code, Failure, Result};
@@ -65,6 +68,7 @@ impl Journal {
                 )));
             }
         }
+        journal.db.execute_batch(include_str!("finding.sql"))?;
         journal.db.pragma_update(None, "user_version", VERSION)?;
         journal.commit().map(|()| journal)
     }

@@ -1,15 +1,13 @@
-//! What the journal can tell: recent calls, a chat's history, usage and pictures.
+//! What the journal can tell: a chat's history, usage and pictures.
 
 use super::{Journal, parsed};
 use crate::base::failure::Result;
-use crate::jobs::{Cooldown, Kept, Outcome, Output, Spec, Summary, output, unknown_id};
-use crate::sites::{Allowance, SiteId};
+use crate::jobs::{Cooldown, Kept, Outcome, Output, Spec, output, unknown_id};
+use crate::sites::{Allowance, ChatName, SiteId};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
-use rusqlite::params;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 
 /// One prompt and what came of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,6 +58,27 @@ pub struct Picture {
     pub images: Vec<Kept>,
 }
 
+impl Exchange {
+    /// Stands for the turns of a chat as the site has them.
+    pub fn at_site(chat: &ChatName, thread: String) -> Self {
+        // Research may have been left on in it.
+        let spec = Spec { site: chat.site, research: Some(false), ..Spec::default() };
+        Self {
+            id: chat.to_string(),
+            site: chat.site,
+            temporary: false,
+            prompt: String::new(),
+            spec,
+            thread,
+            outcome: None,
+        }
+    }
+
+    pub fn chat_at_site(&self) -> Option<ChatName> {
+        ChatName::parse(&self.id)
+    }
+}
+
 impl Period {
     /// A week is the last 7 days and a month the last 30, from local midnight.
     fn start(self, now: Timestamp) -> i64 {
@@ -72,49 +91,27 @@ impl Period {
 }
 
 impl Journal {
-    /// The latest calls, of one directory or of all.
-    pub fn recent(&self, directory: Option<&Path>, most: usize) -> Result<Vec<Summary>> {
-        let latest = match directory {
-            Some(_) => "SELECT * FROM calls WHERE directory = ?1 ORDER BY created DESC LIMIT ?2",
-            None => "SELECT * FROM calls WHERE ?1 IS NULL ORDER BY rowid DESC LIMIT ?2",
-        };
-        let sql = format!(
-            "SELECT latest.id, plan ->> 'tool', created, (SELECT subject FROM jobs WHERE call = latest.id AND position = 0),
-                    count(*), sum(stage IN ('collectable', 'ended')), count(code), delivered
-             FROM ({latest}) AS latest JOIN jobs ON call = latest.id GROUP BY latest.id ORDER BY created DESC"
-        );
-        self.all(&sql, params![directory.map(Path::to_string_lossy), most as i64], |row| {
-            let count = |column| row.get::<_, u32>(column).map(|count| count as usize);
-            Ok(Summary {
-                id: row.get(0)?,
-                tool: row.get(1)?,
-                created: Timestamp::from_millisecond(row.get(2)?).unwrap_or_default(),
-                subject: row.get(3)?,
-                size: count(4)?,
-                ended: count(5)?,
-                failed: count(6)?,
-                running: false,
-                delivered: row.get(7)?,
-            })
-        })
-    }
-
     /// The whole chat of a job, or every job of a call and of the calls that it follows, oldest first.
+    /// A chat that is named as such, or that began at the site, starts with a turn that stands for what only the site has.
     pub fn history(&self, id: &str) -> Result<Vec<Exchange>> {
         let (mut all, mut next) = (Vec::new(), Some(id.to_owned()));
         while let Some(id) = next.take() {
             let plan = self.call(&id)?.map(|call| call.plan);
-            let filter = match plan.filter(|plan| plan.size > 1 || plan.follows.is_some()) {
+            let (filter, key, at_site) = match plan.filter(|plan| plan.size > 1 || plan.follows.is_some()) {
                 Some(plan) => {
                     next = plan.follows;
-                    "call = ?1"
+                    ("call = ?1", id, None)
                 }
-                None => "thread = (SELECT thread FROM jobs WHERE id = ?1)",
+                None => {
+                    let thread = self.thread_of(&id)?.unwrap_or_default();
+                    let chat = ChatName::parse(&id).or_else(|| ChatName::parse(&thread));
+                    ("thread = ?1", thread.clone(), chat.map(|chat| Exchange::at_site(&chat, thread)))
+                }
             };
             let sql =
                 format!("SELECT id, json_quote(site), temporary, thread FROM jobs WHERE {filter} ORDER BY rowid DESC");
             for (id, site, temporary, thread) in
-                self.all(&sql, [id], |row| Ok((row.get::<_, String>(0)?, parsed(row, 1)?, row.get(2)?, row.get(3)?)))?
+                self.all(&sql, [key], |row| Ok((row.get::<_, String>(0)?, parsed(row, 1)?, row.get(2)?, row.get(3)?)))?
             {
                 let mut spec = self.spec(&id)?.unwrap_or_default();
                 let whole = std::mem::take(&mut spec.prompt);
@@ -128,6 +125,7 @@ impl Journal {
                     spec,
                 });
             }
+            all.extend(at_site);
         }
         all.reverse();
         if all.is_empty() { Err(unknown_id(id)) } else { Ok(all) }

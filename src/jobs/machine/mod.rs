@@ -20,12 +20,16 @@ const MOST_OWN_DEATHS: u32 = 2;
 /// For a death at any other moment, which may as well be a kill from outside.
 const MOST_DEATHS: u32 = 6;
 
+/// After one of these, the next look at a run of research may well succeed.
+const MAY_PASS: [Code; 5] = [Code::BrowserLost, Code::NoNetwork, Code::SiteError, Code::RateLimited, Code::TimedOut];
+
 /// What the machine must know of a job's spec.
 #[derive(Clone, Debug, Default)]
 pub struct Terms {
     pub model: Model,
     pub is_temporary: bool,
     pub is_follow_up: bool,
+    pub is_research: bool,
     pub has_output_file: bool,
     pub policy: Policy,
 }
@@ -55,6 +59,8 @@ pub enum Event {
     /// The press had no effect, or its request was dropped while it was held.
     NothingLeft,
     Found,
+    /// The site is at work on a report, and has come this far. That needs no tab.
+    Researching(String),
     Answered(Box<Done>),
     /// The answer does not fit the schema.
     Unfit(Failure),
@@ -114,10 +120,18 @@ impl Record {
             }
             (Looking(_), Event::Sent(ids)) => (Looking(ids), None),
             (Looking(ids), Event::Found) => (Judging(ids), None),
+            (Following(ids) | Looking(ids), Event::Researching(progress)) if can_reopen(terms, &ids) => {
+                self.await_report(terms, ids, Some(progress), now)
+            }
+            (Pressing | Following(_), Event::Researching(_)) => {
+                let cause =
+                    "The site began research in a chat that cannot be reopened, so its report cannot be fetched.";
+                failed(Code::Incomplete.because(cause), Spent)
+            }
 
             // An answer that has come is kept, though a cancellation crossed it.
             (Pressing | Following(_) | Judging(_) | Stopping(Dropped), Event::Answered(done)) => {
-                let has_files = terms.has_output_file || !done.files.is_empty();
+                let has_files = (terms.has_output_file && !done.is_question) || !done.files.is_empty();
                 (if has_files { Answered } else { Saved(Vec::new()) }, Some(Action::Keep(Ok(done))))
             }
             (Pressing | Following(_) | Judging(_), Event::Unfit(failure)) if self.is_correcting() => {
@@ -135,6 +149,7 @@ impl Record {
 
             (Failed(Pending(ids) | Doubtful(ids)), Event::Repeated | Event::Checked) => {
                 (self.turn.looks, self.setbacks, self.deaths) = (self.turn.looks + 1, 0, self.deaths.min(1));
+                self.run.iter_mut().for_each(|run| run.since = now);
                 (InFlight { ids, look_at: now }, None)
             }
             (Failed(delivery @ (NotSent | Dropped)), Event::Repeated) => {
@@ -154,6 +169,7 @@ impl Record {
             (Pressing | Following(_) | Looking(_) | Judging(_), Event::Cancelled) => {
                 (Stopping(Dropped), Some(Action::Interrupt))
             }
+            (Stopping(delivery), Event::Researching(_)) => failed(cancelled(), delivery),
             (InFlight { .. } | Failed(Pending(_)), Event::Cancelled) => failed(cancelled(), Dropped),
             (same, Event::Cancelled) => (same, None),
             (same @ Stopping(_), Event::Composed | Event::Found) => (same, None),
@@ -203,6 +219,9 @@ impl Record {
             (_, None, Code::BrowserLost) => unconfirmed(terms, delivery),
             (_, None, _) => failed(failure, delivery),
             (Fate::Unseen, Some(ids), _) if failure.needs_person() => (State::InFlight { ids, look_at: now }, None),
+            (Fate::Unseen, Some(ids), code) if self.is_run(terms) && MAY_PASS.contains(&code) => {
+                self.await_report(terms, ids, None, now)
+            }
             (Fate::Unseen, Some(ids), Code::BrowserLost) if self.take_setback() => {
                 (State::InFlight { ids, look_at: now }, None)
             }
@@ -217,11 +236,29 @@ impl Record {
         }
     }
 
+    pub fn is_run(&self, terms: &Terms) -> bool {
+        self.run.is_some() || terms.is_research
+    }
+
+    /// `progress` is `None` after a look that saw nothing.
+    fn await_report(&mut self, terms: &Terms, ids: TurnIds, progress: Option<String>, now: Timestamp) -> Next {
+        let gap = milliseconds(terms.policy.research_look_ms) / if self.run.is_some() { 1 } else { 4 };
+        let run = self.run.get_or_insert_with(|| Run { since: now, progress: "starting research".into() });
+        run.progress = progress.unwrap_or(std::mem::take(&mut run.progress));
+        let deadline = run.since + milliseconds(terms.policy.research_timeout_ms);
+        if now < deadline {
+            return (State::InFlight { ids, look_at: deadline.min(now + gap) }, None);
+        }
+        let seconds = terms.policy.research_timeout_ms as f64 / 1e3;
+        let cause = format!("No report came within {seconds} s. It was last seen {}.", run.progress);
+        failed(Code::TimedOut.because(cause), Delivery::Pending(ids))
+    }
+
     /// Only for a turn that never left, or that the site itself said has failed.
     fn retry(&mut self, terms: &Terms, failure: Failure, delivery: Delivery) -> Next {
         let was_sent = delivery != Delivery::NotSent;
-        // A chat that goes on would show the message twice.
-        let is_clean = !was_sent || !(terms.is_follow_up || self.is_correcting());
+        // A chat that goes on would show the message twice, and runs of research are scarce.
+        let is_clean = !was_sent || !(terms.is_follow_up || self.is_correcting() || self.is_run(terms));
         let is_first = self.changes().all(|(_, next)| next.cause != Cause::Retry);
         let may_pass = match failure.code {
             Code::SiteError => true,
@@ -282,6 +319,7 @@ impl Record {
     fn begin(&mut self, model: Model, words: Words, cause: Cause, ended_as: Code, was_sent: bool) {
         let turn = std::mem::replace(&mut self.turn, JobTurn { model, words, cause, looks: 0 });
         self.earlier.push(PastTurn { turn, ended_as, was_sent });
+        self.run = None;
         self.forget_chat();
     }
 
@@ -303,6 +341,11 @@ impl Record {
 
 pub fn can_reopen(terms: &Terms, ids: &TurnIds) -> bool {
     !terms.is_temporary && ids.chat.is_some()
+}
+
+pub fn milliseconds(count: u64) -> SignedDuration {
+    // A year, which no time that we add it to can overflow with.
+    SignedDuration::from_millis(count.min(365 * 86_400_000) as i64)
 }
 
 pub fn cancelled() -> Failure {

@@ -15,6 +15,8 @@ pub struct Record {
     pub earlier: Vec<PastTurn>,
     /// The saved chat that the job's prompt went to.
     pub chat: Option<String>,
+    /// The research that the present turn has started.
+    pub run: Option<Run>,
     /// How often the browser was lost, or a chat could not be reopened.
     pub setbacks: u32,
     /// How often the owner died while it worked on this job.
@@ -74,6 +76,14 @@ pub enum Delivery {
     Spent,
     /// It may have been sent, and its caller gave it up.
     Dropped,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// Its deadline counts from here: its start, or when a caller asked for it again.
+    pub since: Timestamp,
+    /// The plan and the step, as last seen.
+    pub progress: String,
 }
 
 /// One message of a job.

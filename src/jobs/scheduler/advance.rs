@@ -126,12 +126,13 @@ impl Scheduler {
         {
             return None;
         }
-        let first = |is_in: fn(&State) -> bool| {
-            self.jobs_of(call).find(|(number, job)| is_in(&job.record.state) && self.obstacle(*number, job).is_none())
+        let is_free = |(number, job): &(JobNumber, &Job)| self.obstacle(*number, job).is_none();
+        let due = |(number, job): (JobNumber, &Job)| match &job.record.state {
+            State::InFlight { look_at, .. } if is_free(&(number, job)) => Some((*look_at, number)),
+            _ => None,
         };
-        let next =
-            first(|state| matches!(state, State::InFlight { .. })).or_else(|| first(|state| *state == State::Waiting));
-        next.map(|(number, _)| number)
+        let unsent = || self.jobs_of(call).filter(|(_, job)| job.record.state == State::Waiting).find(is_free);
+        self.jobs_of(call).filter_map(due).min().map(|(_, number)| number).or_else(|| Some(unsent()?.0))
     }
 
     /// A call that nobody waits for, and whose jobs cannot go on without a caller, rests in the journal.

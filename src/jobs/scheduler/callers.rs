@@ -214,7 +214,11 @@ impl Scheduler {
     fn step_of(&self, job: &Job) -> Option<String> {
         match &job.record.state {
             State::Answered | State::Writing => Some("writing its files".into()),
-            state => state.has_tab().then(|| job.step.clone()),
+            State::InFlight { .. } if self.sites[&job.site()].need.is_some() => None,
+            state => {
+                let progress = job.record.run.as_ref().map(|run| run.progress.clone());
+                progress.or_else(|| state.has_tab().then(|| job.step.clone()))
+            }
         }
     }
 
@@ -224,6 +228,10 @@ impl Scheduler {
         let is_queued = |job: &&Job| self.step_of(job).is_none() && !self.is_held_back(job);
         let working = working.into_iter().map(|job| Working { id: job.id.clone(), step: job.step.clone() });
         (working.collect(), waiting.into_iter().filter(is_queued).count())
+    }
+
+    pub fn running_calls(&self) -> Vec<String> {
+        self.calls.keys().filter(|call| self.is_running(call)).cloned().collect()
     }
 
     pub fn is_running(&self, call: &str) -> bool {

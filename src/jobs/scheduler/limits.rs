@@ -10,12 +10,14 @@ use serde::{Deserialize, Serialize};
 
 /// Jobs wait out a cooldown that ends within this, and fail at once on a longer one.
 const SHORT_COOLDOWN: SignedDuration = SignedDuration::from_mins(5);
+/// Runs are counted by the month, so a limit on them that states no end is not over in a moment.
+const RESEARCH_COOLDOWN: SignedDuration = SignedDuration::from_hours(6);
 const NOTE: &str = "cooldowns";
 
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Cooldown {
     pub site: SiteId,
-    /// `site`, `images`, or the model, effort or tool that was asked for.
+    /// `site`, `images`, `research`, or the model, effort or tool that was asked for.
     pub covers: String,
     /// `None` for an account warning, which lasts until the person resumes.
     #[schemars(with = "Option<String>")]
@@ -27,7 +29,8 @@ pub struct Cooldown {
 #[derive(Clone)]
 pub struct Use {
     pub model: Model,
-    pub images: bool,
+    /// One that has a limit of its own.
+    pub ability: Option<Scope>,
     /// The effort and the tool that it asks for, in words.
     pub extras: Option<String>,
 }
@@ -54,13 +57,20 @@ impl Scheduler {
         covering.max_by_key(|cooldown| cooldown.until.unwrap_or(Timestamp::MAX))
     }
 
+    /// Fails while the site has warned about the account.
+    pub fn check_warning(&self, site: SiteId) -> Result<()> {
+        let warning = self.cooldowns().find(|cooldown| cooldown.site == site && cooldown.until.is_none());
+        warning.map_or(Ok(()), |warning| Err(warning.failure()))
+    }
+
     /// Starts the cooldown that a limit or a warning calls for, gives the failure its next step, and tells the person.
     pub fn impose(&mut self, used: &Use, failure: &mut Failure) {
         let site = used.model.site;
         let (covers, until) = match failure.code {
             Code::RateLimited => {
                 let stated = failure.retry_at.filter(|time| *time > self.now);
-                (used.name(failure.scope), Some(stated.unwrap_or(self.now + self.limits.throttle)))
+                let usual = if failure.scope == Scope::Research { RESEARCH_COOLDOWN } else { self.limits.throttle };
+                (used.name(failure.scope), Some(stated.unwrap_or(self.now + usual)))
             }
             Code::AccountWarning => (used.name(Scope::Site), None),
             _ => return,
@@ -110,13 +120,14 @@ impl Use {
         match scope {
             Scope::Site => "site".into(),
             Scope::Images => "images".into(),
+            Scope::Research => "research".into(),
             Scope::Extra => self.extras.clone().unwrap_or_else(|| "an effort or a tool".into()),
             Scope::Model => format!("model {}", self.model.name.as_deref().unwrap_or("default").to_lowercase()),
         }
     }
 
     fn is_under(&self, cooldown: &Cooldown) -> bool {
-        let scopes = [Scope::Site, Scope::Model].into_iter().chain(self.images.then_some(Scope::Images));
+        let scopes = [Scope::Site, Scope::Model].into_iter().chain(self.ability);
         let scopes = scopes.chain(self.extras.is_some().then_some(Scope::Extra));
         cooldown.site == self.model.site && scopes.map(|scope| self.name(scope)).any(|name| name == cooldown.covers)
     }

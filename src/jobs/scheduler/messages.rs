@@ -24,6 +24,12 @@ pub enum Effect {
     /// Gives the account back the person's own picker choices.
     PutBack(SiteId),
     Notify(SiteId, Failure),
+    /// A run of research has ended with nobody waiting.
+    Announce {
+        site: SiteId,
+        job: String,
+        has_report: bool,
+    },
 }
 
 /// For a job that has a tab.
@@ -43,6 +49,8 @@ pub struct Task {
     pub question: Question,
     /// The turn to collect. Without it, the question is asked.
     pub sent: Option<TurnIds>,
+    /// That turn is research, so one look at its stored chat is all that the tab is for.
+    pub is_run: bool,
     pub output: Output,
     pub timeout: Duration,
 }

@@ -10,6 +10,7 @@ mod messages;
 mod obstacles;
 mod outputs;
 mod question;
+mod research;
 mod sites;
 mod wording;
 
@@ -21,9 +22,9 @@ pub use sites::remembered_choices;
 
 use super::identity::Origin;
 use super::journal::{JobRow, Journal};
-use super::machine::{Action, Event, Record, State, Terms};
+use super::machine::{Action, Event, Record, State, Terms, milliseconds};
 use super::{Earlier, Output, Plan, Spec, unknown_id};
-use crate::base::failure::{Result, internal};
+use crate::base::failure::{Result, Scope, internal};
 use crate::sites::SiteId;
 use callers::Caller;
 use jiff::{SignedDuration, Timestamp};
@@ -154,6 +155,10 @@ impl Scheduler {
         &self.journal
     }
 
+    pub fn index_some(&mut self) -> Result<bool> {
+        self.journal.index_some()
+    }
+
     #[cfg(test)]
     pub fn into_journal(self) -> Journal {
         self.journal
@@ -241,8 +246,12 @@ impl Scheduler {
         };
         match effect {
             Ok(effect) => {
-                if matches!(&effect, Effect::Start(_, task) if task.sent.is_none()) {
-                    self.standing(job.site()).started_at = Some(self.now);
+                match &effect {
+                    Effect::Start(_, task) if task.sent.is_none() => {
+                        self.standing(task.site).started_at = Some(self.now)
+                    }
+                    Effect::Start(_, task) if task.is_run => self.space_looks(number),
+                    _ => {}
                 }
                 self.effects.push(effect);
             }
@@ -252,7 +261,9 @@ impl Scheduler {
 
     fn keep(&mut self, number: JobNumber, result: Result<super::Done>) {
         let job = &self.jobs[&number];
-        let output = self.journal.spec(&job.id).ok().flatten().map(|spec| spec.output).unwrap_or_default();
+        let spec =
+            self.journal.spec(&job.id).ok().flatten().filter(|_| !result.as_ref().is_ok_and(|done| done.is_question));
+        let output = spec.map(|spec| spec.output).unwrap_or_default();
         let link = job.record.chat.as_ref().and_then(|chat| self.surroundings.chat_link(job.site(), chat));
         let outcome = wording::outcome(job, result, link, output);
         tracing::info!("job {} ended: {}", job.id, outcome.failure().map_or("answered".into(), |f| f.code.to_string()));
@@ -265,6 +276,7 @@ impl Scheduler {
         if call.plan.pause_ms > 0 && job.record.messages().next().is_some() {
             call.pauses_until.push(self.now + milliseconds(call.plan.pause_ms));
         }
+        self.announce_run(&job);
         if job.record.turn.looks > 0 && matches!(job.record.state, State::Failed(_)) {
             self.unheard.insert(job.id, self.now);
         }
@@ -343,6 +355,7 @@ impl Job {
                 model: spec.own_model(),
                 is_temporary: spec.temporary,
                 is_follow_up: spec.continues.is_some(),
+                is_research: spec.research == Some(true),
                 has_output_file: row.origin.is_some(),
                 policy: spec.policy,
             },
@@ -355,11 +368,7 @@ impl Job {
     }
 
     fn uses(&self) -> Use {
-        Use { model: self.record.turn.model.clone(), images: self.wants_images, extras: self.extras.clone() }
+        let ability = self.wants_images.then_some(Scope::Images).or(self.terms.is_research.then_some(Scope::Research));
+        Use { model: self.record.turn.model.clone(), ability, extras: self.extras.clone() }
     }
-}
-
-fn milliseconds(count: u64) -> SignedDuration {
-    // A year, which no time that we add it to can overflow with.
-    SignedDuration::from_millis(count.min(365 * 86_400_000) as i64)
 }

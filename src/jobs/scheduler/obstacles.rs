@@ -57,7 +57,10 @@ impl Scheduler {
             return Some(Obstacle::OtherJob);
         }
         let last = match state {
-            State::InFlight { look_at, .. } => return (*look_at > self.now).then_some(Obstacle::Until(*look_at)),
+            State::InFlight { look_at, .. } => {
+                let paced = standing.looks.next_at.filter(|_| job.record.is_run(&job.terms));
+                return paced.max(Some(*look_at)).filter(|due| *due > self.now).map(Obstacle::Until);
+            }
             State::Waiting => standing.sent_at.max(standing.started_at),
             _ => standing.sent_at,
         };

@@ -12,7 +12,8 @@ impl Scheduler {
     pub(super) fn task(&self, job: &Job, sent: Option<TurnIds>) -> Result<Box<Task>> {
         let mut spec = self.spec(job)?;
         let output = spec.output.clone();
-        let choice = Choice { model: job.record.turn.model.name.clone(), effort: spec.effort, search: None };
+        let choice = Choice { model: job.record.turn.model.name.clone(), effort: spec.effort, ..Choice::default() };
+        let project = spec.project.take().or_else(|| job.terms.policy.projects.get(&job.site()).cloned());
         let question = match (&job.record.turn.words, &sent) {
             (Words::Correction(fault), None) => Question { choice, ..self.correction_in_saved_chat(job, fault)? },
             (Words::Correction(_), Some(ids)) => Question { chat: ids.chat.clone(), ..Question::default() },
@@ -26,12 +27,14 @@ impl Scheduler {
                 },
                 temporary: spec.temporary,
                 wants_images: job.wants_images,
-                choice: Choice { search: spec.search.then_some(true), ..choice },
+                project: project.filter(|_| !job.terms.is_follow_up && !spec.temporary),
+                choice: Choice { search: spec.search.then_some(true), research: spec.research, ..choice },
                 uploads: std::mem::take(&mut spec.uploads),
             },
         };
         let timeout = Duration::from_millis(job.terms.policy.timeout_ms);
-        Ok(Box::new(Task { id: job.id.clone(), site: job.site(), question, sent, output, timeout }))
+        let is_run = sent.is_some() && job.record.is_run(&job.terms);
+        Ok(Box::new(Task { id: job.id.clone(), site: job.site(), question, sent, is_run, output, timeout }))
     }
 
     /// For the tab that shows the answer.

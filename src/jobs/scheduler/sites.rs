@@ -1,12 +1,13 @@
 //! What the scheduler has learned of each site: its pace, its need for the person, its faults and its picker.
 
 use super::obstacles::Obstacle;
+use super::research::Looks;
 use super::{Effect, JobNumber, Scheduler, Use};
 use crate::base::failure::{Code, Failure, Result};
 use crate::jobs::journal::Journal;
 use crate::jobs::machine::{Event, State};
 use crate::sites::{Allowance, SiteId};
-use crate::turn::{Fate, Remembered};
+use crate::turn::{Disturbance, Fate, Remembered};
 use jiff::{SignedDuration, Timestamp};
 
 const FAILURES_TO_STOP: u32 = 3;
@@ -21,12 +22,12 @@ pub struct Standing {
     pub sent_at: Option<Timestamp>,
     /// When a job last got a tab in order to send.
     pub started_at: Option<Timestamp>,
+    pub looks: Looks,
     pub need: Option<Need>,
     /// How often it has needed the person since its last answer.
     needs_in_a_row: u32,
     failures_in_a_row: u32,
-    /// The account may hold a picker choice of ours.
-    is_disturbed: bool,
+    disturbance: Option<Disturbance>,
     put_back: PutBack,
     put_back_tries: u32,
 }
@@ -48,7 +49,7 @@ enum PutBack {
 
 impl Standing {
     pub fn load(journal: &Journal, site: SiteId) -> Result<Self> {
-        Ok(Self { is_disturbed: remembered_choices(journal, site)?.is_disturbed(), ..Self::default() })
+        Ok(Self { disturbance: remembered_choices(journal, site)?.disturbance(), ..Self::default() })
     }
 }
 
@@ -64,6 +65,13 @@ impl Scheduler {
         match event {
             // The page takes a moment to send, so the gap starts again when it has.
             Event::Sent(_) if job.record.state == State::Pressing => self.standing(site).sent_at = Some(now),
+            Event::Researching(_) if matches!(job.record.state, State::Looking(_)) => self.note_look(number, false),
+            // A throttle on reading holds back no send.
+            Event::Failed(Failure { code: Code::RateLimited, .. }, Fate::Unseen)
+                if matches!(job.record.state, State::Looking(_)) && job.record.is_run(&job.terms) =>
+            {
+                self.note_look(number, true);
+            }
             Event::Answered(_) | Event::Unfit(_) => {
                 let standing = self.standing(site);
                 (standing.failures_in_a_row, standing.needs_in_a_row) = (0, 0);
@@ -141,7 +149,11 @@ impl Scheduler {
     }
 
     pub fn note_allowances(&mut self, site: SiteId, allowances: &[Allowance]) {
-        self.journal.set_note(&format!("allowances {site}"), &allowances);
+        let note = format!("allowances {site}");
+        let mut known: Vec<Allowance> = self.journal.note(&note).unwrap_or_default();
+        // A turn reports only some of them.
+        known.retain(|old| allowances.iter().all(|new| new.name != old.name));
+        self.journal.set_note(&note, &[&known, allowances].concat());
     }
 
     /// Counts a failure that the next job would meet too, and after a few fails the jobs that are next.
@@ -171,9 +183,9 @@ impl Scheduler {
         Ok(due)
     }
 
-    pub fn note_choices(&mut self, site: SiteId, choices: &serde_json::Value, is_disturbed: bool) {
+    pub fn note_choices(&mut self, site: SiteId, choices: &serde_json::Value, disturbance: Option<Disturbance>) {
         self.journal.set_note(&choices_note(site), choices);
-        self.standing(site).is_disturbed = is_disturbed;
+        self.standing(site).disturbance = disturbance;
         self.stir();
     }
 
@@ -190,12 +202,15 @@ impl Scheduler {
         }
         let needs_ours = |(number, job): (&JobNumber, &super::Job)| {
             let is_next = || matches!(self.obstacle(*number, job), None | Some(Obstacle::Until(_)));
-            let (state, chooses) = (&job.record.state, job.extras.is_some() || job.record.turn.model.name.is_some());
-            chooses
+            let (state, chooses) = (
+                &job.record.state,
+                job.extras.is_some() || job.terms.is_research || job.record.turn.model.name.is_some(),
+            );
+            (chooses || standing.disturbance == Some(Disturbance::Mode))
                 && job.site() == site
                 && (state.is_before_press() || *state == State::Pressing || (*state == State::Waiting && is_next()))
         };
-        let is_early = !standing.is_disturbed || self.jobs.iter().any(needs_ours);
+        let is_early = standing.disturbance.is_none() || self.jobs.iter().any(needs_ours);
         let (now, is_paused) = (self.now, self.pauses > 0);
         let standing = self.standing(site);
         if is_early {

@@ -62,6 +62,9 @@ fn what_was_sent(job: &Job, failure: &Failure) -> Option<String> {
                 "If that is a question, answer it: call gpt_image_gen with continuation_id {id} and your answer as the prompt."
             )
         }
+        Delivery::Dropped if job.record.run.is_some() => {
+            "The research goes on at the site, and can be stopped there.".into()
+        }
         Delivery::Dropped if job.record.chat.is_none() => "The prompt may have been sent.".into(),
         Delivery::Spent if job.record.chat.is_none() => "The prompt was sent.".into(),
         Delivery::Spent | Delivery::Dropped => return None,

@@ -15,13 +15,19 @@ pub fn call(tool: &str, specs: Vec<Spec>) -> Call {
 
 pub fn text(prompt: &str, model: &str, file: Option<&str>) -> Spec {
     let output = Output::Text { form: Form::Verbatim, file: file.map(Into::into) };
-    let policy = Policy { timeout_ms: 480_000, ..Policy::default() };
+    let policy =
+        Policy { timeout_ms: 480_000, research_timeout_ms: 7_200_000, research_look_ms: 60_000, ..Policy::default() };
     Spec { prompt: prompt.into(), output, policy, ..Spec::default() }.on(model.parse().unwrap())
 }
 
 pub fn with_schema(spec: Spec) -> Spec {
     let file = crate::jobs::output::target(&spec.output);
     Spec { output: Output::Text { form: Form::Json { schema: Some(serde_json::json!({})) }, file }, ..spec }
+}
+
+pub fn research(spec: Spec) -> Spec {
+    let output = Output::Text { form: Form::Verbatim, file: crate::jobs::output::target(&spec.output) };
+    Spec { research: Some(true), temporary: false, output, ..spec }
 }
 
 pub fn image(prompt: &str, prefix: &str, overwrite: bool) -> Spec {
@@ -65,7 +71,7 @@ pub fn any(random: &mut Rng, name: usize, earlier: Option<(String, SiteId)>) -> 
     let follow_up =
         |spec: Spec, (job, site)| Spec { continues: Some(Earlier::Job(job)), temporary: false, site, ..spec };
     specs.truncate(random.usize(2..=4));
-    let mut call = match (random.u8(..12), earlier) {
+    let mut call = match (random.u8(..13), earlier) {
         (0..=2, Some(earlier)) => call("chat", vec![follow_up(specs.remove(0), earlier)]),
         (3, Some(earlier)) => {
             let fresh = Spec { quotes: quotes(0..1), needs_quotes: true, temporary: false, ..said(specs.remove(1)) };
@@ -89,6 +95,7 @@ pub fn any(random: &mut Rng, name: usize, earlier: Option<(String, SiteId)>) -> 
             let speaker = |(at, spec)| Spec { quotes: quotes(0..at), ..said(spec) };
             call("conversation", specs.into_iter().enumerate().map(speaker).collect())
         }
+        (10, _) => call("deep_research", vec![research(specs.remove(0))]),
         _ => call("gpt_search", vec![specs.remove(0)]),
     };
     choose_options(random, &mut call);
@@ -105,6 +112,9 @@ pub fn choose_options(random: &mut Rng, call: &mut Call) {
         wait_for_reset: random.u8(..4) == 0,
         daily_limits: (random.u8(..10) == 0).then(|| (SiteId::Chatgpt, random.u32(1..8))).into_iter().collect(),
         fallback: Vec::new(),
+        research_timeout_ms: random.choice([100_000, 7_200_000]).unwrap(),
+        research_look_ms: 60_000,
+        projects: Default::default(),
     };
     let skip_existing = call.plan.tool.ends_with("batch") && random.bool();
     for spec in call.jobs.iter_mut().flatten() {

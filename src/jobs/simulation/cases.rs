@@ -1,6 +1,6 @@
 //! Histories that are told step by step, for what chance would seldom bring about or the rules do not say.
 
-use super::calls::{call, consensus, image, text, with_schema};
+use super::calls::{call, consensus, image, research, text, with_schema};
 use super::site::Reply;
 use super::tabs::Stage;
 use super::world::{World, empty_journal};
@@ -72,7 +72,7 @@ fn a_cancellation_does_not_replace_an_answer_that_has_just_come() {
 #[test]
 fn a_limit_never_erases_an_account_warning_and_resume_lifts_both() {
     let mut world = world();
-    let used = Use { model: "chatgpt".parse().unwrap(), images: false, extras: None };
+    let used = Use { model: "chatgpt".parse().unwrap(), ability: None, extras: None };
     let left = world.with_owner(|scheduler| {
         scheduler.impose(&used, &mut Code::AccountWarning.because("Unusual activity."));
         scheduler.impose(&used, &mut Failure::limit(Scope::Site, None, "Slow down."));
@@ -232,4 +232,40 @@ fn a_limit_on_an_effort_holds_back_only_the_jobs_that_ask_for_it() {
     assert!(world.now < reset && world.messages.len() == 1);
     world.settle();
     assert!(world.now > reset && world.last_result(hard)[0].done().is_ok());
+}
+
+#[test]
+fn five_runs_and_a_batch_go_on_together_and_each_run_is_looked_at_once_a_minute_at_most() {
+    let mut world = world();
+    let runs = [0, 1, 2, 3, 4]
+        .map(|number| world.start(call("deep_research", vec![research(text(&format!("r{number}"), "chatgpt", None))])));
+    world.until_sent(5);
+    let end = world.now + SignedDuration::from_mins(30);
+    world.messages.iter_mut().for_each(|message| message.ends_at = end);
+    let batch =
+        world.start(call("gpt_search_batch", (0..9).map(|n| text(&format!("p{n}"), "chatgpt", None)).collect()));
+    assert!(world.run_until(|world| !world.scripts[batch].results.is_empty()) && world.now < end);
+    world.settle();
+    assert!(runs.iter().all(|run| world.last_result(*run)[0].done().is_ok()) && world.messages.len() == 14);
+    assert!((60..=96).contains(&world.tally["look"]), "{:?}", world.tally);
+}
+
+#[test]
+fn a_run_past_its_deadline_is_collected_later_and_its_end_is_announced_if_nobody_waits() {
+    let mut world = world();
+    let mut spec = research(text("slow", "claude", None));
+    spec.policy.research_timeout_ms = 3_600_000;
+    let (started, script) = (world.now, world.start(call("deep_research", vec![spec])));
+    world.until_sent(1);
+    world.messages[0].ends_at = started + SignedDuration::from_mins(90);
+    world.settle();
+    assert_eq!((world.last_failure(script).code, world.now.duration_since(started).as_mins()), (Code::TimedOut, 60));
+    assert!(!world.tally.contains_key("notice of research"));
+    assert!(world.submit(script).is_ok() && world.leave(0, false).is_ok());
+    world.settle();
+    world.now += SignedDuration::from_hours(12);
+    assert!(world.submit(script).is_ok());
+    world.settle();
+    assert!(world.last_result(script)[0].done().is_ok());
+    assert_eq!((world.tally["notice of research"], world.messages.len()), (1, 1));
 }

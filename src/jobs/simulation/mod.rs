@@ -17,7 +17,10 @@ use world::World;
 const QUICK_RUN: u64 = 500;
 
 /// Each must come about in the quick run, or that run shows less than it seems to.
-const MUST_HAPPEN: [&str; 14] = [
+const MUST_HAPPEN: [&str; 17] = [
+    "report",
+    "throttled look",
+    "notice of research",
     "answer",
     "correction",
     "retry",

@@ -5,6 +5,7 @@ use super::tabs::Stage;
 use super::world::World;
 use crate::base::failure::Code;
 use crate::jobs::output::Written;
+use crate::jobs::scheduler::Task;
 use crate::jobs::{Call, Outcome, Output, Role, job_id, split_id};
 use crate::sites::SiteId;
 use jiff::{SignedDuration, Timestamp};
@@ -21,6 +22,10 @@ pub struct Ledger {
     /// Jobs whose answer the owner has taken.
     pub taken: BTreeSet<String>,
     pub warned: BTreeSet<SiteId>,
+    /// Jobs whose present turn the owner has looked at as research.
+    runs: BTreeSet<String>,
+    /// When this owner last looked at a run on each site.
+    pub looked_at: BTreeMap<SiteId, Timestamp>,
     /// For each file, the place in `namings` that its content was written for.
     pub holders: BTreeMap<PathBuf, usize>,
     pub meddled: BTreeSet<PathBuf>,
@@ -36,6 +41,7 @@ pub struct Ledger {
 impl World {
     /// Rule 1, for a job.
     pub fn check_send(&mut self, new: &Message) {
+        let was_run = self.ledger.runs.remove(&new.job);
         let given_up = self.ledger.given_up_before.get(split_id(&new.job).0).copied().unwrap_or(0);
         let own = Vec::from_iter(self.messages[given_up..].iter().filter(|message| message.job == new.job));
         let last_in_chat = self.messages.iter().rfind(|message| message.chat == new.chat);
@@ -53,6 +59,7 @@ impl World {
                 "correction"
             }
             (Some(last), false) if last.reply == Reply::Error => {
+                assert!(!was_run, "Rule 1: a run of research was retried");
                 assert!(
                     own.iter().filter(|message| message.reply == Reply::Error).count() <= self.submissions(&new.job),
                     "Rule 1: retried twice"
@@ -70,6 +77,13 @@ impl World {
             }
         };
         self.count(kind);
+    }
+
+    /// The sites throttle reads of stored chats.
+    pub fn check_look(&mut self, task: &Task) {
+        self.ledger.runs.insert(task.id.clone());
+        let last = self.ledger.looked_at.insert(task.site, self.now);
+        assert!(last.is_none_or(|last| self.now >= last + SignedDuration::from_secs(20)), "too many looks at research");
     }
 
     fn submissions(&self, job: &str) -> usize {
@@ -163,7 +177,7 @@ impl World {
                     outcome.saved_files().iter().all(|file| self.disk.get(file).as_ref() == Some(&done.text)),
                     "Rule 3: not saved"
                 );
-                self.count("answer");
+                self.count(if message.is_run { "report" } else { "answer" });
             }
         }
     }

@@ -26,6 +26,8 @@ pub struct Message {
     pub words: String,
     pub ends_at: Timestamp,
     pub reply: Reply,
+    /// The site answers it with a run of research.
+    pub is_run: bool,
     /// The owner has its chat on record.
     pub is_traceable: bool,
 }

@@ -44,6 +44,9 @@ pub enum Stage {
 
 impl World {
     pub fn open_tab(&mut self, job: JobNumber, task: Task) {
+        if task.is_run {
+            self.check_look(&task);
+        }
         let named = task.sent.as_ref().map_or(task.question.chat.as_ref(), |ids| ids.chat.as_ref());
         let chat = named.map(|chat| chat.parse().unwrap());
         let tab = Tab { task, chat, stage: Stage::Opening, started: self.now, is_interrupted: false };
@@ -98,7 +101,8 @@ impl World {
     pub fn tab_due(&self, job: JobNumber) -> Option<Timestamp> {
         let tab = &self.tabs[&job];
         let Stage::Following(message) = tab.stage else { return None };
-        Some(self.messages[message].ends_at.min(tab.started + tab.task.timeout))
+        let message = &self.messages[message];
+        (!message.is_run).then(|| message.ends_at.min(tab.started + tab.task.timeout))
     }
 
     pub fn work_tab(&mut self, job: JobNumber) -> Result<(), Died> {
@@ -145,6 +149,9 @@ impl World {
                 self.messages[message].is_traceable = true;
                 Ok(())
             }
+            Stage::Following(message) if self.messages[message].is_run && self.messages[message].ends_at > now => {
+                self.go_on(job, Stage::AwaitingOrder, Event::Researching("at step 1".into()))
+            }
             Stage::Following(message) if self.messages[message].ends_at > now => {
                 self.fail(job, Code::TimedOut.because("Too slow."), Fate::Unseen)
             }
@@ -170,6 +177,10 @@ impl World {
             None => self.go_on(job, Stage::AwaitingPress(self.now), Event::Composed),
             Some(ids) => {
                 self.count("look");
+                if self.tabs[&job].task.is_run && self.is_unlucky(2) {
+                    self.count("throttled look");
+                    return self.fail(job, Failure::limit(Scope::Site, None, "Too many reads."), Fate::Unseen);
+                }
                 let Some(&message) = self.ledger.message_ids.get(&ids.prompt.unwrap()) else {
                     return self.fail(job, Code::Unconfirmed.because("Not in its chat."), Fate::Absent);
                 };
@@ -215,10 +226,13 @@ impl World {
             }
             () => Reply::Answer,
         };
-        let ends_at = self.now + SignedDuration::from_secs(self.random.choice([1, 5, 60]).unwrap());
+        // A site may start research that nobody asked for.
+        let is_run = task.question.wants_research() || (self.faultiness > 0 && self.random.u8(..40) == 0);
+        let seconds = self.random.choice(if is_run { [10, 90, 240] } else { [1, 5, 60] }).unwrap();
+        let ends_at = self.now + SignedDuration::from_secs(seconds);
         let words = task.question.prompt.clone();
         let message =
-            Message { job: task.id.clone(), site: task.site, chat, words, ends_at, reply, is_traceable: false };
+            Message { job: task.id.clone(), site: task.site, chat, words, ends_at, reply, is_run, is_traceable: false };
         self.tell(|| format!("the site takes {message:?}"));
         self.check_send(&message);
         self.ledger.message_ids.insert(self.prompt_id(job), self.messages.len());

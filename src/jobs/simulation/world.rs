@@ -242,6 +242,7 @@ impl World {
             Effect::Release(job) => self.close_tab(job),
             Effect::Write(job, outcome, permit) => self.writes.push((job, outcome, permit)),
             Effect::Remove(_) | Effect::PutBack(_) | Effect::Notify(..) => {}
+            Effect::Announce { .. } => self.count("notice of research"),
         }
     }
 
@@ -257,7 +258,7 @@ impl World {
         self.count("crash");
         self.tell(|| "the owner dies".into());
         self.lose_tabs();
-        (self.writes, self.is_paused) = Default::default();
+        (self.writes, self.is_paused, self.ledger.looked_at) = Default::default();
         self.callers.iter_mut().for_each(Caller::lose_owner);
         let journal = self.scheduler.take().unwrap().into_journal().after_crash();
         self.start_owner(journal);

@@ -161,7 +161,10 @@ impl<'a> Wait<'a> {
         let ended = Ended { id, plan: &self.opened().plan, outcomes: &outcomes, is_for_agent: self.client.is_agent };
         let mut result = block_in_place(|| ended.result());
         if ended.wants_export() {
-            history::export(&mut result, &self.front.history(id).await?, &self.front.home.exports());
+            match self.front.history(id, true).await {
+                Ok(turns) => history::export(&mut result, &turns, &self.front.home.exports()),
+                Err(failure) => result.warn(&format!("The chat was not exported. {failure}")),
+            }
         }
         if !link.same_browser {
             result.warn(

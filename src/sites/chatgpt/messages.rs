@@ -28,9 +28,11 @@ pub fn read(whole: &Turn, background: Background) -> Reading {
     match research::report(turn) {
         Some(Ok(report)) => {
             let parts = content::answer(&[&report], whole);
-            return parts.map_or(Reading::Ended, |parts| Reading::Finished(describe(parts, turn, Some(&report))));
+            let described =
+                |parts| Answer { is_report: true, searched: Some(true), ..describe(parts, turn, Some(&report)) };
+            return parts.map(described).map_or(Reading::Ended, Reading::Finished);
         }
-        Some(Err(failure)) => return Reading::Failed(failure),
+        Some(Err(reading)) => return *reading,
         None => {}
     }
     let mut texts: Vec<_> = turn.iter().copied().filter(|message| is_answer(message)).collect();
@@ -127,7 +129,7 @@ fn is_tool_call(message: &Value) -> bool {
     message["author"]["role"] == "assistant" && message["recipient"].as_str().is_some_and(|name| name != "all")
 }
 
-fn is_prompt(message: &Value) -> bool {
+pub fn is_prompt(message: &Value) -> bool {
     message["author"]["role"] == "user" && !is_hidden(message)
 }
 
@@ -228,14 +230,19 @@ pub fn ids_in(event: &Value) -> TurnIds {
     TurnIds { chat: filled(&event["conversation_id"]), prompt: prompt.and_then(|m| filled(&m["id"])), answer: None }
 }
 
-/// The messages before our prompt and those that answer it, in either form of a stored conversation.
-pub fn stored_turn<'a>(document: &'a Value, prompt: Option<&str>, is_last: bool) -> Option<[Vec<&'a Value>; 2]> {
-    let mut messages = match document["mapping"].as_object() {
+/// The messages that a stored conversation shows, in either of its forms.
+pub fn shown_branch(document: &Value) -> Vec<&Value> {
+    match document["mapping"].as_object() {
         Some(nodes) => {
             branch(&document["current_node"], |id| nodes.get(id).map(|node| (&node["message"], &node["parent"])))
         }
         None => items(&document["messages"]).map(|entry| entry.get("message").unwrap_or(entry)).collect(),
-    };
+    }
+}
+
+/// The messages before our prompt, and those that answer it.
+pub fn stored_turn<'a>(document: &'a Value, prompt: Option<&str>, is_last: bool) -> Option<[Vec<&'a Value>; 2]> {
+    let mut messages = shown_branch(document);
     let start = match prompt {
         Some(id) => messages.iter().position(|message| message["id"] == id)?,
         None => messages.iter().rposition(|message| is_prompt(message)).filter(|_| is_last)?,

@@ -1,5 +1,6 @@
 //! ChatGPT's wire: the send's own stream, its resumptions, the account socket and the stored conversation.
 
+mod account;
 mod canvas;
 mod content;
 mod delta;
@@ -15,6 +16,7 @@ mod tagged;
 mod tests;
 mod widgets;
 
+pub use account::ChatGptAccount;
 pub use export::{is_chat, is_envelope, is_event, restore_export};
 
 use super::*;
@@ -93,6 +95,7 @@ impl Decoder for ChatGpt {
         let still_streaming = document["async_status"] == 3;
         if let Some([earlier, turn]) = messages::stored_turn(document, self.ids.prompt.as_deref(), self.is_last) {
             let chat = self.ids.chat.as_deref().unwrap_or_default();
+            self.allowances.extend(research::allowance(&turn).filter(|left| !self.allowances.contains(left)));
             self.stored =
                 Some(match messages::read(&Turn { messages: &turn, earlier: &earlier, chat }, Background::Unknown) {
                     // A turn is stored bit by bit, and the page's text cannot stand in for what is missing.
@@ -115,7 +118,7 @@ impl Decoder for ChatGpt {
         let live = self.live_reading();
         match &self.stored {
             _ if live.is_definite() => live,
-            Some(stored @ (Reading::Finished(_) | Reading::Failed(_))) => stored.clone(),
+            Some(stored @ (Reading::Finished(_) | Reading::Failed(_) | Reading::Researching(_))) => stored.clone(),
             Some(stored @ (Reading::Likely(_) | Reading::Drawing | Reading::Ended))
                 if !matches!(live, Reading::Likely(_)) =>
             {
@@ -136,7 +139,13 @@ impl Decoder for ChatGpt {
     }
 
     fn allowances(&self) -> Vec<Allowance> {
-        self.allowances.clone()
+        let mut all = self.allowances.clone();
+        // A receipt counts the run that it is for, which the turn's list of limits may not.
+        if let Some(left) = research::allowance(&Vec::from_iter(self.documents.messages())) {
+            all.retain(|known| known.name != left.name);
+            all.push(left);
+        }
+        all
     }
 }
 

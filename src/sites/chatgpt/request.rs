@@ -2,11 +2,11 @@
 
 use super::messages;
 use crate::sites::models::Effort;
-use crate::sites::{Outgoing, Request, Tool, TurnIds, filled, items, json_body};
+use crate::sites::{Outgoing, Place, Request, Tool, TurnIds, filled, items, json_body};
 use serde_json::Value;
 
 /// Parts of the hints for tools that change what kind of answer comes.
-const OTHER_TOOLS: [&str; 5] = ["research", "agent", "canvas", "tatertot", "tasks"];
+const OTHER_TOOLS: [&str; 4] = ["agent", "canvas", "tatertot", "tasks"];
 
 pub fn read(body: &[u8]) -> Request {
     let body = json_body(body);
@@ -23,10 +23,15 @@ pub fn read(body: &[u8]) -> Request {
         ids: TurnIds { chat: filled(&body["conversation_id"]), prompt: filled(&message["id"]), answer: None },
         text: parts.filter(|parts| parts.iter().any(Value::is_string)).map(|_| messages::text_parts(message)),
         temporary: parts.map(|_| body["history_and_training_disabled"] == true),
+        place: Place::of(
+            filled(&body["conversation_mode"]["gizmo_id"]).or_else(|| filled(&body["gizmo_id"])),
+            parts.is_some(),
+        ),
         attachments: parts.map(|parts| {
             items(&message["metadata"]["attachments"]).len().max(parts.iter().filter(|part| part.is_object()).count())
         }),
         searches: parts.map(|_| hints.contains(&"search") || body["force_use_search"] == true),
+        researches: parts.map(|_| hints.iter().any(|hint| hint.contains("research"))),
         other_tool: hints.iter().find_map(|hint| tool(hint)),
         efforts: efforts(has_word, body["thinking_effort"].as_str().unwrap_or_default(), model.is_some()),
         other_mode: is_work.then_some("work"),
@@ -93,7 +98,7 @@ mod tests {
         assert_eq!(send(json!({})).searches, Some(false));
         assert_eq!(send(json!({ "metadata": { "system_hints": ["search"] } })).searches, Some(true));
         let research = send(json!({ "system_hints": ["plugin:connector_openai_deep_research"] }));
-        assert!(research.searches == Some(false) && matches!(research.other_tool, Some(Tool::Other(_))));
+        assert!(research.searches == Some(false) && research.researches == Some(true));
         assert_eq!(send(json!({ "model": "gpt-6-astra-wm" })).other_mode, Some("work"));
         assert_eq!(send(json!({ "conversation_origin": null, "model": "gpt-6" })).other_mode, None);
     }

@@ -2,7 +2,7 @@
 
 use crate::sites::parts::documents::Documents;
 use crate::sites::parts::{self, Part, apart};
-use crate::sites::{Answer, Reading, Witness, first_text, items, research_failed, research_is_running, text};
+use crate::sites::{Answer, Reading, Witness, first_text, items, text};
 use crate::text::cited::is_in_spaced_word;
 use regex::Regex;
 use serde_json::Value;
@@ -29,13 +29,13 @@ pub struct Assembly {
 
 #[derive(Default, PartialEq)]
 pub enum Research {
-    /// None was begun, or its report has come.
     #[default]
-    Settled,
+    NotBegun,
     Running,
     /// It is said to be done, and its report has not been seen.
-    Completed,
-    Failed,
+    Reported,
+    /// With what the site said of it.
+    Failed(String),
 }
 
 #[derive(Default, PartialEq)]
@@ -92,21 +92,35 @@ impl Assembly {
         }
     }
 
+    /// Comes before a document or a file. If that is a report, all before it only said that research had begun.
+    pub fn make_way_for_report(&mut self) {
+        if self.research == Research::Running {
+            self.parts.clear();
+            self.documents.begin_turn();
+            self.research = Research::Reported;
+        }
+    }
+
     pub fn finish(mut self, model: Option<String>, witness: Witness) -> Reading {
-        match self.research {
-            Research::Running => return Reading::Failed(research_is_running()),
-            Research::Failed => return Reading::Failed(research_failed("failed")),
-            Research::Completed => self.other([Part::unknown("the research report")]),
-            Research::Settled => {}
+        match &self.research {
+            Research::Running => return researching(),
+            Research::Failed(words) => return Reading::Failed(super::errors::of_research(words)),
+            Research::NotBegun | Research::Reported => {}
         }
         self.documents.place(&mut self.parts, |prose, citations| cited(prose, sources(citations)));
-        let answer = Answer { model, witness, reasoning: self.reasoning, ..parts::render(self.parts) };
+        let is_report = self.research != Research::NotBegun;
+        let answer = Answer { model, witness, is_report, reasoning: self.reasoning, ..parts::render(self.parts) };
         if answer.markdown.text.is_empty() && answer.files.is_empty() {
             Reading::Ended
         } else {
             Reading::Finished(answer)
         }
     }
+}
+
+/// Claude states no plan and no step.
+pub fn researching() -> Reading {
+    Reading::Researching("researching".into())
 }
 
 pub fn sources(citations: &Value) -> Vec<Source<'_>> {

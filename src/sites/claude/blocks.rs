@@ -1,8 +1,8 @@
 //! A reply's JSON content blocks as one answer, and the stored conversation, which holds the same blocks.
 
-use super::assembly::{Assembly, sources};
+use super::assembly::{Assembly, researching, sources};
 use super::errors;
-use super::tools::in_lower_case;
+use super::tools::{LAUNCHES_RESEARCH, in_lower_case};
 use crate::sites::parts::Part;
 use crate::sites::{Reading, TurnIds, Witness, branch, filled, items, text};
 use serde_json::Value;
@@ -45,7 +45,15 @@ fn take(assembly: &mut Assembly, blocks: &[Value]) {
             "text" | "voice_note" => assembly.text(text(&block["text"]), sources(&block["citations"])),
             "tool_use" => {
                 let answers = |later: &&Value| later["type"] == "tool_result" && later["tool_use_id"] == block["id"];
-                assembly.tool(block, blocks[at..].iter().take(100).find(answers).unwrap_or(&Value::Null));
+                assembly.tool(
+                    block,
+                    blocks[at..]
+                        .iter()
+                        .take(100)
+                        .filter(answers)
+                        .min_by_key(|result| result["is_error"] != true)
+                        .unwrap_or(&Value::Null),
+                );
             }
             "flag" => assembly.other([Part::Data(block["helpline"].clone())]),
             kind if STEPS.contains(&kind) || kind.ends_with("tool_result") => assembly.other([]),
@@ -54,24 +62,27 @@ fn take(assembly: &mut Assembly, blocks: &[Value]) {
     }
 }
 
+/// The messages of a stored conversation that lead to `leaf`, or all of them if none does.
+pub fn shown_branch<'a>(document: &'a Value, leaf: &'a Value) -> Vec<&'a Value> {
+    let all = items(&document["chat_messages"]);
+    let by_id: HashMap<_, _> = all.clone().filter_map(|message| Some((message["uuid"].as_str()?, message))).collect();
+    let thread = branch(leaf, |id| by_id.get(id).map(|&found| (found, &found["parent_message_uuid"])));
+    if thread.is_empty() { all.collect() } else { thread }
+}
+
 /// Our turn in a stored conversation, if it is there.
 pub fn stored(document: &Value, ids: &TurnIds, is_last: bool) -> Option<Reading> {
     let all = document["chat_messages"].as_array()?;
     let is = |value: &Value, id: &Option<String>| id.as_ref().is_some_and(|id| value == id);
     let is_reply = |message: &&Value| message["sender"] == "assistant";
-    let by_id: HashMap<_, _> = all.iter().filter_map(|message| Some((message["uuid"].as_str()?, message))).collect();
-    let ending_at = |leaf| branch(leaf, |id| by_id.get(id).map(|&found| (found, &found["parent_message_uuid"])));
-    let mut thread = ending_at(&document["current_leaf_message_uuid"]);
-    if thread.is_empty() {
-        thread = all.iter().collect();
-    }
+    let mut thread = shown_branch(document, &document["current_leaf_message_uuid"]);
     let start = if ids.answer.is_some() || ids.prompt.is_some() {
         let named = all.iter().filter(is_reply).find(|reply| is(&reply["uuid"], &ids.answer));
         let ours =
             named.or_else(|| all.iter().filter(is_reply).rfind(|reply| is(&reply["parent_message_uuid"], &ids.prompt)));
         let Some(ours) = ours else { return all.iter().any(|m| is(&m["uuid"], &ids.prompt)).then_some(Reading::Cut) };
         if !thread.iter().any(|message| std::ptr::eq(*message, ours)) {
-            thread = ending_at(&ours["uuid"]);
+            thread = shown_branch(document, &ours["uuid"]);
         }
         thread.iter().position(|message| std::ptr::eq(*message, ours))?
     } else {
@@ -87,7 +98,10 @@ pub fn stored(document: &Value, ids: &TurnIds, is_last: bool) -> Option<Reading>
     let reply = rest.first().copied().into_iter().chain(sequels).map(|message| {
         Some(Message { blocks: items(&message["content"]).as_slice(), reason: message["stop_reason"].as_str()? })
     });
-    let Some(reply) = reply.collect::<Option<Vec<_>>>() else { return Some(Reading::Cut) };
+    let Some(reply) = reply.collect::<Option<Vec<_>>>() else {
+        let mut blocks = rest.first().into_iter().flat_map(|message| items(&message["content"]));
+        return Some(if blocks.any(|block| block["name"] == LAUNCHES_RESEARCH) { researching() } else { Reading::Cut });
+    };
     let model = rest.first().and_then(|first| filled(&first["model"])).or_else(|| filled(&document["model"]));
     Some(read(assembly.begin_turn(), &reply, model, Witness::Stored))
 }

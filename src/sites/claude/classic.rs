@@ -1,8 +1,9 @@
 //! The classic transport: one JSON request, answered by server-sent events.
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, researching};
 use super::blocks::{self, Message};
 use super::errors;
+use super::tools::LAUNCHES_RESEARCH;
 use crate::base::failure::Failure;
 use crate::sites::{Allowance, Reading, TurnIds, Witness, filled, items, time};
 use serde_json::{Map, Value, json};
@@ -109,6 +110,8 @@ impl Reply {
                     reading => reading,
                 }
             }
+            // The call alone is not enough: a limit shows in its result.
+            _ if self.blocks.values().any(Block::says_research_began) => researching(),
             _ if is_open => Reading::Running,
             _ => Reading::Cut,
         }
@@ -116,6 +119,11 @@ impl Reply {
 }
 
 impl Block {
+    fn says_research_began(&self) -> bool {
+        let is = |key, value: Value| self.fields.get(key) == Some(&value);
+        is("type", "tool_result".into()) && is("name", LAUNCHES_RESEARCH.into()) && !is("is_error", true.into())
+    }
+
     fn append(&mut self, text: &str) {
         self.text.push_str(text);
         self.characters += text.chars().count();

@@ -204,16 +204,12 @@ messages! {
 impl Assembly {
     /// `is_inline` is false for a card among the rows of thinking and tools.
     pub fn display(&mut self, bytes: &[u8], is_inline: bool) {
-        const COMPLETED: i32 = 5;
-        const FAILED: [i32; 3] = [6, 7, 9];
         let Ok((kind, _)) = decode_key(&mut &*bytes) else { return };
         let display = Display::decode(bytes).unwrap_or_default();
-        if let Some(research) = display.research {
-            self.research = match research.status {
-                COMPLETED => Research::Completed,
-                failed if FAILED.contains(&failed) => Research::Failed,
-                _ => Research::Running,
-            };
+        if let Some(card) = display.research {
+            if self.research != Research::Reported {
+                self.research = card.state();
+            }
         } else if let Some(call) = display.app.or(display.client_tool) {
             let input: Value = serde_json::from_str(&call.input).unwrap_or_default();
             self.tool(&json!({"name": call.name, "input": input, "is_mcp_app": kind == 26}), &Value::Null);
@@ -237,12 +233,27 @@ impl Assembly {
             _ if file.delivery_role == UPLOADED || file.availability == REMOVED => {}
             // The stream only names an artifact. The stored chat has its text.
             "" => {
-                self.research = Research::Settled;
+                self.make_way_for_report();
                 self.other([Part::unknown(&format!("artifact {}", file.title))]);
             }
             path => self.file(path),
         }
     }
+}
+
+impl ResearchCard {
+    fn state(&self) -> Research {
+        const FAILED: [i32; 3] = [6, 7, 9];
+        // A run that has completed is still awaited until its report is seen, which may be only in the stored chat.
+        if FAILED.contains(&self.status) { Research::Failed(String::new()) } else { Research::Running }
+    }
+}
+
+pub fn shows_running_research(bytes: &[u8]) -> bool {
+    Display::decode(bytes)
+        .ok()
+        .and_then(|display| display.research)
+        .is_some_and(|card| card.state() == Research::Running)
 }
 
 fn card(bytes: &[u8]) -> Option<Vec<Part>> {

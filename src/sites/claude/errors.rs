@@ -1,8 +1,8 @@
 //! Claude's errors and reasons for stopping.
 
 use crate::base::failure::{Code, Failure, Scope};
-use crate::sites::profile::quoted;
-use crate::sites::{filled, time};
+use crate::sites::profile::{quoted, reset_time};
+use crate::sites::{filled, research_failed, time};
 use serde_json::Value;
 
 /// Reads the JSON error of an HTTP response or of a stream's event.
@@ -50,4 +50,16 @@ pub fn stopped_short(reason: &str) -> Option<Failure> {
 
 pub fn asks_user() -> Failure {
     Code::NeedsHuman.because("The turn is waiting for your reply or approval in the chat.")
+}
+
+/// The site's words for a run that it refused or gave up. Their form is not established.
+pub fn of_research(words: &str) -> Failure {
+    let is_limit = ["limit", "quota"].iter().any(|word| words.to_lowercase().contains(word));
+    match words {
+        "" => research_failed("failed"),
+        _ if is_limit => {
+            Failure { scope: Scope::Research, retry_at: reset_time(words), ..quoted(Code::RateLimited, words) }
+        }
+        _ => research_failed("failed").and(quoted(Code::Incomplete, words).message),
+    }
 }

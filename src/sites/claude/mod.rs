@@ -1,5 +1,6 @@
 //! Claude's wire. One account can meet both of its transports, so each stream is told by its first byte.
 
+mod account;
 mod assembly;
 mod blocks;
 mod cards;
@@ -14,6 +15,7 @@ mod tests;
 mod timeline;
 mod tools;
 
+pub use account::ClaudeAccount;
 pub use export::{is_chat, is_event, restore_export};
 
 use super::*;
@@ -83,6 +85,7 @@ impl Decoder for Claude {
             classic => classic,
         };
         match &self.stored {
+            Some(stored @ Reading::Researching(_)) if !live.is_definite() => stored.clone(),
             Some(stored) if !live.is_definite() && (stored.is_definite() || live == Reading::Silent) => stored.clone(),
             _ => live,
         }

@@ -2,7 +2,7 @@
 
 use super::proto::{Opaque, messages};
 use crate::sites::models::Effort;
-use crate::sites::{Outgoing, Request, TurnIds, filled, inflated, items, json_body};
+use crate::sites::{Outgoing, Place, Request, TurnIds, filled, inflated, items, json_body};
 use prost::Message;
 use serde_json::Value;
 
@@ -20,6 +20,7 @@ messages! {
         3 => text: String as (string),
         7 => model: Option<ModelId> as (message, optional),
         8 => update: Option<SettingsUpdate> as (message, optional),
+        9 => project: String as (string),
         10 => is_temporary: bool as (bool),
         15 => inline_attachments: Vec<Opaque> as (message, repeated),
     }
@@ -31,9 +32,12 @@ messages! {
     }
     Settings {
         1 => searches: Option<bool> as (bool, optional),
+        10 => research_mode: Option<i32> as (int32, optional),
         17 => effort: String as (string),
     }
 }
+
+const RESEARCH_ON: i32 = 2;
 
 pub fn read(path: &str, body: &[u8]) -> Request {
     if !path.contains("PerformAction") {
@@ -60,6 +64,11 @@ fn classic(path: &str, body: &Value) -> Outgoing {
             answer: filled(&planned["assistant_message_uuid"]),
         },
         temporary: new_chat["is_temporary"].as_bool().or(body["is_temporary"].as_bool()),
+        place: Place::of(
+            filled(&new_chat["project_uuid"]).or_else(|| filled(&body["project_uuid"])),
+            new_chat.is_object(),
+        ),
+        researches: new_chat.get("compass_mode").map(|mode| filled(mode).is_some()),
         attachments: text.as_ref().map(|_| items(&body["attachments"]).len() + items(&body["files"]).len()),
         searches: body["tools"].as_array().map(has_search),
         model: filled(&body["model"]).or_else(|| filled(&new_chat["model"])),
@@ -88,9 +97,11 @@ impl Action {
                 answer: filled(send.answer_id),
             },
             temporary: text.as_ref().map(|_| send.is_temporary),
+            place: Place::of(filled(send.project), text.is_some()),
             // Uploaded files travel in a field that we do not read.
             attachments: Some(send.inline_attachments.len()).filter(|count| *count > 0),
             searches: settings.searches,
+            researches: settings.research_mode.map(|mode| mode == RESEARCH_ON),
             model: send.model.and_then(|model| filled(model.name)),
             efforts: efforts(&settings.effort),
             text,

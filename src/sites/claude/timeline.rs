@@ -1,8 +1,10 @@
 //! The merged transport: a conversation's records, kept up to date by a stream that is reopened every few seconds.
 
-use super::assembly::Assembly;
+use super::assembly::{Assembly, Research, researching};
+use super::displays::shows_running_research;
 use super::errors;
 use super::proto::{Block, ChatMessage, Conversation, Error, Event, Group, Refusal, Time, Update};
+use super::tools::LAUNCHES_RESEARCH;
 use crate::base::failure::{Code, Failure, Scope};
 use crate::sites::parts::Part;
 use crate::sites::profile::quoted;
@@ -119,6 +121,7 @@ impl Timeline {
                 Some(reply) if is_complete && !(matches!(reply.stop_reason, 3 | 7) && status == status::RUNNING) => {
                     self.finished(reply, ids.chat.as_deref())
                 }
+                Some(reply) if self.blocks_of(reply).into_iter().any(begins_research) => researching(),
                 Some(_) if matches!(status, status::IDLE | status::COMPLETED) => Reading::Cut,
                 _ if self.damaged => Reading::Silent,
                 _ if is_open && self.error.is_none() => Reading::Running,
@@ -195,6 +198,7 @@ impl Timeline {
             }
             assembly.reasoning.extend(block.summaries.iter().map(|summary| summary.text.clone()));
             match group.style {
+                THINKING_AND_TOOLS if block.text == LAUNCHES_RESEARCH => assembly.research = Research::Running,
                 THINKING_AND_TOOLS => {}
                 _ if block.text.is_empty() && !block.display.is_empty() => {}
                 INLINE if !block.is_complete || block.text.is_empty() => return Reading::Ended,
@@ -235,6 +239,11 @@ impl Timeline {
         let stated = self.conversation.limit_resets_at.as_ref().and_then(Time::timestamp).or(self.limit_resets_at);
         Failure::limit(Scope::Site, wait.and_then(seconds_from_now).or(stated), failure.message)
     }
+}
+
+/// Whether a run shows as a card or only as a step is not established.
+fn begins_research((group, block): (&Group, &Block)) -> bool {
+    shows_running_research(&block.display) || (group.style == THINKING_AND_TOOLS && block.text == LAUNCHES_RESEARCH)
 }
 
 /// An update may leave out the fields that have not changed.

@@ -7,6 +7,7 @@ use crate::sites::parts::documents::{Document, LARGEST_DOCUMENT};
 use crate::sites::{Asset, encoded, first_text, items, text};
 use serde_json::Value;
 
+pub const LAUNCHES_RESEARCH: &str = "launch_extended_search_task";
 /// A tool with one of these words in its name shows something, whoever provides it.
 const SHOWING: &str = "artifact card chart compose display draw present render show widget";
 /// One of the site's own tools with one of these words only looks, runs, remembers or makes an offer.
@@ -21,8 +22,12 @@ impl Assembly {
         let path = first_text(input, &["file_path", "path"]);
         self.other([]);
         match name {
-            "launch_extended_search_task" if result["is_error"] == true => self.research = Research::Failed,
-            "launch_extended_search_task" => self.research = Research::Running,
+            LAUNCHES_RESEARCH if result["is_error"] == true => {
+                let said =
+                    items(&result["content"]).map(|block| text(&block["text"])).chain([text(&result["content"])]);
+                self.research = Research::Failed(Vec::from_iter(said).join(" ").trim().to_owned());
+            }
+            LAUNCHES_RESEARCH => self.research = Research::Running,
             _ if result["is_error"] == true => return,
             "SendUserMessage" if input["message"].is_string() => {
                 self.other([Part::Text(text(&input["message"]).to_owned())]);
@@ -72,8 +77,8 @@ impl Assembly {
         };
         let [chat, file] = [&self.chat, sandbox_path].map(encoded);
         let path = format!("/api/organizations/{{account}}/conversations/{chat}/wiggle/download-file?path={file}");
+        self.make_way_for_report();
         self.parts.push(Part::File(Asset { name: name.to_owned(), path, ..Asset::default() }));
-        self.research = Research::Settled;
     }
 
     fn artifact(&mut self, input: &Value) {
@@ -91,12 +96,13 @@ impl Assembly {
             document.rewrite(input["content"].as_str());
             document.citations = input["md_citations"].clone();
         }
+        self.make_way_for_report();
         self.documents.show(id, &self.parts);
-        self.research = Research::Settled;
     }
 
     /// A file that is shown as an artifact is part of the answer's text, if we saw it written.
     fn published(&mut self, path: &str, is_artifact: bool) {
+        self.make_way_for_report();
         let document = self.documents.get(path);
         if is_artifact && document.text.is_some() {
             path.rsplit('/').next().unwrap_or_default().clone_into(&mut document.title);

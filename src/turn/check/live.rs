@@ -7,7 +7,7 @@ use crate::base::files;
 use crate::base::home::Bundle;
 use crate::sites::models::Effort;
 use crate::sites::{Answer, Witness};
-use crate::turn::{Choice, Question, Sent, Turn};
+use crate::turn::{Choice, Heard, Question, Sent, Turn};
 use tokio::time::Instant;
 
 /// No model could guess it, so an answer that holds it has read the file.
@@ -112,7 +112,11 @@ impl Turn<'_> {
     }
 
     async fn try_ability(&mut self, ability: Ability, bundle: &Bundle, last_chat: Option<String>) -> Result<Finding> {
-        let (subject, answer) = (ability.name(), self.ask(&ability.question(bundle, last_chat)?).await?.answer);
+        let (subject, heard) = (ability.name(), self.ask(&ability.question(bundle, last_chat)?).await?);
+        let Heard::Answer(reply) = heard else {
+            return Ok(Finding::unproven(subject, "the site began research instead of answering"));
+        };
+        let answer = reply.answer;
         let mut doubts = Vec::from_iter(ability.doubt(&answer).map(String::from));
         let passed = if ability == Ability::Image { "made and fetched" } else { "the stream and the page agree" };
         match answer.witness {

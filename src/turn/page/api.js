@@ -8,6 +8,7 @@
  * @property {string | null} bearer
  * @property {string | null} account
  * @property {string | null} account_cookie
+ * @property {string | null} account_ability
  * @property {string | null} signed_out_code
  */
 
@@ -46,17 +47,48 @@ async function sessionState(api) {
 }
 
 /**
- * @param {{ api: Api, address: string }} request
+ * The organisations that can have chats, the one in use first.
+ * @param {Api} api
+ * @returns {string[]}
+ */
+function accounts(api) {
+  const cookie = document.cookie.split("; ").find((pair) => pair.startsWith(`${api.account_cookie}=`));
+  const listed = Array.isArray(session) ? session : [];
+  const able = [...listed.keys()].filter((at) => listed[at]?.capabilities?.includes(api.account_ability) ?? true);
+  const ids = able.map((at) => fromSession(api.account?.replace(/^\/0/, `/${at}`) ?? null));
+  const known = [...new Set([cookie?.split("=")[1], ...ids])].filter(Boolean);
+  return known.length ? known : [fromSession(api.account)];
+}
+
+/**
+ * A `query` goes as the body of a POST, which is how the sites search.
+ * @param {{ api: Api, address: string, query: object | null }} request
  * @returns {Promise<{ status: number, base64: string }>} The status is 0 if there was no response.
  */
-async function siteGet({ api, address }) {
+async function siteGet({ api, address, query }) {
   if (session === undefined) await sessionState(api);
-  const cookie = document.cookie.split("; ").find((pair) => pair.startsWith(`${api.account_cookie}=`));
-  const url = new URL(address.replace("{account}", cookie?.split("=")[1] ?? fromSession(api.account)), location.href);
+  const [first, ...others] = [...new Set(accounts(api).map((account) => address.replace("{account}", account)))];
+  const reply = await fetchAsPage(api, first, query);
+  // A chat belongs to one organisation.
+  for (const other of reply.status === 404 ? others : []) {
+    const found = await fetchAsPage(api, other, query);
+    if (found.status === 200) return found;
+  }
+  return reply;
+}
+
+/**
+ * @param {Api} api
+ * @param {string} address
+ * @param {object | null} query
+ */
+async function fetchAsPage(api, address, query) {
+  const url = new URL(address, location.href);
   const token = url.origin === location.origin && url.protocol !== "blob:" && fromSession(api.bearer);
   try {
     const response = await fetch(url, {
-      headers: token ? { authorization: `Bearer ${token}` } : {},
+      ...(query && { method: "POST", body: JSON.stringify(query) }),
+      headers: { ...(token && { authorization: `Bearer ${token}` }), ...(query && { "content-type": "application/json" }) },
       credentials: "same-origin",
       // A temporary chat must leave nothing on the disk.
       cache: "no-store",

@@ -1,6 +1,6 @@
 // The editor and its buttons.
 /* global all, first, isInOtherMode, isShown, label, uncoveredCentre, until, within */
-/* exported findEditor, composerOf, editorText, findSend, unnamedStop, enterText, noteEntered, pressSend, pressStop */
+/* exported showsPill, findEditor, composerOf, editorText, findSend, unnamedStop, enterText, noteEntered, pressSend, pressStop */
 
 /** Typing costs about 10 ms a line. */
 const MOST_LINES_TO_TYPE = 12;
@@ -191,6 +191,16 @@ function pressSend(request) {
 }
 
 /**
+ * Whether the composer shows that a tool is on.
+ * @param {Selectors} selectors
+ * @param {string} tool
+ */
+function showsPill(selectors, tool) {
+  const editor = findEditor(selectors);
+  return Boolean(editor && all(selectors[`${tool}_pill`], [composerOf(editor)]).length);
+}
+
+/**
  * Accepts what choosing a tool has added around the prompt, and gives the labels of the editor's pills.
  * @param {{ selectors: Selectors }} request
  */
@@ -198,7 +208,7 @@ function noteEntered({ selectors }) {
   const editor = findEditor(selectors);
   if (!editor) return [];
   if (editorText(editor).includes(enteredText.trim())) enteredText = editorText(editor);
-  const pills = all([...selectors.search_pill, "[contenteditable=false]"], [editor]);
+  const pills = all([...selectors.search_pill, ...selectors.research_pill, "[contenteditable=false]"], [editor]);
   return pills.map((pill) => (pill.textContent ?? "").replace(/^\s*@/, "").trim().toWellFormed()).filter(Boolean);
 }
 

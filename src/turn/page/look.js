@@ -1,6 +1,6 @@
 // What the page shows of the app and of our turn. It reports; the verdict is not made here.
 /* global all, findDialog, findEditor, findSend, first, isInOtherMode, isShown, label, modeSwitch, outermost */
-/* global removeButtons, unnamedStop, until, within, words */
+/* global removeButtons, showsPill, unnamedStop, until, within, words */
 /* exported markEarlierTurns, nextLook, turnHtml, forgetTab */
 
 /**
@@ -143,6 +143,7 @@ function look(view) {
     unnamedStop: Boolean(unnamedStop(selectors)),
     hasModeSwitch: Boolean(modeSwitch(view)),
     otherMode: isInOtherMode(view),
+    researchOn: showsPill(selectors, "research"),
     signedIn: all(selectors.signed_in).length > 0,
     signedOut: outsideChat("signed_out").length > 0,
     humanCheck: editor ? outsideChat("human_check").length > 0 : hasCheck || /^(Just a moment|Attention Required)/.test(document.title),

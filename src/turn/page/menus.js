@@ -1,8 +1,9 @@
 // The composer's menus. Presses are made from outside, because these controls ignore scripted ones.
-/* global all, centre, composerOf, findDialog, findEditor, first, isShown, uncoveredCentre, until, within, words */
+/* global all, centre, composerOf, findDialog, findEditor, first, isShown, showsPill, uncoveredCentre, until, within, words */
 /* exported menuItems, openMenus, findSlider, openerPoint, readMenu, itemPoint, focusSlider */
 
 const ROW_ROLES = "[role=menuitemradio], [role=menuitemcheckbox], [role=menuitem], [role=option]";
+const SWITCHES = ["research", "search"];
 const MOST_FRAMES_TO_SETTLE = 90;
 /** How surely something that has appeared is the menu. */
 const SURE = { loose: 0, floats: 1, boxed: 2, named: 3 };
@@ -135,10 +136,10 @@ function describeMenu({ selectors, attributes }) {
       reachable: isShown(item) && !item.closest("[inert]"),
       opens: selectors.submenu.some((selector) => item.matches(selector)),
       effort: item.getAttribute(effortAttribute)?.split(effortPrefix)[1] ?? null,
-      isSearch: all(selectors.search_item, [item]).length > 0,
+      switch: SWITCHES.find((name) => all(selectors[`${name}_item`], [item]).length) ?? null,
     })),
     slider: menus.length ? describeSlider(selectors) : undefined,
-    hasToolPill: all(selectors.search_pill).some((pill) => findEditor(selectors)?.contains(pill)),
+    shownOn: SWITCHES.filter((name) => showsPill(selectors, name)),
   };
 }
 

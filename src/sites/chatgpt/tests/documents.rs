@@ -59,11 +59,11 @@ fn a_notice_that_research_has_begun_is_never_the_answer() {
     let report = marked("Ferns. «cite¦turn1view0»", json!({"content_references": [source]}));
     let call = said(r#"{"path": "/Deep Research App/start"}"#, json!({"recipient": "api_tool.call_tool"}));
     for (work, expected) in [
-        (call, "<incomplete>"),
-        (from_tool(json!({"metadata": {"async_task_type": "research"}})), "<incomplete>"),
-        (widget(json!({"status": "researching"})), "<incomplete>"),
-        (widget(json!({"status": "rate_limited", "report_message": null})), "<incomplete>"),
-        (widget(json!({"status": "completed", "report_message": answer(" ")})), "<incomplete>"),
+        (call, "<Researching>"),
+        (from_tool(json!({"metadata": {"async_task_type": "research"}})), "<Researching>"),
+        (widget(json!({"status": "researching"})), "<Researching>"),
+        (widget(json!({"status": "rate_limited", "report_message": null})), "<rate_limited>"),
+        (widget(json!({"status": "completed", "report_message": answer(" ")})), "<Researching>"),
         (
             widget(json!({"status": "completed", "report_message": report})),
             "Ferns. ([a.test](https://a.test/), [b.test](https://b.test/))",

@@ -57,11 +57,11 @@ fn an_artifact_is_given_once_as_it_stands_after_its_edits() {
 #[test]
 fn a_notice_that_research_has_begun_is_never_the_answer() {
     let begun = [call("launch_extended_search_task", json!({})), words("I will look.")];
-    gives(&begun, "<incomplete>");
+    gives(&begun, "<Researching>");
     gives(&[&begun[..], &[failure("launch_extended_search_task")]].concat(), "<incomplete>");
     let source = json!({"url": "https://a.test/", "end_index": 5, "metadata": {"preview_title": "T"}});
     let report = artifact(json!({"type": "text/markdown", "content": "Ferns grow.", "md_citations": [source]}));
-    gives(&[&begun[..], &[report]].concat(), "I will look.\n\nFerns ([T](https://a.test/)) grow.");
+    gives(&[&begun[..], &[report]].concat(), "Ferns ([T](https://a.test/)) grow.");
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn a_card_is_read_or_named() {
         (2, json!({"13": {"99": {}}}), "Here.\n\n[Missing here: card of kind 99] !"),
         (1, json!({"13": {"11": {"3": "Plan"}}}), "Here.\n\n[Missing here: artifact Plan] !"),
         (9, json!({"9": "Novel"}), "Here.\n\n[Missing here: text in style 9] !"),
-        (1, json!({"13": {"9": {"1": 2}}}), "<incomplete>"),
+        (1, json!({"13": {"9": {"1": 2}}}), "<Researching>"),
     ] {
         check(&*after(&[text(0, "Here."), block(1, style, fields), message(1)]), expected);
     }

@@ -1,0 +1,95 @@
+//! Reading an account's chats and projects. Each read borrows a tab, is no job, and leaves nothing in the journal.
+
+use super::chores::Chore;
+use super::tabs::Start;
+use super::{AccountMatches, Done, Exchange, Form, Match, Outcome, Output, Queue, output};
+use crate::base::failure::{Code, Result};
+use crate::sites::{Answer, ChatName, Project, SiteId};
+use crate::turn::{Site, StoredTurn, Turn};
+use futures::future::BoxFuture;
+use std::time::Duration;
+use tokio::time::timeout;
+
+const TIME_FOR_TAB: Duration = Duration::from_secs(45);
+const TIME_TO_READ: Duration = Duration::from_secs(90);
+
+impl Queue {
+    /// Every turn of a chat as the site has it.
+    pub async fn read_chat(&self, name: ChatName) -> Result<Vec<Exchange>> {
+        let id = name.to_string();
+        let thread = self.read(move |journal| journal.thread_of(&id)).await?.unwrap_or_default();
+        let chat = name.chat.clone();
+        let (site, turns) =
+            self.on_site(name.site, |turn| Box::pin(async move { turn.read_chat(&chat).await })).await?;
+        let exchange = |StoredTurn { prompt, answer }| {
+            let outcome = answer.map(|answer| Outcome {
+                id: thread.clone(),
+                result: answer.and_then(|answer| as_done(&answer, name.site)),
+                chat_url: Some(site.chat(&name.chat)),
+                output: Output::default(),
+                saved: None,
+            });
+            Exchange { id: thread.clone(), prompt, outcome, ..Exchange::at_site(&name, thread.clone()) }
+        };
+        Ok(turns.into_iter().map(exchange).collect())
+    }
+
+    pub async fn projects(&self, site: SiteId) -> Result<Vec<Project>> {
+        Ok(self.on_site(site, |turn| Box::pin(turn.projects())).await?.1)
+    }
+
+    pub async fn search_account(&self, id: SiteId, query: String) -> Result<AccountMatches> {
+        // Many people use one site, and should not wait for the other's sign-in page at every search.
+        if self.ask(move |scheduler| scheduler.is_signed_in(id)).await?? == Some(false) {
+            return Err(
+                Code::SignedOut.because(format!("It was signed out when last seen. Run `gpt-tools login {id}`."))
+            );
+        }
+        let (site, found) = self.on_site(id, |turn| Box::pin(async move { turn.search_history(&query).await })).await?;
+        let chats = found.chats.into_iter().map(|chat| Match {
+            continuation_id: site.chat(&chat.chat),
+            site: id,
+            chat_url: Some(site.chat(&chat.chat)),
+            date: chat.updated,
+            title: chat.title,
+            snippet: chat.snippet,
+        });
+        Ok(AccountMatches { chats: chats.collect(), is_partial: found.is_partial })
+    }
+
+    async fn on_site<T>(
+        &self,
+        id: SiteId,
+        read: impl for<'a> FnOnce(&'a Turn<'a>) -> BoxFuture<'a, Result<T>>,
+    ) -> Result<(Site, T)> {
+        self.ask(move |scheduler| scheduler.check_warning(id)).await??;
+        let (site, chore) = (self.sites.get(id)?, Chore { queue: self, site: id });
+        let start = Start { address: site.fresh_chat(false), site: site.clone() };
+        let mut lease = timeout(TIME_FOR_TAB, self.tabs.lease(&start.address)).await.map_err(|_| {
+            Code::TimedOut.because("All three tabs are busy with answers. Ask again when one has ended.")
+        })?;
+        let work = async {
+            let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.patience(TIME_TO_READ));
+            turn.stand_by().await?;
+            read(&turn).await
+        };
+        let late = || Code::TimedOut.because(format!("{} did not answer within {TIME_TO_READ:?}.", id.title()));
+        let found = timeout(TIME_TO_READ, work).await.unwrap_or_else(|_| Err(late()));
+        match found.as_ref().err().map(|failure| failure.code) {
+            Some(Code::SignedOut) => self.tell(move |scheduler| scheduler.note_signed_out(id)),
+            Some(Code::BrowserLost) => lease.is_broken = true,
+            _ => lease.next = Some(start),
+        }
+        found.map(|found| (site, found))
+    }
+}
+
+fn as_done(answer: &Answer, site: SiteId) -> Result<Done> {
+    let mut done = output::shape(answer, &Output::Text { form: Form::Markdown { links: true }, file: None })?;
+    let images = answer.images.iter().map(|_| "an image");
+    let made = Vec::from_iter(answer.files.iter().map(|file| file.name.as_str()).chain(images)).join(", ");
+    if !made.is_empty() {
+        done.text = format!("{}\n\n[Made, and kept in the chat: {made}]", done.text).trim_start().to_owned();
+    }
+    Ok(Done { site, ..done })
+}
