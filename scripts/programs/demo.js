@@ -1,6 +1,9 @@
 // Calls the tools as an MCP client, and prints what the stand-in said and what came back.
 
+import { execFile } from "node:child_process";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { TARGET } from "../rig/built.js";
 import { withRig } from "../rig/rig.js";
 import { withClient } from "../rig/typescript-client.js";
@@ -62,6 +65,36 @@ async function batch(site, client) {
   await call(client, "gpt_search_batch", { requests });
 }
 
+async function command(rig, args) {
+  show("command", ["gpt-tools", ...args.map((word) => (word.includes(" ") ? `"${word}"` : word))].join(" "));
+  return (await promisify(execFile)(rig.binary, args, { env: rig.env, cwd: rig.work })).stdout;
+}
+
+async function showFile(rig, label, name) {
+  show(label, await readFile(join(rig.work, name), "utf8"));
+}
+
+async function sheet(rig) {
+  console.log("\n5. A sheet in, a sheet out: one question for each row, and a column for each field.\n");
+  await writeFile(join(rig.work, "planets.csv"), "Code,Planet\n003,Earth\n004,Mars\n");
+  await writeFile(join(rig.work, "answer.json"), JSON.stringify({ properties: { moons: { type: "integer" } } }));
+  await rig.chatgpt.script("has Earth", { text: '{"moons": 1}' });
+  await rig.chatgpt.script("has Mars", { text: '{"moons": 2}' });
+  await showFile(rig, "before", "planets.csv");
+  await command(rig, ["batch", "planets.csv", "--template", "How many moons has {planet}?", "--schema", "answer.json"]);
+  await showFile(rig, "after", "planets.answers.csv");
+}
+
+async function edit(rig) {
+  console.log("\n6. A code change. The diff's line numbers are wrong, so its hunk is placed by its content.\n");
+  await writeFile(join(rig.work, "orbit.py"), "def period(radius):\n    return radius ** 2\n");
+  const diff = "--- a/orbit.py\n+++ b/orbit.py\n@@ -12,5 +12,5 @@\n-    return radius ** 2\n+    return radius ** 1.5";
+  await rig.chatgpt.script("Mend the exponent", { text: `The period grows with the power 3/2.\n\n~~~diff\n${diff}\n~~~` });
+  await showFile(rig, "before", "orbit.py");
+  show("result", await command(rig, ["ask", "Mend the exponent.", "--file", "orbit.py", "--edit", "apply"]));
+  await showFile(rig, "after", "orbit.py");
+}
+
 console.log("\nThe real gpt-tools drives a real browser here, but the site is a stand-in on this computer.");
 console.log("Every answer is scripted; nothing is sent to ChatGPT or Claude.");
 await withRig({}, (rig) =>
@@ -70,6 +103,8 @@ await withRig({}, (rig) =>
     await json(rig.chatgpt, client);
     const file = await image(rig.chatgpt, client);
     await batch(rig.chatgpt, client);
+    await sheet(rig);
+    await edit(rig);
     console.log(`\nThose answers were scripted. The image stays at ${file}`);
   }),
 );

@@ -28,6 +28,7 @@ pub enum Code {
     Incomplete,
     TimedOut,
     InvalidJson,
+    InvalidPatch,
     ModelUnavailable,
     ChatGone,
     OverBudget,

@@ -20,7 +20,7 @@ const BAR: &str = "{spinner} {elapsed} [{bar:24}] {wide_msg}";
 /// A call that has ended, whose result nobody has seen yet.
 pub struct Reply {
     pub result: ToolResult,
-    receipt: Receipt,
+    pub receipt: Receipt,
 }
 
 /// Fails if the call is interrupted or has not ended. The tool's own failure is in the reply.
@@ -49,6 +49,18 @@ pub async fn whole_id(front: &Front, typed: &str) -> Result<String> {
 }
 
 async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
+    let reply = attend(front, tool, arguments).await?;
+    let progress = reply.text().lines().next().unwrap_or_default().to_owned();
+    let id = reply.result.report.whole.continuation_id.as_deref().unwrap_or_default();
+    match reply.result.report.status {
+        State::Running => Err(Code::TimedOut.because(progress).and(format!("Run `gpt-tools jobs {id} --wait`."))),
+        State::Held => Err(Code::Cancelled.because(progress).and("Run its command again to send what is missing.")),
+        State::Done | State::Failed => Ok(reply),
+    }
+}
+
+/// Fails only if it is interrupted.
+pub async fn attend(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
     // The library draws on standard error, and only if that is a terminal.
     let bar = ProgressBar::no_length().with_style(style(SPINNER));
     bar.enable_steady_tick(Duration::from_millis(120));
@@ -71,14 +83,7 @@ async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> 
             _ => "Interrupted. Run the same command again to go on.",
         }));
     };
-    let reply = Reply { result, receipt };
-    let progress = reply.text().lines().next().unwrap_or_default().to_owned();
-    let id = reply.result.report.whole.continuation_id.as_deref().unwrap_or_default();
-    match reply.result.report.status {
-        State::Running => Err(Code::TimedOut.because(progress).and(format!("Run `gpt-tools jobs {id} --wait`."))),
-        State::Held => Err(Code::Cancelled.because(progress).and("Run its command again to send what is missing.")),
-        State::Done | State::Failed => Ok(reply),
-    }
+    Ok(Reply { result, receipt })
 }
 
 fn style(template: &str) -> ProgressStyle {
@@ -134,11 +139,7 @@ impl Reply {
         }
         let report = self.result.report;
         let Some(items) = report.items else { return report.whole.error.map_or(Ok(()), Err) };
-        let codes: Vec<_> = items.iter().filter_map(|item| Some(item.error.as_ref()?.code)).collect();
-        codes.first().map_or(Ok(()), |code| {
-            let (failed, total) = (codes.len(), items.len());
-            Err(code.because(format!("{failed} of {total} items failed. Run the batch again to do what is missing.")))
-        })
+        report.failures.failure(items.len()).map_or(Ok(()), Err)
     }
 
     pub async fn deliver_text(self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use super::call::call;
 use super::prompt::Prompt;
+use super::sending::Sending;
 use crate::base::failure::Result;
 use crate::server::Front;
 use clap::builder::NonEmptyStringValueParser;
@@ -23,12 +24,17 @@ pub struct Options {
     /// Go on in the chat of this earlier image, to change it
     #[arg(long = "continue", short, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     continuation_id: Option<String>,
+    /// Width to height, such as 16:9
+    #[arg(long, value_name = "RATIO", value_parser = NonEmptyStringValueParser::new())]
+    aspect_ratio: Option<String>,
+    /// Ask for a transparent background
+    #[arg(long)]
+    transparent: bool,
     /// Take the name of an existing file, which moves to the next free name
     #[arg(long)]
     overwrite: bool,
-    /// Start the chat in this project: its name or link
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    project: Option<String>,
+    #[command(flatten)]
+    sending: Sending,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
@@ -38,9 +44,12 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
         "save_dir": options.dir,
         "images": options.references,
         "continuation_id": options.continuation_id,
-        "project": options.project,
+        "aspect_ratio": options.aspect_ratio,
+        "transparent": options.transparent.then_some(true),
         "overwrite": options.overwrite,
         "embed_images": false,
     });
-    call(front, "gpt_image_gen", arguments).await?.deliver_paths().await
+    let reply = call(front, "gpt_image_gen", options.sending.add_to(arguments)).await?;
+    reply.result.report.whole.text.iter().filter(|said| !said.is_empty()).for_each(|said| super::remark(said));
+    reply.deliver_paths().await
 }

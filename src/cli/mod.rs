@@ -3,6 +3,7 @@
 mod ask;
 mod batch;
 mod call;
+mod consensus;
 mod doctor;
 mod image;
 mod jobs;
@@ -12,6 +13,7 @@ mod reference;
 mod replay;
 mod report;
 mod research;
+mod sending;
 mod service;
 mod setup;
 mod status;
@@ -62,11 +64,13 @@ enum Transport {
 enum Command {
     /// Send one prompt, and print the answer
     Ask(ask::Options),
+    /// Have several models answer, see each other's answers and revise
+    Consensus(consensus::Options),
     /// Have a site research a question in depth, and print its report
     Research(research::Options),
     /// Make images with ChatGPT, and print their paths
     Image(image::Options),
-    /// Run a file of prompts. Run it again to do only what is missing
+    /// Run a file of prompts, or a question for each row of a sheet. Run it again to do only what is missing
     Batch(batch::Options),
     /// List recent jobs, or collect or cancel one
     Jobs(jobs::Options),
@@ -170,6 +174,7 @@ async fn run(arguments: Arguments) -> Result<()> {
     };
     match command {
         Command::Ask(options) => ask::run(front, options).await,
+        Command::Consensus(options) => consensus::run(front, options).await,
         Command::Research(options) => research::run(front, options).await,
         Command::Image(options) => image::run(front, options).await,
         Command::Batch(options) => batch::run(front, options).await,
@@ -203,7 +208,7 @@ fn exit_code(code: Code) -> u8 {
         Code::SignedOut | Code::NeedsHuman | Code::AccountWarning => 3,
         Code::RateLimited | Code::OverBudget => 4,
         Code::NoBrowser | Code::NoDisplay | Code::NoNetwork | Code::BrowserLost => 5,
-        Code::SiteError | Code::Incomplete | Code::Refused | Code::InvalidJson => 6,
+        Code::SiteError | Code::Incomplete | Code::Refused | Code::InvalidJson | Code::InvalidPatch => 6,
         Code::SiteChanged | Code::NotSent => 7,
         Code::TimedOut | Code::Unconfirmed => 8,
     }

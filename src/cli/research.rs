@@ -2,8 +2,8 @@
 
 use super::call::call;
 use super::prompt::Prompt;
+use super::sending::{Course, Sending, with_given};
 use crate::base::failure::{Code, Result};
-use crate::base::files;
 use crate::server::Front;
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
@@ -18,36 +18,18 @@ pub struct Options {
     /// Send this file, folder or glob with the prompt; repeat it for more
     #[arg(long = "file", short, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     files: Vec<String>,
-    /// Answer the site's question in this chat, or research further there
-    #[arg(long = "continue", short, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
-    continuation_id: Option<String>,
-    /// Write the report to this file instead of printing it
-    #[arg(long, short, value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
-    output: Option<String>,
-    /// Give up waiting for the report after this long [default: two hours]
-    #[arg(long, value_name = "MS")]
-    timeout_ms: Option<u64>,
-    /// Start the chat in this project: its name or link
-    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    project: Option<String>,
+    #[command(flatten)]
+    course: Course,
+    #[command(flatten)]
+    sending: Sending,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
-    if let Some(output) = &options.output {
-        options.prompt.check_output(&files::resolve(&front.directory, output))?;
-    }
-    let arguments = json!({
-        "query": options.prompt.read()?,
-        "model": options.model,
-        "files": options.files,
-        "continuation_id": options.continuation_id,
-        "project": options.project,
-        "output_file": options.output,
-        "timeout_ms": options.timeout_ms,
-    });
-    let reply = call(front, "deep_research", arguments).await?;
+    let arguments = options.course.arguments(&front, "query", options.prompt)?;
+    let arguments = with_given(arguments, json!({ "model": options.model, "files": options.files }));
+    let reply = call(front, "deep_research", options.sending.add_to(arguments)).await?;
     let whole = reply.result.report.whole.clone();
-    if options.output.is_none() && !whole.is_question {
+    if options.course.output.is_none() && !whole.is_question {
         return reply.deliver_text().await;
     }
     reply.deliver("").await?;

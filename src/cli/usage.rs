@@ -33,11 +33,10 @@ fn table(rows: &[Value]) -> csv::Result<String> {
     Ok(String::from_utf8_lossy(writer.get_ref()).into_owned())
 }
 
-/// A model's name comes from a site, and a spreadsheet would run one that looks like a formula.
+/// A model's name comes from a site.
 fn cell(value: &Value) -> String {
     match value {
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
-        Value::String(text) => text.clone(),
+        Value::String(text) => super::batch::never_a_formula(text),
         Value::Null => String::new(),
         number => number.to_string(),
     }

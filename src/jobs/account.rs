@@ -28,6 +28,7 @@ impl Queue {
                 chat_url: Some(site.chat(&name.chat)),
                 output: Output::default(),
                 saved: None,
+                is_pending: false,
             });
             Exchange { id: thread.clone(), prompt, outcome, ..Exchange::at_site(&name, thread.clone()) }
         };

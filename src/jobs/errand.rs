@@ -106,7 +106,9 @@ impl Errand {
             Ok(Heard::Researching(progress)) => return Event::Researching(progress),
             Ok(Heard::Answer(reply)) => match block_in_place(|| self.keep(*reply)) {
                 Ok(done) => return Event::Answered(Box::new(done)),
-                Err(unfit) if unfit.code == Code::InvalidJson => return Event::Unfit(unfit),
+                Err(unfit) if matches!(unfit.code, Code::InvalidJson | Code::InvalidPatch) => {
+                    return Event::Unfit(unfit);
+                }
                 Err(unkept) if unkept.code == Code::Internal => (unkept, Fate::Unseen),
                 Err(unusable) => (unusable, Fate::Failed),
             },

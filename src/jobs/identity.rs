@@ -31,7 +31,7 @@ pub fn unknown_id(id: &str) -> Failure {
 pub fn fingerprint(plan: &Plan, jobs: &[Result<Spec>]) -> String {
     let digests: Vec<_> =
         jobs.iter().map(|job| job.as_ref().map_or_else(|refusal| refusal.message.clone(), asked)).collect();
-    sha1_hex(json!([plan.tool, plan.follows, digests]).to_string())
+    sha1_hex(json!([plan.tool, plan.follows, plan.output_file, digests]).to_string())
 }
 
 fn asked(spec: &Spec) -> String {
@@ -46,6 +46,7 @@ fn asked(spec: &Spec) -> String {
         quotes,
         closing,
         continues,
+        revises,
         temporary,
         output,
         uploads,
@@ -57,9 +58,15 @@ fn asked(spec: &Spec) -> String {
         skip_existing: _,
         policy: _,
     } = spec;
+    // The change is to the very files that the prompt quotes. The scheduler sees to it that nothing else has changed them.
+    if let Some(workspace) = output.workspace().filter(|workspace| workspace.applies) {
+        let asked = (site, model, effort, search, project, continues, temporary, super::output::target(output));
+        return sha1_hex(json!([asked, workspace.request]).to_string());
+    }
     // An upload is in a folder that is named after its content.
     let uploads: Vec<_> = uploads.iter().map(|file| file.iter().rev().take(2).collect::<PathBuf>()).collect();
-    let asked = (site, model, effort, search, project, prompt, quotes, closing, continues, temporary, output, uploads);
+    let asked =
+        (site, model, effort, search, project, prompt, quotes, closing, continues, revises, temporary, output, uploads);
     sha1_hex(serde_json::to_vec(&asked).unwrap_or_default())
 }
 

@@ -5,6 +5,7 @@
 mod account;
 mod awake;
 mod chores;
+pub mod edit;
 mod errand;
 mod finding;
 mod identity;

@@ -1,5 +1,6 @@
 //! From an answer to the text that was asked for, and from that to the caller's files.
 
+use super::edit::Edit;
 use super::schema::check_fit;
 use super::{Done, Form, Outcome, Output, Source};
 use crate::base::failure::{Code, Result};
@@ -34,7 +35,26 @@ pub fn shape(answer: &Answer, output: &Output) -> Result<Done> {
         );
     }
     let form = if let Output::Text { form, .. } = output { form } else { &Form::Markdown { links: false } };
+    if answer.markdown.text.trim().is_empty() && answer.files.is_empty() && matches!(output, Output::Text { .. }) {
+        let Form::Markdown { .. } = form else {
+            return Err(Code::Incomplete.because("The answer is an image with no text. Use gpt_image_gen for images."));
+        };
+        return Ok(Done { text: "The answer is an image with no text.".into(), ..done });
+    }
     done.text = match form {
+        Form::Edit(_) if !answer.parts.is_empty() => {
+            return Err(
+                Code::InvalidPatch.because("A part of the answer could not be read. Write all of it as plain text.")
+            );
+        }
+        Form::Edit(workspace) => {
+            let edit = done.edit.insert(workspace.read_answer(raw)?);
+            let patch =
+                Some(&edit.patch).filter(|patch| !patch.is_empty()).map(|patch| markdown::fenced("diff", patch));
+            format!("{}\n\n{}", edit.explanation, patch.as_deref().unwrap_or("No file needs a change."))
+                .trim_start()
+                .to_owned()
+        }
         Form::Markdown { links: true } => answer.markdown.with_links(),
         Form::Markdown { links: false } => answer.markdown.text.clone(),
         Form::Raw => markdown::sole_code_block(raw).unwrap_or_else(|| raw.to_owned()),
@@ -95,7 +115,10 @@ pub enum Permit {
 pub fn flaw(outcome: &Outcome) -> Option<Flaw> {
     let done = outcome.result.as_ref().ok().filter(|done| !done.erased && !done.skipped)?;
     let Some(Ok(files)) = &outcome.saved else { return Some(Flaw::Unwritten) };
-    let contents = contents(done, &outcome.output);
+    if change_to_make(outcome).is_some() {
+        return Some(Flaw::Changed);
+    }
+    let contents = contents(outcome, done);
     match contents.iter().enumerate().position(|(at, content)| !files.get(at).is_some_and(|file| content.is_in(file))) {
         None => None,
         Some(_) if files.iter().any(|file| file.exists()) => Some(Flaw::Changed),
@@ -107,12 +130,15 @@ pub fn flaw(outcome: &Outcome) -> Option<Flaw> {
 pub fn disown(outcome: &mut Outcome) {
     let Ok(done) = &outcome.result else { return };
     let (mut intact, mut lost) = (Vec::new(), Vec::new());
-    for (at, content) in contents(done, &outcome.output).into_iter().enumerate() {
+    for (at, content) in contents(outcome, done).into_iter().enumerate() {
         match outcome.saved_files().get(at) {
             Some(file) if content.is_in(file) => intact.push(file.clone()),
             other => lost.push(other.unwrap_or(&content.path).display().to_string()),
         }
     }
+    lost.extend(
+        change_to_make(outcome).iter().flat_map(|edit| &edit.changes).map(|change| change.path.display().to_string()),
+    );
     let warning =
         format!("This answer is not in {}, which was changed, removed or named by a newer call.", lost.join(", "));
     outcome.result.iter_mut().for_each(|done| done.warnings.push(warning.clone()));
@@ -121,9 +147,25 @@ pub fn disown(outcome: &mut Outcome) {
 
 /// Writes what is not yet there of an answer's files. Files that it made go beside its output, or in `fallback`.
 pub fn write(outcome: &Outcome, permit: Permit, fallback: &Path) -> Result<Written> {
+    let Some(edit) = change_to_make(outcome) else { return write_contents(outcome, permit, fallback) };
+    // The patch that undoes the change is there before the change is.
+    edit.make(|| write_contents(outcome, permit, fallback)).map_err(|failure| {
+        let file = fallback.join(format!("{}.patch", outcome.id));
+        let kept = files::write(&file, edit.patch.as_bytes()).map(|()| format!("The patch is in {}.", file.display()));
+        kept.into_iter().fold(failure, |failure, kept| failure.and(kept))
+    })
+}
+
+/// An edit is made once, and again only if all of it has been taken back.
+fn change_to_make(outcome: &Outcome) -> Option<&Edit> {
+    let edit = outcome.result.as_ref().ok()?.edit.as_ref().filter(|_| outcome.output.applies_edit())?;
+    (!matches!(outcome.saved, Some(Ok(_))) || edit.is_undone()).then_some(edit)
+}
+
+fn write_contents(outcome: &Outcome, permit: Permit, fallback: &Path) -> Result<Written> {
     let (done, mut written) = (outcome.result.as_ref().map_err(Clone::clone)?, Written::default());
     written.lacks_json = matches!(outcome.output, Output::Text { form: Form::Json { .. }, .. }) && done.raw.is_none();
-    for (at, content) in contents(done, &outcome.output).into_iter().enumerate() {
+    for (at, content) in contents(outcome, done).into_iter().enumerate() {
         let beside = written.files.first().and_then(|file| file.parent()).unwrap_or(fallback);
         let path = beside.join(&content.path);
         let file = match outcome.saved_files().get(at).filter(|earlier| content.is_in(earlier)) {
@@ -141,6 +183,10 @@ pub fn write(outcome: &Outcome, permit: Permit, fallback: &Path) -> Result<Writt
     Ok(written)
 }
 
+pub fn undo_name(job: &str) -> String {
+    format!("{job}-undo.patch")
+}
+
 /// One file of an answer.
 struct Content<'a> {
     /// A bare name for a file that the answer made.
@@ -153,11 +199,25 @@ enum Bytes<'a> {
     Kept { file: &'a Path, overwrites: bool },
 }
 
-fn contents<'a>(done: &'a Done, output: &Output) -> Vec<Content<'a>> {
+fn contents<'a>(outcome: &Outcome, done: &'a Done) -> Vec<Content<'a>> {
     let mut contents = Vec::new();
-    match output {
+    match &outcome.output {
         Output::Text { file, .. } => {
-            contents.extend(file.iter().map(|file| Content { path: file.clone(), bytes: Bytes::Text(&done.text) }));
+            let text = done.edit.as_ref().map_or(&done.text, |edit| &edit.patch);
+            contents.extend(file.iter().map(|file| Content { path: file.clone(), bytes: Bytes::Text(text) }));
+            let made = done.edit.iter().filter(|edit| outcome.output.applies_edit() && !edit.changes.is_empty());
+            contents.extend(
+                made.map(|edit| Content { path: undo_name(&outcome.id).into(), bytes: Bytes::Text(&edit.undo) }),
+            );
+            let stem = file
+                .as_ref()
+                .and_then(|file| file.file_stem())
+                .map_or(outcome.id.as_str().into(), |stem| stem.to_string_lossy());
+            for (image, number) in done.images.iter().zip(1..) {
+                let path = format!("{stem}-image-{number}.{}", image.path.extension().unwrap_or_default().display());
+                contents
+                    .push(Content { path: path.into(), bytes: Bytes::Kept { file: &image.path, overwrites: false } });
+            }
         }
         Output::Images { folder, prefix, overwrite } => {
             for (index, image) in done.images.iter().enumerate() {

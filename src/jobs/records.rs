@@ -1,5 +1,6 @@
 //! What fronts ask of the owner and get back. The journal stores these as JSON, so a new field needs a default.
 
+use super::edit::{Edit, Workspace};
 use super::{Cooldown, Usage};
 use crate::base::failure::{Failure, Result};
 use crate::sites::models::{Effort, Model};
@@ -31,6 +32,8 @@ pub struct Plan {
     pub pause_ms: u64,
     /// The id whose history this call goes on from, in fresh chats.
     pub follows: Option<String>,
+    /// Takes the result of the whole call, which only a caller can word.
+    pub output_file: Option<PathBuf>,
     /// How the tool turns outcomes into its result. Only the tool reads it.
     pub layout: Value,
 }
@@ -56,6 +59,8 @@ pub struct Spec {
     pub said: Option<String>,
     pub uploads: Vec<PathBuf>,
     pub continues: Option<Earlier>,
+    /// The job whose images it changes.
+    pub revises: Option<String>,
     pub message_budget: Option<usize>,
     pub temporary: bool,
     pub skip_existing: bool,
@@ -113,6 +118,7 @@ pub enum Form {
     /// The body of the only code block, or else the whole text.
     Raw,
     Verbatim,
+    Edit(Workspace),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -124,6 +130,9 @@ pub struct Outcome {
     /// The files written for the caller. `None` for a job that has no answer.
     #[serde(default)]
     pub saved: Option<Result<Vec<PathBuf>>>,
+    /// It failed, and its answer may still be at the site.
+    #[serde(default)]
+    pub is_pending: bool,
 }
 
 /// Whether a caller made a call or only asks after it.
@@ -151,6 +160,7 @@ pub struct Done {
     pub text: String,
     /// The answer that JSON was taken from.
     pub raw: Option<String>,
+    pub edit: Option<Edit>,
     pub sources: Vec<Source>,
     pub model: Option<String>,
     pub site: SiteId,
@@ -263,6 +273,16 @@ pub struct AccountMatches {
 impl Default for Output {
     fn default() -> Self {
         Self::Text { form: Form::Verbatim, file: None }
+    }
+}
+
+impl Output {
+    pub fn workspace(&self) -> Option<&Workspace> {
+        if let Self::Text { form: Form::Edit(workspace), .. } = self { Some(workspace) } else { None }
+    }
+
+    pub fn applies_edit(&self) -> bool {
+        self.workspace().is_some_and(|workspace| workspace.applies)
     }
 }
 

@@ -90,6 +90,11 @@ impl Ticket {
         decided.await?
     }
 
+    pub async fn may_write_whole(&self) -> Result<bool> {
+        let caller = self.caller;
+        self.queue.ask(move |scheduler| scheduler.let_caller_write_whole(caller)).await?
+    }
+
     pub async fn written(&self, job: String, written: Result<Written>) -> Result<()> {
         let caller = self.caller;
         self.queue.ask(move |scheduler| scheduler.note_written(caller, &job, written)).await?

@@ -166,7 +166,9 @@ fn status_of(code: Code) -> StatusCode {
         Code::ModelUnavailable | Code::Refused => StatusCode::UNPROCESSABLE_ENTITY,
         Code::RateLimited | Code::OverBudget => StatusCode::TOO_MANY_REQUESTS,
         Code::Internal | Code::WriteFailed => StatusCode::INTERNAL_SERVER_ERROR,
-        Code::SiteError | Code::SiteChanged | Code::Incomplete | Code::InvalidJson => StatusCode::BAD_GATEWAY,
+        Code::SiteError | Code::SiteChanged | Code::Incomplete | Code::InvalidJson | Code::InvalidPatch => {
+            StatusCode::BAD_GATEWAY
+        }
         Code::NotSent | Code::Unconfirmed => StatusCode::BAD_GATEWAY,
         Code::SignedOut | Code::NeedsHuman | Code::AccountWarning => StatusCode::SERVICE_UNAVAILABLE,
         Code::NoBrowser | Code::NoDisplay | Code::NoNetwork | Code::BrowserLost => StatusCode::SERVICE_UNAVAILABLE,

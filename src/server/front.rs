@@ -10,7 +10,7 @@ use super::protocol::Request;
 use crate::base::failure::{Code, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
-use crate::jobs::new_call_id;
+use crate::jobs::{Outcome, new_call_id};
 use crate::tools::clients::Client;
 use crate::tools::{self, Action, Context, Effect, Ended, ToolResult, status, usage};
 use serde::de::DeserializeOwned;
@@ -18,6 +18,7 @@ use serde_json::{Map, Value};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use tokio::sync::mpsc::UnboundedSender;
 use tokio::task::block_in_place;
 use tokio::time::{Instant, timeout};
 use wait::{Subject, Wait};
@@ -25,12 +26,22 @@ use wait::{Subject, Wait};
 /// Beyond the wait that it was asked for.
 pub(super) const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
 
+#[derive(Clone)]
 pub struct Front {
     pub home: Home,
     pub settings: Settings,
     /// What the caller's relative paths resolve against.
     pub directory: PathBuf,
     pub update_every: Duration,
+    /// Hears of each job as it ends, before the call does.
+    pub onlooker: Option<UnboundedSender<Sighting>>,
+}
+
+pub enum Sighting {
+    /// With the id of the call that is waited for.
+    Opened(String),
+    /// With the job's position in that call.
+    Ended(usize, Box<Outcome>),
 }
 
 /// How far a call has come.
@@ -48,7 +59,7 @@ impl Front {
             .ok()
             .filter(|directory| directory != Path::new("/"))
             .unwrap_or_else(|| home.output());
-        Self { home, settings, directory, update_every: Duration::from_secs(5) }
+        Self { home, settings, directory, update_every: Duration::from_secs(5), onlooker: None }
     }
 
     /// Dropping this future is how a call is cancelled: what was sent runs on, and the rest is held back.
@@ -64,14 +75,8 @@ impl Front {
             .unwrap_or_else(|failure| (failure.into(), Receipt::default()))
     }
 
-    async fn try_call(
-        &self,
-        tool: &str,
-        mut arguments: Map<String, Value>,
-        client: Client,
-        on_update: &(dyn Fn(Update) + Sync),
-    ) -> Result<(ToolResult, Receipt)> {
-        let started = Instant::now();
+    /// Checks a call's arguments and reads its files. It sends nothing.
+    pub async fn prepare(&self, tool: &str, mut arguments: Map<String, Value>) -> Result<Action> {
         let (tool, mut histories) = (tools::find(tool)?, HashMap::new());
         if let Some(Value::String(id)) =
             arguments.get_mut("continuation_id").filter(|id| *id != "" && tool.effect == Effect::Sends)
@@ -95,8 +100,19 @@ impl Front {
             history,
             histories: &histories,
         };
+        block_in_place(|| tool.action(arguments, &context))
+    }
+
+    async fn try_call(
+        &self,
+        tool: &str,
+        arguments: Map<String, Value>,
+        client: Client,
+        on_update: &(dyn Fn(Update) + Sync),
+    ) -> Result<(ToolResult, Receipt)> {
+        let started = Instant::now();
         let plain = |result| Ok((result, Receipt::default()));
-        let (subject, wait_seconds, page) = match block_in_place(|| tool.action(arguments, &context))? {
+        let (subject, wait_seconds, page) = match self.prepare(tool, arguments).await? {
             Action::Submit { call, .. } if call.jobs.is_empty() => {
                 return plain(
                     Ended { id: &call.id, plan: &call.plan, outcomes: &[], is_for_agent: client.is_agent }.result(),

@@ -15,7 +15,7 @@ pub mod protocol;
 mod snapshot;
 pub mod stdio;
 
-pub use front::{Front, Receipt, Update};
+pub use front::{Front, Receipt, Sighting, Update};
 pub use link::Link;
 pub use snapshot::Snapshot;
 

@@ -225,6 +225,7 @@ impl Owner {
             Request::Detach => reply(conversation.ticket()?.detach().await?),
             Request::Delivered => reply(conversation.ticket()?.delivered().await?),
             Request::MayWrite { job, flaw } => reply(conversation.ticket()?.may_write(job, flaw).await?),
+            Request::MayWriteWhole => reply(conversation.ticket()?.may_write_whole().await?),
             Request::Written { job, written } => reply(conversation.ticket()?.written(job, written).await?),
             Request::Cancel { id } => reply(queue.cancel(id).await?),
             Request::Resolve { given } => reply(queue.resolve(given).await?),

@@ -61,6 +61,8 @@ pub enum Request<'a> {
         job: String,
         flaw: Flaw,
     },
+    /// For the output file of the whole call.
+    MayWriteWhole,
     Written {
         job: String,
         written: Result<Written>,

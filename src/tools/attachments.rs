@@ -4,11 +4,11 @@ use super::folders::{MOST_FILES, Source};
 use super::{Context, inputs, pictures, secrets};
 use crate::base::failure::{Result, bad_input, internal};
 use crate::base::{files, sha1_hex};
+use crate::jobs::edit::{LARGEST_FILE, SentFile};
 use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-const LARGEST_FILE: u64 = 25 << 20;
 const MOST_BYTES: usize = 100 << 20;
 /// Line numbers can make text of very short lines ten times as long.
 const MOST_LISTED_BYTES: usize = 125 << 20;
@@ -26,6 +26,9 @@ pub struct Attachments {
     /// Copies in the home, so that the owner need not read the caller's folders.
     pub uploads: Vec<PathBuf>,
     pub warnings: Vec<String>,
+    /// What goes, in one line.
+    pub summary: Option<String>,
+    pub texts: Vec<SentFile>,
 }
 
 struct Wanted {
@@ -33,6 +36,7 @@ struct Wanted {
     lines: Option<RangeInclusive<usize>>,
     /// It goes whatever it holds, or the call fails. Any other file may be left out.
     is_required: bool,
+    is_link: bool,
 }
 
 #[derive(Default)]
@@ -44,30 +48,44 @@ struct LeftOut {
 pub fn gather(context: &Context, given: &[String], images: &[String]) -> Result<Attachments> {
     let (mut found, mut left_out, mut overflow, mut total) =
         (Attachments::default(), LeftOut::default(), String::new(), 0);
+    // The count and the bytes of those that go inline, and of those that are uploaded.
+    let mut sent = [(0, 0); 2];
     for file in wanted(context, given, images, &mut left_out)? {
         let (bytes, name) = (files::read(&file.path, LARGEST_FILE)?, name_of(context, &file.path));
-        total += bytes.len();
+        let mut size = bytes.len();
+        total += size;
         if total > MOST_BYTES {
             return Err(bad_input(format!("The files have more than {MOST_BYTES} bytes in all. Name fewer.")));
         }
         let is_document = has_extension(name, &IMAGES) || has_extension(name, &["pdf"]);
-        match (damage(name, &bytes), (!is_document).then(|| files::decode(&bytes)).flatten()) {
+        let is_inline = match (damage(name, &bytes), (!is_document).then(|| files::decode(&bytes)).flatten()) {
             (Some(damage), _) if file.is_required => return Err(bad_input(format!("{} is {damage}.", name.display()))),
             (None, Some(text)) if file.is_required || !secrets::holds_secret(name, &text) => {
                 let start = overflow.len();
-                list(&mut overflow, name, &text, file.lines)?;
-                if found.inline.len() + overflow.len() - start <= MOST_INLINE_BYTES {
-                    found.inline += &overflow.split_off(start);
-                }
+                size = list(&mut overflow, name, &text, file.lines)?.unwrap_or(size);
+                found.texts.push(SentFile {
+                    path: file.path.clone(),
+                    digest: sha1_hex(&bytes),
+                    was_named_by_link: file.is_link,
+                });
+                let fits = found.inline.len() + overflow.len() - start <= MOST_INLINE_BYTES;
+                found.inline.extend(fits.then(|| overflow.split_off(start)));
+                fits
             }
             (None, None) if file.lines.is_some() => {
                 return Err(bad_input(format!("{} is not UTF-8 or UTF-16 text, so it has no lines.", name.display())));
             }
             (None, None) if is_document || file.is_required => {
-                found.uploads.push(keep(context, name.file_name().unwrap_or_default().as_ref(), &bytes)?)
+                found.uploads.push(keep(context, name.file_name().unwrap_or_default().as_ref(), &bytes)?);
+                false
             }
-            _ => left_out.unfit.push(name.to_owned()),
-        }
+            _ => {
+                left_out.unfit.push(name.to_owned());
+                continue;
+            }
+        };
+        let (count, bytes) = &mut sent[usize::from(!is_inline)];
+        (*count, *bytes) = (*count + 1, *bytes + size);
     }
     if !overflow.is_empty() {
         found.uploads.push(keep(context, "more-files.txt".as_ref(), overflow.trim_start().as_bytes())?);
@@ -79,7 +97,17 @@ pub fn gather(context: &Context, given: &[String], images: &[String]) -> Result<
     if !given.is_empty() && found.inline.is_empty() && found.uploads.is_empty() {
         return Err(left_out.refusal("No file is left to send.".into()));
     }
-    Ok(Attachments { warnings: left_out.sentences(), ..found })
+    Ok(Attachments { warnings: left_out.sentences(), summary: summary(sent, &left_out), ..found })
+}
+
+fn summary([inline, uploaded]: [(usize, usize); 2], left_out: &LeftOut) -> Option<String> {
+    let count = inline.0 + uploaded.0;
+    let size = |bytes| indicatif::DecimalBytes(bytes as u64);
+    let ways = [(inline, "inline"), (uploaded, "uploaded")].into_iter().filter(|((count, _), _)| *count > 0);
+    let ways = Vec::from_iter(ways.map(|((count, bytes), way)| format!("{count} {way} ({})", size(bytes)))).join(", ");
+    let left_out = std::collections::HashSet::<_>::from_iter(left_out.unfit.iter().chain(&left_out.unseen)).len();
+    let files = if count == 1 { "file" } else { "files" };
+    (count > 0).then(|| format!("{count} {files}: {ways}; {left_out} left out"))
 }
 
 fn wanted(context: &Context, given: &[String], images: &[String], left_out: &mut LeftOut) -> Result<Vec<Wanted>> {
@@ -91,12 +119,22 @@ fn wanted(context: &Context, given: &[String], images: &[String], left_out: &mut
         given.iter().map(|file| (file, false)).chain(images.iter().map(|image| (image, true)))
     {
         let mut matching = match Source::of(context, pattern)? {
-            Source::File { path, lines } => vec![Wanted { path, lines, is_required: true }],
+            Source::File { path, lines } => {
+                let named =
+                    pattern.rsplit_once('{').filter(|_| lines.is_some()).map_or(pattern.as_str(), |(file, _)| file);
+                let (folder, name) =
+                    named.rsplit_once('/').map_or((".", named), |(folder, name)| (&named[..=folder.len()], name));
+                vec![Wanted { is_link: context.path(folder)?.join(name).is_symlink(), path, lines, is_required: true }]
+            }
             Source::Folder(folder) => {
                 let found = folder.walk(context, inputs::is_earlier_answer)?;
                 left_out.unfit.extend(found.secrets.iter().map(|path| name_of(context, path).to_owned()));
                 left_out.unseen.extend(found.unseen.iter().map(|path| name_of(context, path).to_owned()));
-                found.files.into_iter().map(|path| Wanted { path, lines: None, is_required: must_be_image }).collect()
+                found
+                    .files
+                    .into_iter()
+                    .map(|path| Wanted { path, lines: None, is_required: must_be_image, is_link: false })
+                    .collect()
             }
         };
         matching.retain(|file| !must_be_image || has_extension(&file.path, &IMAGES));
@@ -162,8 +200,8 @@ fn damage(name: &Path, bytes: &[u8]) -> Option<String> {
     (has_extension(name, &["pdf"]) && !has_header()).then(|| format!("{}, not a PDF", pictures::what_else(bytes)))
 }
 
-/// Every line starts with its number, so no line of the file can close the fence.
-fn list(listing: &mut String, name: &Path, text: &str, range: Option<RangeInclusive<usize>>) -> Result<()> {
+/// Every line starts with its number, so no line of the file can close the fence. Gives the size of a range.
+fn list(listing: &mut String, name: &Path, text: &str, range: Option<RangeInclusive<usize>>) -> Result<Option<usize>> {
     let (name, count) = (name.display(), text.lines().count());
     let part = match &range {
         Some(range) if range.is_empty() || !(1..=count).contains(range.start()) => {
@@ -177,7 +215,9 @@ fn list(listing: &mut String, name: &Path, text: &str, range: Option<RangeInclus
     };
     *listing += &format!("\n\nFile {name}{part}:\n```\n");
     let lines = (1..).zip(text.lines()).filter(|(number, _)| range.as_ref().is_none_or(|range| range.contains(number)));
+    let mut size = 0;
     for (number, line) in lines {
+        size += line.len() + 1;
         let _ = writeln!(listing, "{number} | {line}");
         if listing.len() > MOST_LISTED_BYTES {
             return Err(bad_input(format!(
@@ -186,7 +226,7 @@ fn list(listing: &mut String, name: &Path, text: &str, range: Option<RangeInclus
         }
     }
     *listing += "```";
-    Ok(())
+    Ok(range.map(|_| size))
 }
 
 /// The items of a batch share one copy.

@@ -1,14 +1,18 @@
 //! `chat` and `summarize_conversation`.
 
-use super::context::{Draft, Entry, Sending, checked_prompt};
+use super::context::{Draft, Entry, Sending, checked_prompt, models};
+use super::editing::Editing;
 use super::history::{self, transcript};
 use super::search::{Presentation, single_result};
 use super::{Action, Block, Context, Definition, Ended, attachments};
 use crate::base::failure::{Code, Result};
+use crate::base::sha1_hex;
+use crate::jobs::edit::SentFile;
 use crate::jobs::{Earlier, Form, Output, Policy, Quote, Spec};
 use crate::sites::models::{Effort, Model};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
 const SUMMARIZE: &str = "Summarize this conversation for someone who will carry it on. Keep the goals, decisions, facts, names, code and open questions.";
 
@@ -41,6 +45,8 @@ pub struct Chat {
     consultation: Consultation,
     model: Option<String>,
     fallback: Option<Vec<String>>,
+    /// Have the model change the files: propose returns a patch, and apply makes the change
+    edit: Option<Editing>,
     output_file: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -56,8 +62,8 @@ pub struct Summarize {
 }
 
 impl Consultation {
-    /// A job with the caller's words and files, and no model yet. `effort` is for a call that names none.
-    pub fn spec(&self, context: &Context, effort: Option<Effort>, entry: &mut Entry) -> Result<Spec> {
+    /// A job with the caller's words and files and no model yet, and those files that are text. `effort` is for a call that names none.
+    pub fn spec(&self, context: &Context, effort: Option<Effort>, entry: &mut Entry) -> Result<(Spec, Vec<SentFile>)> {
         let attached = attachments::gather(
             context,
             self.files.as_deref().unwrap_or_default(),
@@ -68,7 +74,8 @@ impl Consultation {
         let prompt = format!("{instructions}{}{}", checked_prompt(&self.prompt, "`prompt`")?, attached.inline);
         let (effort, search) = (self.reasoning_effort.or(effort), self.use_websearch == Some(true));
         (entry.warnings, entry.expects_search, entry.returns_text) = (attached.warnings, search, true);
-        Ok(Spec {
+        entry.sent = attached.summary;
+        let spec = Spec {
             prompt: checked_prompt(&prompt, "The prompt with its files")?,
             uploads: attached.uploads,
             // A later call cannot raise a budget.
@@ -81,7 +88,8 @@ impl Consultation {
             output: Output::Text { form: Form::Markdown { links: true }, file: None },
             search,
             ..context.spec(&self.sending, self.temporary_chat, effort)?
-        })
+        };
+        Ok((spec, attached.texts))
     }
 
     pub fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
@@ -99,9 +107,25 @@ impl Definition for Chat {
     fn action(self, context: &Context) -> Result<Action> {
         let (asked, mut entry) = (&self.consultation, Entry::default());
         let last = asked.continuation_id.as_ref().map(|id| history::last_turn(context.history, id)).transpose()?;
-        let spec = asked.spec(context, last.and_then(|last| last.spec.effort), &mut entry)?;
+        let (spec, texts) = asked.spec(context, last.and_then(|last| last.spec.effort), &mut entry)?;
         let output = self.presentation.output(context, self.output_file.as_deref(), &mut entry)?;
-        let fallback: Vec<Model> = self.fallback.iter().flatten().map(|model| model.parse()).collect::<Result<_>>()?;
+        let request = || {
+            sha1_hex(
+                json!([
+                    asked.instructions,
+                    asked.prompt,
+                    asked.files,
+                    asked.images,
+                    context.directory.to_string_lossy()
+                ])
+                .to_string(),
+            )
+        };
+        let output = match self.edit {
+            Some(edit) => edit.output(output, texts, request(), context)?,
+            None => output,
+        };
+        let fallback = models(self.fallback.as_ref())?;
         let model = self.model.map(|model| model.parse::<Model>()).transpose()?;
         let spec = Spec { output, policy: Policy { fallback, ..spec.policy }, ..spec };
         let spec = match last {

@@ -1,12 +1,13 @@
 //! What all sending tools share: the caller's paths and files, common options, and building a call from items.
 
 use super::attachments::{self, Attachments};
+use super::shape::Wish;
 use crate::base::failure::{Result, bad_input};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
 use crate::base::{excerpt, files};
 use crate::jobs::{Exchange, Spec};
-use crate::sites::models::Model;
+use crate::sites::models::{Effort, Model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -40,10 +41,19 @@ pub struct Sending {
 }
 
 /// What a text item sends with its prompt, as `chat` does.
-#[derive(Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 pub struct Attached {
-    files: Option<Vec<String>>,
-    images: Option<Vec<String>>,
+    pub files: Option<Vec<String>>,
+    pub images: Option<Vec<String>>,
+}
+
+/// What a text batch and each of its items take, as `chat` does.
+#[derive(Deserialize, JsonSchema)]
+pub struct Asking {
+    #[serde(flatten)]
+    attached: Attached,
+    reasoning_effort: Option<Effort>,
+    fallback: Option<Vec<String>>,
 }
 
 /// The files that a batch has read so far. Its items often ask different questions of the same ones.
@@ -58,6 +68,8 @@ pub struct Layout {
     pub is_batch: bool,
     pub embeds_images: bool,
     pub exports: bool,
+    /// The whole result is returned though it goes to a file.
+    pub returns_whole: bool,
     pub provider: Option<String>,
 }
 
@@ -68,6 +80,9 @@ pub struct Entry {
     pub returns_text: bool,
     pub expects_search: bool,
     pub warnings: Vec<String>,
+    /// The files that go with it, in one line.
+    pub sent: Option<String>,
+    pub picture: Wish,
 }
 
 /// A call being put together.
@@ -78,6 +93,7 @@ pub struct Draft {
     pub max_parallel: Option<usize>,
     pub pause_ms: u64,
     pub follows: Option<String>,
+    pub output_file: Option<PathBuf>,
 }
 
 impl Context<'_> {
@@ -126,6 +142,42 @@ impl Context<'_> {
     }
 }
 
+pub fn models(names: Option<&Vec<String>>) -> Result<Vec<Model>> {
+    names.into_iter().flatten().map(|name| name.parse()).collect()
+}
+
+impl Asking {
+    /// Refuses what would fail every item.
+    pub fn check(&self, context: &Context, gathered: &mut Gathered) -> Result<()> {
+        let stand_in = Spec { prompt: "?".into(), ..Spec::default() };
+        gathered.attach(self.attached.clone(), stand_in, context, &mut Entry::default())?;
+        models(self.fallback.as_ref()).map(drop)
+    }
+
+    /// An item's files come after the batch's, and its other values win.
+    pub fn add_to(
+        self,
+        spec: Spec,
+        (batch, sending): (&Self, &Sending),
+        gathered: &mut Gathered,
+        context: &Context,
+        entry: &mut Entry,
+    ) -> Result<Spec> {
+        let both = |shared: &Option<Vec<String>>, own: Option<Vec<String>>| {
+            Some(shared.iter().cloned().chain(own).flatten().collect::<Vec<_>>()).filter(|all| !all.is_empty())
+        };
+        let attached = Attached {
+            files: both(&batch.attached.files, self.attached.files),
+            images: both(&batch.attached.images, self.attached.images),
+        };
+        let mut spec = gathered.attach(attached, spec, context, entry)?;
+        spec.effort = self.reasoning_effort.or(batch.reasoning_effort);
+        spec.policy.timeout_ms = context.timeout_ms(sending, spec.effort);
+        spec.policy.fallback = models(self.fallback.as_ref().or(batch.fallback.as_ref()))?;
+        Ok(spec)
+    }
+}
+
 impl Gathered {
     pub fn attach(&mut self, attached: Attached, spec: Spec, context: &Context, entry: &mut Entry) -> Result<Spec> {
         let gather = |Attached { files, images }: &Attached| {
@@ -133,6 +185,7 @@ impl Gathered {
         };
         let found = self.0.entry(attached).or_insert_with_key(gather).clone()?;
         entry.warnings.extend(found.warnings);
+        entry.sent = found.summary;
         let prompt = checked_prompt(&(spec.prompt + &found.inline), "The prompt with its files")?;
         Ok(Spec { prompt, uploads: found.uploads, ..spec })
     }
@@ -152,6 +205,19 @@ pub fn check_length(text: &str, name: impl std::fmt::Display) -> Result<()> {
     match text.chars().count() {
         ..=MOST_PROMPT_CHARACTERS => Ok(()),
         length => Err(bad_input(format!("{name} has {length} characters; the limit is {MOST_PROMPT_CHARACTERS}."))),
+    }
+}
+
+impl Layout {
+    /// What a call would send with each job, and what there is to warn of.
+    pub fn remarks(plan: &crate::jobs::Plan) -> Vec<String> {
+        let entries = Self::deserialize(&plan.layout).unwrap_or_default().entries.into_iter();
+        let of_entry = |entry: Entry| {
+            let sent = entry.sent.map(|sent| format!("would send: {sent}"));
+            sent.into_iter().chain(entry.warnings.into_iter().map(|warning| format!("warning: {warning}")))
+        };
+        let mut seen = std::collections::HashSet::new();
+        entries.flat_map(of_entry).filter(|remark| seen.insert(remark.clone())).collect()
     }
 }
 

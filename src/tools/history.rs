@@ -25,6 +25,13 @@ pub fn last_turn<'a>(history: &'a [Exchange], id: &str) -> Result<&'a Exchange> 
     Ok(last)
 }
 
+/// The job that an id or its start names. A chat's link names none.
+pub fn named_turn<'a>(history: &'a [Exchange], id: &str) -> Option<&'a Exchange> {
+    let (start, position) = split_id(id);
+    let is_named = |(call, own): (&str, _)| call.starts_with(start) && own == position;
+    history.iter().find(|turn| turn.chat_at_site().is_none() && is_named(split_id(&turn.id)))
+}
+
 pub fn model_of(turn: &Exchange) -> Model {
     let fell_back_to = done(turn).and_then(|done| done.fallback.clone());
     fell_back_to.unwrap_or_else(|| Model { site: turn.site, name: turn.spec.model.clone() })
@@ -132,7 +139,7 @@ pub fn last_answer(id: &str, history: &[Exchange]) -> Result<ToolResult> {
     let text = outcome.done().map_err(Clone::clone)?.text.clone();
     let whole = Item { continuation_id: Some(id.to_owned()), ..Item::of(Default::default(), outcome) };
     let report = Report { whole, ..Report::default() };
-    Ok(ToolResult { note: report.note(), ..ToolResult::text(text, report) })
+    Ok(ToolResult { note: report.note_beside(&[]), ..ToolResult::text(text, report) })
 }
 
 /// Writes numbered prompt and answer files in a folder of the chat's own under `exports`, and says so in `result`.

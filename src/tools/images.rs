@@ -3,6 +3,7 @@
 use super::attachments::Attachments;
 use super::context::{Draft, Entry, Sending, checked_prompt};
 use super::search::NO_REQUESTS;
+use super::shape::Wish;
 use super::{Action, Block, Context, Definition, Ended, attachments, history, preview};
 use crate::base::failure::{Result, bad_input};
 use crate::base::{excerpt, sha1_hex};
@@ -26,6 +27,8 @@ struct Request {
     /// Reference image paths
     images: Option<Vec<String>>,
     continuation_id: Option<String>,
+    #[serde(flatten)]
+    wish: Wish,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -65,11 +68,13 @@ pub struct ImageGenBatch {
 
 impl Request {
     fn job(self, context: &Context, options: &Options, entry: &mut Entry) -> Result<Spec> {
-        let prompt = checked_prompt(&self.prompt, "`prompt`")?;
-        let history = |id: &str| history::last_turn(context.histories.get(id.trim()).map_or(&[], Vec::as_slice), id);
-        let last = self.continuation_id.as_deref().map(history).transpose()?;
+        let prompt = checked_prompt(&self.prompt, "`prompt`")? + &self.wish.words()?;
+        let id = self.continuation_id.as_deref().map(str::trim);
+        let turns = id.and_then(|id| context.histories.get(id)).map_or(&[][..], Vec::as_slice);
+        let last = id.map(|id| history::last_turn(turns, id)).transpose()?;
+        let revised = id.and_then(|id| history::named_turn(turns, id));
         // A revision takes the next free name beside the picture that it revises.
-        let (last_folder, last_prefix) = match last.map(|last| &last.spec.output) {
+        let (last_folder, last_prefix) = match revised.or(last).map(|turn| &turn.spec.output) {
             Some(Output::Images { folder, prefix, .. }) => (folder.to_str(), Some(prefix.clone())),
             _ => (None, None),
         };
@@ -91,9 +96,11 @@ impl Request {
         let output = Output::Images { folder, prefix: prefix.to_owned(), overwrite: options.overwrite == Some(true) };
         // The site makes no images in a temporary chat.
         let base = context.spec(&options.sending, Some(false), None)?;
-        let Attachments { uploads, warnings, .. } =
+        let Attachments { uploads, warnings, summary, .. } =
             attachments::gather(context, &[], &self.images.unwrap_or_default())?;
         entry.warnings.extend(warnings);
+        (entry.sent, entry.picture) = (summary, self.wish);
+        let base = Spec { revises: revised.map(|turn| turn.id.clone()), ..base };
         let spec =
             Spec { prompt, output, uploads, message_budget: last.and_then(|last| last.spec.message_budget), ..base };
         match last {
@@ -113,7 +120,7 @@ impl Options {
 impl Definition for ImageGen {
     const NAME: &str = "gpt_image_gen";
     const DESCRIPTION: &str = "Make images with ChatGPT. Saves the originals and embeds previews for you to critique. \
-        images are references; continuation_id revises the last picture. No existing file is ever lost.";
+        images are references; continuation_id revises the picture with that id. No existing file is ever lost.";
 
     fn action(self, context: &Context) -> Result<Action> {
         let mut entry = Entry::default();

@@ -72,7 +72,13 @@ impl Inputs {
         EARLIER_ANSWERS.sync_scope(earlier_answers.collect(), || {
             let action = read()?;
             if let Action::Submit { call, .. } = &action {
-                let outputs: Vec<_> = call.jobs.iter().flatten().flat_map(|spec| replaced_by(&spec.output)).collect();
+                let outputs: Vec<_> = call
+                    .jobs
+                    .iter()
+                    .flatten()
+                    .flat_map(|spec| replaced_by(&spec.output))
+                    .chain(call.plan.output_file.clone())
+                    .collect();
                 self.check(context, &outputs)?;
                 // Without its mark a rerun is refused, which loses nothing.
                 let begun = self.marks.iter().filter(|(output, _)| outputs.contains(output) && !output.exists());

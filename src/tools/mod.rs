@@ -3,9 +3,11 @@
 mod arguments;
 mod attachments;
 mod batch;
+mod causes;
 mod chat;
 pub mod clients;
 mod context;
+mod editing;
 pub mod find_chats;
 mod folders;
 pub mod history;
@@ -21,12 +23,14 @@ mod research;
 mod results;
 mod search;
 mod secrets;
+mod shape;
 pub mod status;
 mod submission;
 pub mod usage;
 mod words;
 
-pub use context::{Context, MOST_ITEMS};
+pub use causes::Causes;
+pub use context::{Context, Layout, MOST_ITEMS};
 pub use inputs::replaces_input;
 pub use paging::fit;
 pub use results::{Block, Item, Report, State, ToolResult};
@@ -77,6 +81,11 @@ trait Definition: DeserializeOwned + JsonSchema {
     fn result(_ended: &Ended) -> Vec<Block> {
         Vec::new()
     }
+
+    /// The parts of the result whose openings a preview shows, if that is not just its own opening.
+    fn highlights(_ended: &Ended) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 pub struct Tool {
@@ -88,6 +97,7 @@ pub struct Tool {
     is_one_string: bool,
     action: fn(Value, &Context) -> Result<Action>,
     result: fn(&Ended) -> Vec<Block>,
+    highlights: fn(&Ended) -> Vec<String>,
 }
 
 /// A call whose jobs have all ended.
@@ -136,6 +146,7 @@ impl Tool {
             is_one_string: T::IS_ONE_STRING,
             action: |given, context| arguments::typed::<T>(given)?.action(context),
             result: T::result,
+            highlights: T::highlights,
         }
     }
 

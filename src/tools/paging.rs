@@ -55,9 +55,13 @@ pub fn fit(
     let outline: String = outline.collect();
     let outline =
         if outline.is_empty() { outline } else { format!("\n\nOutline:{}", opening(&outline, room / 4).trim_end()) };
+    let share = room / 2 / result.highlights.len().max(1);
+    let shown = match Vec::from_iter(result.highlights.iter().map(|part| opening(part, share).trim_end())) {
+        parts if parts.len() > 1 => parts.join("\n\n[…]\n\n"),
+        _ => opening(&whole, room / 3).trim_end().to_owned(),
+    };
     let text = format!(
-        "{}\n\n[This is only the opening of {} bytes. {place}. Read its {} pages with {}.]{outline}",
-        opening(&whole, room / 3).trim_end(),
+        "{shown}\n\n[This is only the opening of {} bytes. {place}. Read its {} pages with {}.]{outline}",
         whole.len(),
         pages.len(),
         next_call(1)

@@ -4,14 +4,15 @@ use super::chat::Consultation;
 use super::context::{Draft, Entry, checked_prompt};
 use super::history::{messages, transcript};
 use super::{Action, Block, Context, Definition, Ended};
-use crate::base::failure::{Result, bad_input};
-use crate::jobs::{Earlier, Quote, Spec};
+use crate::base::failure::{Failure, Result, bad_input};
+use crate::jobs::{Done, Earlier, Quote, Spec};
 use crate::sites::models::Model;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 const MOST_MODELS: usize = 8;
 const REVISE: &str = "Weigh these against your own answer. Give your final answer in full, revised where they convince you, and say where you still disagree.";
+const REVISED: &str = ", after seeing the others";
 const TAKE_TURN: &str = "Add your contribution: build on what was said, or challenge it.";
 
 #[derive(Deserialize, JsonSchema)]
@@ -21,6 +22,9 @@ pub struct Consensus {
     enable_cross_feedback: Option<bool>,
     /// Replaces the request to revise
     cross_feedback_prompt: Option<String>,
+    output_file: Option<String>,
+    /// Default: true unless output_file
+    return_output: Option<bool>,
     #[serde(flatten)]
     consultation: Consultation,
 }
@@ -41,7 +45,7 @@ fn opening_round(context: &Context, asked: &Consultation, models: &[String]) -> 
     }
     let models: Vec<Model> = models.iter().map(|model| model.parse()).collect::<Result<_>>()?;
     let mut entry = Entry::default();
-    let mut base = asked.spec(context, None, &mut entry)?;
+    let (mut base, _) = asked.spec(context, None, &mut entry)?;
     let said = base.prompt.clone();
     if asked.continuation_id.is_some() {
         let so_far = format!("The discussion so far:{}\n\n### User\n\n{said}", transcript(&messages(context.history)?));
@@ -69,9 +73,25 @@ fn quotes(draft: &Draft, positions: impl Iterator<Item = usize>) -> Vec<Quote> {
         .collect()
 }
 
+/// Each model's final position, and then the rest: first answers that were revised, and revisions that failed.
+fn sections(ended: &Ended) -> [Vec<String>; 2] {
+    let all = Vec::from_iter(ended.entries().map(|(entry, outcome)| (entry.label, outcome.done())));
+    let worded = |(label, answer): &(String, Result<&Done, &Failure>)| match answer {
+        Ok(done) => format!("## {label}\n\n{}", done.text),
+        Err(failure) => format!("[{label}] FAILED: {failure}"),
+    };
+    let revision_of = |first: usize| {
+        all.iter().position(|(label, answer)| answer.is_ok() && label.strip_suffix(REVISED) == Some(&all[first].0))
+    };
+    let firsts = (0..all.len()).filter(|at| !all[*at].0.ends_with(REVISED));
+    let finals = Vec::from_iter(firsts.map(|first| revision_of(first).unwrap_or(first)));
+    let rest = Vec::from_iter((0..all.len()).filter(|at| !finals.contains(at)));
+    [finals, rest].map(|places| places.into_iter().map(|at| worded(&all[at])).collect())
+}
+
 impl Definition for Consensus {
     const NAME: &str = "consensus";
-    const DESCRIPTION: &str = "For a decision that needs independent opinions: the models (as in chat) answer in parallel, then each sees the others and may revise.";
+    const DESCRIPTION: &str = "For a decision that needs independent opinions: the models (as in chat) answer in parallel, then each sees the others and may revise. Final positions come first.";
     const QUOTES_HISTORY: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
@@ -95,19 +115,22 @@ impl Definition for Consensus {
                 (revision.continues, revision.uploads) = (Some(Earlier::Sibling(own)), Vec::new());
             }
             specs.push(revision);
-            let label = format!("{}, after seeing the others", draft.layout.entries[own].label);
+            let label = format!("{}{REVISED}", draft.layout.entries[own].label);
             draft.layout.entries.push(Entry { label, returns_text: true, ..Entry::default() });
         }
         draft.jobs = specs.into_iter().map(Ok).collect();
+        draft.output_file = self.output_file.map(|file| context.output_path(&file)).transpose()?;
+        draft.layout.returns_whole = self.return_output == Some(true);
         self.consultation.submit::<Self>(context, draft)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {
-        let section = |(entry, outcome): (Entry, &crate::jobs::Outcome)| match outcome.done() {
-            Ok(done) => format!("## {}\n\n{}", entry.label, done.text),
-            Err(failure) => format!("[{}] FAILED: {failure}", entry.label),
-        };
-        vec![Block::Text(ended.entries().map(section).collect::<Vec<_>>().join("\n\n"))]
+        vec![Block::Text(sections(ended).concat().join("\n\n"))]
+    }
+
+    fn highlights(ended: &Ended) -> Vec<String> {
+        let [last_words, _] = sections(ended);
+        last_words
     }
 }
 
@@ -130,5 +153,9 @@ impl Definition for Conversation {
 
     fn result(ended: &Ended) -> Vec<Block> {
         Consensus::result(ended)
+    }
+
+    fn highlights(ended: &Ended) -> Vec<String> {
+        Consensus::highlights(ended)
     }
 }

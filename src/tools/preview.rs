@@ -52,19 +52,28 @@ fn of(path: &Path, most_bytes: usize) -> Option<Block> {
         return Some(Block::Image { bytes, mime });
     }
     let pixels = u64::from(width) * u64::from(height);
+    decoded(path, pixels, |picture| scaled(&on_white(picture), pixels, most_bytes))?
+}
+
+/// Lends a picture's pixels, unless there are too many.
+pub fn decoded<T>(path: &Path, pixels: u64, with: impl FnOnce(DynamicImage) -> T) -> Option<T> {
     if pixels > MOST_PIXELS {
         return None;
     }
     let _alone = (pixels > MOST_PIXELS_BESIDE_OTHERS).then(|| lock(&LARGE_PICTURE));
-    let picture = on_white(reader()?.decode().ok()?);
+    Some(with(ImageReader::open(path).ok()?.with_guessed_format().ok()?.decode().ok()?))
+}
+
+fn scaled(picture: &RgbImage, pixels: u64, most_bytes: usize) -> Option<Block> {
+    let (width, height) = picture.dimensions();
     let fitting = (most_bytes as f64 / BYTES_PER_PIXEL / pixels as f64).sqrt();
     let mut scale = fitting.min(f64::from(LONGEST_SIDE) / f64::from(width.max(height))).min(1.0);
     loop {
         let side = |full: u32| ((f64::from(full) * scale) as u32).max(1);
-        let smaller = (scale < 1.0).then(|| image::imageops::thumbnail(&picture, side(width), side(height)));
+        let smaller = (scale < 1.0).then(|| image::imageops::thumbnail(picture, side(width), side(height)));
         let mut jpeg = Vec::new();
         JpegEncoder::new_with_quality(&mut jpeg, JPEG_QUALITY)
-            .encode_image(smaller.as_ref().unwrap_or(&picture))
+            .encode_image(smaller.as_ref().unwrap_or(picture))
             .ok()?;
         if jpeg.len() <= most_bytes {
             return Some(Block::Image { bytes: jpeg, mime: "image/jpeg" });

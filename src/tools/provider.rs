@@ -1,6 +1,6 @@
 //! `provider_prompt_batch`: raw text into files, and a JSON summary that scripts parse.
 
-use super::context::{Attached, Draft, Entry, Gathered, Sending};
+use super::context::{Asking, Draft, Entry, Gathered, Sending};
 use super::search::{LABEL_KEYS, not_saved};
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::{Code, Result, bad_input};
@@ -19,7 +19,7 @@ struct Item {
     prompt_file: Option<String>,
     output_file: String,
     #[serde(flatten)]
-    attached: Attached,
+    asking: Asking,
     #[serde(rename = "label")]
     _label: Option<String>,
 }
@@ -40,6 +40,8 @@ pub struct ProviderBatch {
     post_save_pause_seconds: Option<f64>,
     model: Option<String>,
     verbatim: Option<bool>,
+    #[serde(flatten)]
+    asking: Asking,
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -75,11 +77,12 @@ impl Definition for ProviderBatch {
         .on(model);
         let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
         let mut gathered = Gathered::default();
+        self.asking.check(context, &mut gathered)?;
         let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, entry: &mut Entry| {
             let prompt = context.prompt(item.query, item.prompt_file.as_deref())?;
             let file = Some(context.output_path(&item.output_file)?);
             let spec = Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() };
-            gathered.attach(item.attached, spec, context, entry)
+            item.asking.add_to(spec, (&self.asking, &self.sending), &mut gathered, context, entry)
         })?;
         (draft.max_parallel, draft.pause_ms) = (self.max_parallel.or(Some(2)), (pause * 1000.0) as u64);
         draft.layout.provider = Some(site.to_string());
@@ -100,6 +103,7 @@ impl Definition for ProviderBatch {
             // A script finds these in `_meta`, which an agent never sees.
             if let (true, Ok(done)) = (ended.is_for_agent, outcome.done()) {
                 (result["continuation_id"], result["model"]) = (json!(outcome.id), json!(done.model));
+                entry.sent.into_iter().filter(|_| !done.skipped).for_each(|sent| result["sent"] = sent.into());
                 result["warnings"] = json!([entry.warnings, done.warnings.clone()].concat());
             }
             result

@@ -1,14 +1,16 @@
 //! A tool's result, in the three forms that callers take: blocks, a closing note and typed JSON.
 
 use super::context::{Entry, Layout};
-use super::{Ended, find};
+use super::shape::Shape;
+use super::{Causes, Ended, find};
 use crate::base::failure::{Code, Failure};
-use crate::jobs::{Match, Outcome, Source, Summary, Usage};
+use crate::base::files;
+use crate::jobs::{Match, Outcome, Output, Source, Summary, Usage};
 use crate::sites::Witness;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The closing note stays short, however long the batch.
 const MOST_NOTE_BYTES: usize = 4_000;
@@ -28,6 +30,8 @@ pub struct ToolResult {
     /// A script gets the one block as structured content too, and the note's facts in `_meta`.
     pub is_one_string: bool,
     pub report: Report,
+    /// The parts whose openings a preview shows.
+    pub highlights: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -50,6 +54,9 @@ pub struct Report {
     /// One for each prompt of a batch, in request order.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Vec<Item>>,
+    /// Of those items.
+    #[serde(default, skip_serializing_if = "Causes::is_empty")]
+    pub failures: Causes,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub jobs: Option<Vec<Summary>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,6 +81,15 @@ pub struct Item {
     /// The JSON in the answer, with its numbers as written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub json: Option<Box<RawValue>>,
+    /// The change that an edit proposes or has made, for `git apply`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+    /// One for each image, in the order of `files`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Shape>,
+    /// The files that went with the prompt, in one line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent: Option<String>,
     #[serde(default)]
     pub sources: Vec<Source>,
     #[serde(default)]
@@ -108,6 +124,23 @@ impl Ended<'_> {
         })
     }
 
+    /// Writes the text of a whole call's result, if `may_write`, and has the result say what is true of the file.
+    pub fn save_whole(&self, result: &mut ToolResult, file: &Path, may_write: bool) {
+        let Some(Block::Text(text)) = result.blocks.first() else { return };
+        let written = may_write.then(|| files::write(file, text.as_bytes()));
+        if files::read(file, text.len() as u64).is_ok_and(|found| found == text.as_bytes()) {
+            result.report.whole.files.push(file.to_owned());
+            match self.layout().returns_whole {
+                true => result.note.push(format!("file: {}", file.display())),
+                false => result.blocks = vec![Block::Text(format!("Saved the answers to {}", file.display()))],
+            }
+        } else if let Some(Err(error)) = written {
+            result.warn(&format!("Could not write {}: {error}. The answers are given here.", file.display()));
+        } else {
+            result.warn(&format!("{}.", super::search::not_saved(file.display())));
+        }
+    }
+
     pub fn wants_export(&self) -> bool {
         self.layout().exports
     }
@@ -120,22 +153,30 @@ impl Ended<'_> {
         let layout = self.layout();
         let mut items: Vec<_> = self.entries().map(|(entry, outcome)| Item::of(entry, outcome)).collect();
         let failures: Vec<_> = items.iter().filter_map(|item| item.error.as_ref()).collect();
-        let error = failures.first().filter(|_| failures.len() == items.len()).map(|first| (*first).clone());
+        let causes = Causes::of(failures.iter().copied());
+        let commonest = failures.iter().find(|failure| Some(failure.code) == causes.commonest());
+        let error = commonest.filter(|_| failures.len() == items.len()).map(|failure| (*failure).clone());
 
         let (whole, items) = match items.pop_if(|_| !layout.is_batch) {
             Some(only) => (only, None),
             None => (Item { continuation_id: Some(self.id.to_owned()), error, ..Item::default() }, Some(items)),
         };
         let status = if whole.error.is_some() { State::Failed } else { State::Done };
-        let report = Report { status, whole, items, ..Report::default() };
+        let report = Report {
+            status,
+            whole,
+            failures: if layout.is_batch { causes } else { Causes::default() },
+            items,
+            ..Report::default()
+        };
         let is_erased = |(_, outcome): &(usize, Outcome)| outcome.done().is_ok_and(|done| done.erased);
         let blocks = match self.outcomes.iter().any(is_erased) && layout.provider.is_none() {
             true => vec![Block::Text("This was a temporary chat. Its text was erased when it was delivered.".into())],
             false => (tool.result)(self),
         };
         // Scripts and agents alike parse the provider summary as the whole result.
-        let note = if layout.provider.is_some() { Vec::new() } else { report.note() };
-        ToolResult { blocks, note, is_one_string: tool.is_one_string, report }
+        let note = if layout.provider.is_some() { Vec::new() } else { report.note_beside(&blocks) };
+        ToolResult { blocks, note, is_one_string: tool.is_one_string, report, highlights: (tool.highlights)(self) }
     }
 }
 
@@ -146,6 +187,7 @@ impl Item {
             label: Some(entry.label).filter(|label| !label.is_empty()),
             files: outcome.saved_files().to_vec(),
             chat_url: outcome.chat_url.clone(),
+            sent: entry.sent.filter(|_| outcome.result.as_ref().is_ok_and(|done| !done.skipped)),
             warnings: entry.warnings,
             error: outcome.failure().cloned(),
             ..Self::default()
@@ -159,6 +201,13 @@ impl Item {
         (item.sources, item.model, item.skipped) = (done.sources.clone(), done.model.clone(), done.skipped);
         item.witness = Some(done.witness).filter(|_| !done.skipped);
         item.warnings.extend(done.warnings.iter().cloned());
+        item.patch = done.edit.as_ref().map(|edit| edit.patch.clone());
+        let skipped =
+            outcome.saved_files().iter().filter(|_| done.skipped && matches!(outcome.output, Output::Images { .. }));
+        item.images =
+            done.images.iter().map(|image| &image.path).chain(skipped).filter_map(|path| Shape::of(path)).collect();
+        item.warnings
+            .extend(item.images.iter().zip(1..).flat_map(|(shape, number)| entry.picture.misses(number, shape)));
         if entry.expects_search && done.searched == Some(false) {
             item.warnings.push("The site answered without searching the web.".into());
         }
@@ -167,17 +216,23 @@ impl Item {
 
     pub(super) fn facts(&self) -> Vec<String> {
         let witness = self.witness.and_then(|witness| serde_json::to_value(witness).ok()?.as_str().map(str::to_owned));
-        let named = [("model", &self.model), ("chat", &self.chat_url), ("read from", &witness)];
+        let named = [("model", &self.model), ("chat", &self.chat_url), ("read from", &witness), ("sent", &self.sent)];
         let facts = named.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value.as_ref()?)));
-        facts.chain(self.warnings.iter().map(|warning| format!("warning: {warning}"))).collect()
+        let images = self.images.iter().zip(1..).map(|(shape, number)| format!("image {number}: {shape}"));
+        facts.chain(images).chain(self.warnings.iter().map(|warning| format!("warning: {warning}"))).collect()
     }
 }
 
 impl Report {
-    pub(super) fn note(&self) -> Vec<String> {
+    /// It leaves out the paths that `blocks` have given.
+    pub(super) fn note_beside(&self, blocks: &[Block]) -> Vec<String> {
         let mut lines: Vec<_> = self.whole.continuation_id.iter().map(|id| format!("continuation_id: {id}")).collect();
         lines.extend(self.whole.facts());
-        lines.extend(self.whole.files.iter().map(|file| format!("file: {}", file.display())));
+        let is_given =
+            |path: &str| blocks.iter().any(|block| matches!(block, Block::Text(text) if text.contains(path)));
+        let paths = self.whole.files.iter().map(|file| file.to_string_lossy()).filter(|path| !is_given(path));
+        lines.extend(paths.map(|path| format!("file: {path}")));
+        lines.extend((!self.failures.is_empty()).then(|| format!("failed: {}", self.failures)));
         let mut room = MOST_NOTE_BYTES;
         for (shown, item) in self.items.iter().flatten().enumerate() {
             let (label, id) =

@@ -1,6 +1,7 @@
 //! `gpt_search` and its batch. Their wording of results is the Python tool's, which scripts match.
 
-use super::context::{Attached, Draft, Entry, Gathered, Sending};
+use super::context::{Asking, Draft, Entry, Gathered, Sending};
+use super::editing::applied;
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::Result;
 use crate::jobs::{Done, Form, Outcome, Output, Spec, output};
@@ -52,7 +53,7 @@ struct Item {
     #[serde(flatten)]
     request: Request,
     #[serde(flatten)]
-    attached: Attached,
+    asking: Asking,
     #[serde(rename = "label")]
     _label: Option<String>,
 }
@@ -67,6 +68,8 @@ pub struct SearchBatch {
     model: Option<String>,
     use_websearch: Option<bool>,
     temporary_chat: Option<bool>,
+    #[serde(flatten)]
+    asking: Asking,
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -156,9 +159,10 @@ impl Definition for SearchBatch {
             .on(context.model(self.model.as_deref())?);
         self.presentation.check_schema()?;
         let mut gathered = Gathered::default();
+        self.asking.check(context, &mut gathered)?;
         let job = |item: Item, entry: &mut Entry| {
             let spec = item.request.job(context, &base, &self.presentation, entry)?;
-            gathered.attach(item.attached, spec, context, entry)
+            item.asking.add_to(spec, (&self.asking, &self.sending), &mut gathered, context, entry)
         };
         Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.sending.wait_seconds)
     }
@@ -188,6 +192,9 @@ pub fn single_result(ended: &Ended) -> Vec<Block> {
             site.title(),
             outcome.id
         ),
+        Ok(Done { edit: Some(edit), .. }) if outcome.output.applies_edit() && !edit.changes.is_empty() => {
+            applied(edit, outcome)
+        }
         Ok(done) if entry.returns_text => done.text.clone(),
         Ok(done) => summary(outcome, done),
     };

@@ -11,12 +11,15 @@ use std::collections::BTreeMap;
 const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
 
 impl Context<'_> {
+    /// Each level of effort above medium doubles the default.
+    pub fn timeout_ms(&self, sending: &Sending, effort: Option<Effort>) -> u64 {
+        let factor = 1 << effort.map_or(0, Effort::level).saturating_sub(Effort::Medium.level());
+        sending.timeout_ms.unwrap_or(self.settings.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS))
+    }
+
     /// A job with the settings' defaults and the call's options.
     pub fn spec(&self, sending: &Sending, temporary_chat: Option<bool>, effort: Option<Effort>) -> Result<Spec> {
-        // Each level above medium doubles the default deadline.
-        let factor = 1 << effort.map_or(0, Effort::level).saturating_sub(Effort::Medium.level());
-        let timeout_ms =
-            sending.timeout_ms.unwrap_or(self.settings.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS));
+        let timeout_ms = self.timeout_ms(sending, effort);
         // Read afresh, so that a limit holds from the moment the person sets it.
         let (_, current) = crate::base::settings::load()?;
         if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
@@ -65,6 +68,7 @@ impl Draft {
         let plan = Plan {
             tool: T::NAME.into(),
             follows: self.follows,
+            output_file: self.output_file,
             directory: context.directory.to_owned(),
             size: self.jobs.len(),
             max_parallel: self.max_parallel.unwrap_or(usize::MAX).min(MOST_ITEMS),

@@ -36,17 +36,17 @@ impl Turn<'_> {
             (false, _) if answer.tool_was_capped && self.why_no_image(&answer).retry_at.is_some() => {
                 return Err(self.why_no_image(&answer));
             }
-            (false, true) if answer.raw_text().trim().is_empty() => {
-                return Err(
-                    Code::Incomplete.because("The answer is an image with no text. Use gpt_image_gen for images.")
-                );
-            }
-            (false, _) => {
-                answer
-                    .warnings
-                    .extend(has_images.then(|| "The answer also has an image. Open the chat to see it.".into()));
-                Vec::new()
-            }
+            (false, false) => Vec::new(),
+            (false, true) => match self.fetch_images(&answer.images).await {
+                Err(unfetched) if !answer.raw_text().trim().is_empty() => {
+                    answer.warnings.push(format!(
+                        "The answer also has an image, which is only in the chat. {}",
+                        unfetched.message
+                    ));
+                    Vec::new()
+                }
+                images => images?,
+            },
         };
         Ok(Reply { answer, images, files })
     }

@@ -48,7 +48,7 @@ async fn in_a_consensus_each_model_sees_the_others_and_revises_in_its_own_chat()
     assert_eq!(
         answer.ok(),
         format!(
-            "{firsts}\n\n## chatgpt, after seeing the others\n\nGPT final.\n\n## claude, after seeing the others\n\nClaude final."
+            "## chatgpt, after seeing the others\n\nGPT final.\n\n## claude, after seeing the others\n\nClaude final.\n\n{firsts}"
         )
     );
     for (site, seen) in [(&app.site, "### claude\n\nClaude first."), (&app.other, "### chatgpt\n\nGPT first.")] {
@@ -159,4 +159,32 @@ async fn usage_is_reported_and_a_daily_limit_stops_a_batch_before_its_first_send
     ]
     .iter()
     .for_each(|part| assert_has(report.ok(), part));
+}
+
+#[tokio::test]
+async fn a_consensus_has_final_positions_first_and_its_preview_shows_each() {
+    let app = App::on(Front::Shell).await;
+    for (site, name) in [(&app.site, "Tea"), (&app.other, "Coffee")] {
+        site.script("Which drink", Reply::text(format!("Draft for {name}. {}", "Words. ".repeat(3_000))));
+        site.script("Other models answered", Reply::text(format!("Finally {name}. {}", "Words. ".repeat(3_000))));
+    }
+    let request = json!({ "prompt": "Which drink?", "models": ["chatgpt", "claude"] });
+    let preview = app.client_named("claude-code").await.call("consensus", request).await;
+    assert!(
+        preview.ok().contains("Finally Tea")
+            && preview.ok().contains("Finally Coffee")
+            && !preview.ok().contains("Draft for")
+    );
+
+    let ran = app.run(&["consensus", "Which drink, again?", "-o", "views.md"]).await;
+    assert_eq!((ran.code, ran.out.as_str()), (0, ""), "{}", ran.err);
+    let saved = app.read("views.md");
+    assert!(
+        ["Finally Tea", "Finally Coffee", "Draft for Tea", "Draft for Coffee"]
+            .map(|part| saved.find(part).unwrap())
+            .is_sorted()
+    );
+    app.write("views.md", "mine");
+    assert_has(app.run(&["jobs", "last"]).await.err, "Not saved: ");
+    assert_eq!(app.read("views.md"), "mine");
 }

@@ -78,3 +78,37 @@ async fn a_batch_of_large_images_fits_in_one_result() {
     assert!(!answer.is_error() && answer.0.to_string().len() < 1_000_000 && large.png(0).len() > 1_000_000);
     assert!(bytes(&app, "generated/b.png") == large.png(0));
 }
+
+#[tokio::test]
+async fn a_revision_starts_from_the_image_that_is_meant_and_says_what_came() {
+    let app = App::on(Front::Shell).await;
+    let versions = [1, 2, 3].map(|seed| Images { seed, width: 160, height: 90, ..Images::default() });
+    for (prompt, images) in ["a fox", "redder", "bluer"].into_iter().zip(versions) {
+        app.site.script(prompt, Reply::images(images));
+    }
+    let client = app.client_named("claude-code").await;
+    let first = client.call("gpt_image_gen", json!({ "prompt": "a fox", "aspect_ratio": "16:9" })).await;
+    assert!(
+        first.note().contains("image 1: 160×90, no transparency") && !first.note().contains("warning"),
+        "{}",
+        first.note()
+    );
+    assert_eq!(first.0["content"].to_string().matches(".png").count(), 1);
+    let ran = app.run(&["image", "redder", "-c", &first.id(), "--aspect-ratio", "1:1", "--transparent"]).await;
+    assert!(
+        ran.err.contains("not the 1:1 that") && ran.err.contains("has no transparency") && !ran.err.contains(".png"),
+        "{}",
+        ran.err
+    );
+    client.call("gpt_image_gen", json!({ "prompt": "bluer", "continuation_id": first.id()[..8] })).await.ok();
+    let sends = app.site.received().sends;
+    assert!(sends[0].prompt.contains("aspect ratio of 16:9") && sends[1].prompt.contains("transparent background"));
+    assert!(
+        sends[1].uploads.is_empty() && sends[2].uploads.len() == 1 && sends[2].uploads[0].content == versions[0].png(0)
+    );
+
+    app.site.script("chart", Reply { text: "Here it is.".into(), ..Reply::images(versions[1]) });
+    client.call("chat", json!({ "prompt": "chart", "output_file": "out/sales.md" })).await.ok();
+    assert_eq!(app.read("out/sales.md"), "Here it is.");
+    assert_eq!(std::fs::read(app.path("out/sales-image-1.png")).unwrap(), versions[1].png(0));
+}

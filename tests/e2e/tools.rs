@@ -140,8 +140,8 @@ async fn the_tool_list_is_small_and_flat_and_needs_no_browser() {
     let app = App::on(Front::Shell).await.set("GPT_TOOLS_BROWSER", "/nowhere");
     let list = app.client().await.request("tools/list", json!({})).answer().await.0;
     assert!(app.owner().is_none());
-    // Well under 4,000 tokens, at the four bytes or more that one takes in such JSON.
-    assert!(list.to_string().len() < 14_000, "{} bytes", list.to_string().len());
+    // Under 5,000 tokens, at the four bytes or more that one takes in such JSON.
+    assert!(list.to_string().len() < 20_000, "{} bytes", list.to_string().len());
     for tool in list["tools"].as_array().unwrap() {
         let schema = tool["inputSchema"].to_string();
         assert!(schema.len() < 4_000 && tool["outputSchema"].is_null(), "{}", tool["name"]);

@@ -6,11 +6,16 @@
 use crate::text::json::MOST_VALUES;
 use std::borrow::Cow;
 
-/// A row that is not blank.
 pub struct Record<'a> {
     pub line: usize,
-    /// Those that are filled, trimmed, each with its column's number from 1.
-    pub cells: Vec<(usize, Cow<'a, str>)>,
+    pub cells: Vec<Cow<'a, str>>,
+}
+
+impl Record<'_> {
+    /// The cells that are not blank, trimmed, each with its column's number from 1.
+    pub fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
+        (1..).zip(self.cells.iter().map(|cell| cell.trim())).filter(|(_, cell)| !cell.is_empty())
+    }
 }
 
 /// Ends after its first fault.
@@ -20,6 +25,25 @@ pub struct Records<'a> {
     separator: char,
 }
 
+/// The first is in no text. It reads a single column, whose cells may hold any of the others without quotes.
+const SEPARATORS: [char; 5] = ['\0', ',', ';', '\t', '|'];
+
+/// The separator that a first line such as `sep=;` states.
+pub fn stated_separator(text: &str) -> Option<char> {
+    match text.lines().next()?.trim_matches('"').as_bytes() {
+        [name @ .., b'=', separator] if name.eq_ignore_ascii_case(b"sep") => Some(char::from(*separator)),
+        _ => None,
+    }
+}
+
+/// The separator with which a header comes earliest.
+pub fn separator(text: &str, is_header: impl Fn(&Record) -> bool) -> Option<char> {
+    let header_line =
+        |separator| Some((Records::new(text, separator).map_while(Result::ok).find(&is_header)?.line, separator));
+    let candidates = stated_separator(text).map_or(SEPARATORS.into(), |stated| vec![stated]);
+    candidates.into_iter().filter_map(header_line).min_by_key(|(line, _)| *line).map(|(_, separator)| separator)
+}
+
 impl<'a> Records<'a> {
     pub fn new(text: &'a str, separator: char) -> Self {
         Self { rest: text, line: 1, separator }
@@ -27,8 +51,8 @@ impl<'a> Records<'a> {
 
     fn record(&mut self) -> Result<Record<'a>, String> {
         let mut record = Record { line: self.line, cells: Vec::new() };
-        for column in 1.. {
-            record.cells.extend(Some((column, self.cell()?)).filter(|(_, cell)| !cell.is_empty()));
+        loop {
+            record.cells.push(self.cell()?);
             if record.cells.len() > MOST_VALUES {
                 return Err(format!("line {} has more than {MOST_VALUES} values, which is the limit", record.line));
             }
@@ -52,8 +76,8 @@ impl<'a> Records<'a> {
         let cell = match quoted.is_empty() || !trailing.trim().is_empty() {
             true if line_ends > 0 => return Err(unclosed()),
             // Quotes around a part of a cell are its own.
-            true => text[..quoted.len() + trailing.len()].trim().into(),
-            false => quoted[1..quoted.len() - 1].trim().replace("\"\"", "\"").into(),
+            true => self.rest[..self.rest.len() - rest.len()].into(),
+            false => quoted[1..quoted.len() - 1].replace("\"\"", "\"").into(),
         };
         (self.rest, self.line) = (rest, self.line + line_ends);
         Ok(cell)
@@ -64,13 +88,7 @@ impl<'a> Iterator for Records<'a> {
     type Item = Result<Record<'a>, String>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while !self.rest.is_empty() {
-            match self.record() {
-                Ok(blank) if blank.cells.is_empty() => {}
-                record => return Some(record.inspect_err(|_| self.rest = "")),
-            }
-        }
-        None
+        (!self.rest.is_empty()).then(|| self.record().inspect_err(|_| self.rest = ""))
     }
 }
 
@@ -98,13 +116,8 @@ mod tests {
             let mut writer = csv::Writer::from_writer(Vec::new());
             table.iter().for_each(|row| writer.write_record(row).unwrap());
             let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
-            let filled = table.iter().map(|row| {
-                Vec::from_iter(
-                    (1..).zip(row).map(|(at, cell)| (at, Cow::from(cell.trim()))).filter(|(_, cell)| !cell.is_empty()),
-                )
-            });
             let read = Records::new(&text, ',').map(|record| record.unwrap().cells);
-            assert_eq!(Vec::from_iter(read), Vec::from_iter(filled.filter(|row| !row.is_empty())), "{text}");
+            assert_eq!(Vec::from_iter(read), table, "{text}");
         }
     }
 }

@@ -1,14 +1,20 @@
 //! `batch`: a file of items to one of the batch tools, doing only what is missing.
 
 mod cells;
+mod grid;
 mod outputs;
 mod read;
+mod sheet;
 mod table;
 #[cfg(test)]
 mod tests;
+mod workbook;
+
+pub use sheet::never_a_formula;
 
 use super::call::call;
 use super::prompt::check_differ;
+use super::sending::{Asking, Sending, read_schema, with_given};
 use super::{print, remark};
 use crate::base::failure::{Result, bad_input};
 use crate::base::files;
@@ -22,14 +28,27 @@ use std::path::PathBuf;
 
 const LARGEST_BATCH: u64 = 64 << 20;
 const MOST_LINES_NAMED: usize = 5;
+const RUN_AGAIN: &str = "Run the batch again to do what is missing.";
 const IMAGES: &str = "gpt_image_gen_batch";
 const RAW: &str = "provider_prompt_batch";
 const SEARCHES: &str = "gpt_search_batch";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// JSON, JSON Lines, CSV or TSV. An item has `query` or `prompt_file` for text, or `prompt` for an image
+    /// CSV, TSV, JSON, JSON Lines or .xlsx. Without --template, an item has `query` or `prompt_file`, or `prompt` for an image
     file: PathBuf,
+    /// Ask this for each row, with the row's values in the place of names such as {Company}
+    #[arg(long, conflicts_with_all = ["images", "text", "provider", "raw"])]
+    template: Option<String>,
+    /// The sheet with the answers beside its rows [default with --template: <name>.answers.<extension>]
+    #[arg(long, short, value_name = "FILE", conflicts_with_all = ["images", "text", "provider", "raw"])]
+    out: Option<PathBuf>,
+    /// Each answer is JSON that fits the JSON Schema in this file. In a sheet, each field gets a column
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Ask no more than this many
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
     /// Each `prompt` asks for an image
     #[arg(long, conflicts_with_all = ["text", "provider", "raw", "model"])]
     images: bool,
@@ -45,23 +64,36 @@ pub struct Options {
     /// The model for text items that name none
     #[arg(long, short)]
     model: Option<String>,
-    /// Start the chats in this project: its name or link
-    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    project: Option<String>,
+    /// A model to use if that one is capped or unavailable; repeat it for more
+    #[arg(long, value_name = "MODEL", value_delimiter = ',')]
+    fallback: Vec<String>,
+    #[command(flatten)]
+    asking: Asking,
+    #[command(flatten)]
+    sending: Sending,
     /// Also redo the items that are done
     #[arg(long)]
     again: bool,
-    /// Print the tool and its arguments, and send nothing
+    /// Print what would be asked and how many messages that takes, and send nothing
     #[arg(long)]
     dry_run: bool,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
     let file = &options.file;
-    let Batch { mut arguments, mut rows } = read::parse(file, &files::read_text(file, LARGEST_BATCH)?)?;
-    arguments.extend(options.provider.map(|site| ("provider".into(), json!(site))));
-    arguments.extend(options.model.map(|model| ("model".into(), model.into())));
-    arguments.extend(options.project.map(|project| ("project".into(), project.into())));
+    let given = json!({
+        "provider": options.provider,
+        "model": options.model,
+        "fallback": options.fallback,
+        "json_schema": options.schema.as_deref().map(read_schema).transpose()?,
+    });
+    let given = options.sending.add_to(options.asking.add_to(with_given(json!({}), given)));
+    if options.template.is_some() || options.out.is_some() {
+        return sheet::run(front, &options, given).await;
+    }
+    let Batch { mut arguments, mut rows } = read::load(file)?;
+    arguments.extend(given.as_object().cloned().unwrap_or_default());
+    rows.truncate(options.limit.unwrap_or(usize::MAX));
     if options.text {
         rows.iter_mut().try_for_each(take_prompt_as_query)?;
     }
@@ -75,18 +107,26 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
         }
     }
     let mut outputs = rows.iter().filter_map(|row| row.text("output_file"));
-    outputs.try_for_each(|output| check_differ(&files::resolve(&front.directory, output), file))?;
+    outputs.try_for_each(|output| {
+        let output = files::resolve(&front.directory, output);
+        [file].into_iter().chain(&options.schema).try_for_each(|input| check_differ(&output, input))
+    })?;
     let (lines, requests): (Vec<_>, Vec<_>) = rows.into_iter().map(|row| (row.line, Value::Object(row.item))).unzip();
     if options.again || !arguments.contains_key("skip_existing") {
         arguments.insert("skip_existing".into(), (!options.again).into());
     }
     arguments.insert("requests".into(), requests.into());
     if options.dry_run {
+        remark(&format!(
+            "Nothing was sent. This would take {} messages, less one for each item that is done.",
+            lines.len()
+        ));
         return print(&format!("{:#}", json!({ "tool": tool, "arguments": arguments })));
     }
     let mut reply = call(front, tool, arguments.into()).await?;
     reply.result.note = note(&reply.result.report, &lines);
-    reply.deliver_paths().await
+    let has_items = reply.result.report.items.is_some();
+    reply.deliver_paths().await.map_err(|failure| if has_items { failure.and(RUN_AGAIN) } else { failure })
 }
 
 fn take_prompt_as_query(row: &mut Row) -> Result<()> {
@@ -120,19 +160,31 @@ fn choose_tool(rows: &[Row], arguments: &Map<String, Value>, is_raw: bool, wants
     Ok(IMAGES)
 }
 
-/// Each failure and warning once, with the lines that it is about, then the counts.
-fn note(report: &Report, lines: &[usize]) -> Vec<String> {
-    let Some(items) = &report.items else { return Vec::new() };
-    let mut troubles = BTreeMap::<String, Vec<usize>>::new();
-    for (item, line) in items.iter().zip(lines) {
+/// Each failure, warning and set of files once, with the lines that it is about.
+#[derive(Default)]
+struct Remarks(BTreeMap<String, Vec<usize>>);
+
+impl Remarks {
+    fn add(&mut self, line: usize, item: &tools::Item) {
         let warnings = item.warnings.iter().map(|warning| format!("warning: {warning}"));
-        for trouble in item.error.iter().map(ToString::to_string).chain(warnings) {
-            troubles.entry(trouble).or_default().push(*line);
+        let sent = item.sent.iter().map(|sent| format!("sent: {sent}"));
+        for said in item.error.iter().map(ToString::to_string).chain(sent).chain(warnings) {
+            self.0.entry(said).or_default().push(line);
         }
     }
-    let mut troubles = Vec::from_iter(troubles);
-    troubles.sort_by_key(|(_, lines)| lines[0]);
-    let mut note: Vec<_> = troubles.iter().map(|(trouble, lines)| format!("{}: {trouble}", name(lines))).collect();
+
+    fn lines(&self) -> Vec<String> {
+        let mut remarks = Vec::from_iter(&self.0);
+        remarks.sort_by_key(|(_, lines)| lines[0]);
+        remarks.iter().map(|(said, lines)| format!("{}: {said}", name(lines))).collect()
+    }
+}
+
+fn note(report: &Report, lines: &[usize]) -> Vec<String> {
+    let Some(items) = &report.items else { return Vec::new() };
+    let mut remarks = Remarks::default();
+    items.iter().zip(lines).for_each(|(item, line)| remarks.add(*line, item));
+    let mut note = remarks.lines();
     note.extend(report.whole.warnings.iter().map(|warning| format!("warning: {warning}")));
     note.extend(report.whole.continuation_id.iter().map(|id| format!("continuation_id: {id}")));
     let count = |counts: fn(&&tools::Item) -> bool| items.iter().filter(counts).count();

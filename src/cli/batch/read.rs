@@ -1,8 +1,10 @@
 //! A batch file's items, each with its line. Their values are left for the tool to check.
 
-use super::table;
-use crate::base::failure::{Result, bad_input};
-use crate::text::json::Size;
+use super::grid::Format;
+use super::{LARGEST_BATCH, table, workbook};
+use crate::base::failure::{Failure, Result, bad_input};
+use crate::base::files;
+use crate::text::json::{Size, without_comments};
 use crate::tools::MOST_ITEMS;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -50,36 +52,62 @@ pub fn add(rows: &mut Vec<Row>, row: Row) -> Result<(), String> {
     Ok(())
 }
 
+pub fn load(file: &Path) -> Result<Batch> {
+    if Format::of(file) != Some(Format::Workbook) {
+        return parse(file, &files::read_text(file, LARGEST_BATCH)?);
+    }
+    let grid = workbook::read(file, &table::names_prompt)?;
+    with_items(
+        file,
+        table::rows(grid.rows.iter().map(|row| Ok(row.record()))).map(|rows| Batch { rows, ..Batch::default() }),
+    )
+}
+
 pub fn parse(file: &Path, text: &str) -> Result<Batch> {
     let text = unfenced(text).unwrap_or(text);
-    let is_json = match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "json" | "jsonl" | "ndjson" => true,
-        "csv" | "tsv" => false,
-        _ => text.trim_start().starts_with(['[', '{']),
-    };
-    let batch = if is_json { json(text) } else { table::rows(text).map(|rows| Batch { rows, ..Batch::default() }) };
+    let as_table = || table::rows_of_text(text).map(|rows| Batch { rows, ..Batch::default() });
+    with_items(file, if is_json(file, text) { json(&without_comments(text)) } else { as_table() })
+}
+
+fn with_items(file: &Path, batch: Result<Batch, String>) -> Result<Batch> {
     batch
         .and_then(|batch| if batch.rows.is_empty() { Err("it has no items. Add one".into()) } else { Ok(batch) })
-        .map_err(|fault| bad_input(format!("Cannot use {}: {fault}.", file.display())))
+        .map_err(|fault| unusable(file, fault))
+}
+
+pub fn unusable(file: &Path, fault: impl std::fmt::Display) -> Failure {
+    bad_input(format!("Cannot use {}: {fault}.", file.display()))
+}
+
+pub fn is_json(file: &Path, text: &str) -> bool {
+    let by_start = || ["[", "{", "//", "/*"].iter().any(|start| text.trim_start().starts_with(start));
+    Format::of(file).map_or_else(by_start, |format| matches!(format, Format::Json | Format::JsonLines))
 }
 
 /// Models write batches inside a code fence. The first line end stays, so lines keep their numbers.
-fn unfenced(text: &str) -> Option<&str> {
+pub fn unfenced(text: &str) -> Option<&str> {
     let inside = text.strip_prefix("```")?.trim_end().strip_suffix("```")?;
     Some(&inside[inside.find('\n')?..])
 }
 
-/// Any run of items, lists of items and whole arguments, which covers JSON Lines too.
-fn json(text: &str) -> Result<Batch, String> {
+pub fn invalid(error: serde_json::Error) -> String {
+    format!("{error}. Mend the JSON there")
+}
+
+/// Checks the size of a JSON text, and gives the line of each part of it that it is asked for, in order.
+pub fn json_lines(text: &str) -> Result<impl FnMut(&RawValue) -> usize, String> {
     Size::of(text).within_limits().map_err(|excess| format!("it {excess}"))?;
-    let invalid = |error| format!("{error}. Mend the JSON there");
-    // Items come in order, so each line end is counted once.
     let (mut counted, mut line) = (0, 1);
-    let mut line_of = |part: &RawValue| {
+    Ok(move |part: &RawValue| {
         let start = part.get().as_ptr().addr() - text.as_ptr().addr();
         line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count();
         line
-    };
+    })
+}
+
+/// Any run of items, lists of items and whole arguments, which covers JSON Lines too.
+fn json(text: &str) -> Result<Batch, String> {
+    let mut line_of = json_lines(text)?;
     let mut batch = Batch::default();
     for value in Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(invalid)?;

@@ -56,7 +56,14 @@ impl Journal {
                     self.set_record(&id, &record, now);
                     let result = Err(refusal.clone());
                     self.set_outcome(
-                        &Outcome { id, result, chat_url: None, output: Output::default(), saved: None },
+                        &Outcome {
+                            id,
+                            result,
+                            chat_url: None,
+                            output: Output::default(),
+                            saved: None,
+                            is_pending: false,
+                        },
                         now,
                     );
                 }

@@ -3,7 +3,7 @@
 use super::{Journal, json, parsed};
 use crate::base::failure::Result;
 use crate::jobs::identity::Origin;
-use crate::jobs::machine::{Record, State};
+use crate::jobs::machine::{Delivery, Record, State};
 use crate::jobs::{Outcome, Spec, unknown_id};
 use crate::sites::{ChatName, SiteId};
 use jiff::Timestamp;
@@ -66,13 +66,15 @@ impl Journal {
     pub fn outcome(&self, job: &str) -> Result<Option<Outcome>> {
         let sql = "SELECT record, outcome FROM jobs JOIN outcomes ON job = id WHERE id = ?";
         let found = self.one(sql, [job], |row| {
-            let saved = match parsed::<Record>(row, 0)?.state {
+            let state = parsed::<Record>(row, 0)?.state;
+            let is_pending = matches!(state, State::Failed(Delivery::Pending(_)));
+            let saved = match state {
                 State::Saved(files) | State::Skipped(files) => Some(Ok(files)),
                 State::Unwritten(failure) => Some(Err(failure)),
                 State::Answered | State::Writing | State::Failed(_) => None,
                 _ => return Ok(None),
             };
-            Ok(Some(Outcome { saved, ..parsed(row, 1)? }))
+            Ok(Some(Outcome { saved, is_pending, ..parsed(row, 1)? }))
         });
         Ok(found?.flatten())
     }

@@ -35,11 +35,12 @@ impl Journal {
         let mut ids: Vec<String> = Vec::new();
         if listing.order == Order::OpenFirst {
             let open = format!(
-                "SELECT id FROM calls WHERE (?1 IS NULL OR directory = ?1 OR {IS_BELOW}) AND id IN (
-                   SELECT value FROM json_each(?2)
-                   UNION SELECT call FROM jobs WHERE stage != 'ended' AND stage = 'collectable'
-                   UNION SELECT id FROM calls AS own WHERE NOT delivered AND EXISTS (
+                "SELECT id FROM (
+                   SELECT value AS id FROM json_each(?2)
+                   UNION ALL SELECT call FROM jobs INDEXED BY jobs_unfinished WHERE stage != 'ended' AND stage = 'collectable'
+                   UNION ALL SELECT id FROM calls AS own INDEXED BY calls_uncollected WHERE NOT delivered AND EXISTS (
                      SELECT 1 FROM jobs WHERE call = own.id AND messages > 0 AND code IS NOT 'cancelled'))
+                 CROSS JOIN calls USING (id) WHERE ?1 IS NULL OR directory = ?1 OR {IS_BELOW}
                  ORDER BY id IN (SELECT value FROM json_each(?2)) DESC, created DESC"
             );
             ids = self.all(&open, params![directory, json(&running)], |row| row.get(0))?;

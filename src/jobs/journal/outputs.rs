@@ -19,6 +19,10 @@ impl Journal {
         self.write(&sql, [call]);
     }
 
+    pub fn claim(&mut self, target: &Path, job: &str) {
+        self.write(&format!("REPLACE INTO claims VALUES ({CLAIMED}(?), ?)"), params![target.to_string_lossy(), job]);
+    }
+
     pub fn owner_of(&self, target: &Path) -> Result<Option<String>> {
         let sql = format!("SELECT job FROM claims WHERE target = {CLAIMED}(?)");
         self.one(&sql, [target.to_string_lossy()], |row| row.get(0))

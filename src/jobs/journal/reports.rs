@@ -135,7 +135,7 @@ impl Journal {
     pub fn usage(&self, period: Period, now: Timestamp) -> Result<Usage> {
         let rows = self.all(
             "SELECT json_quote(site), coalesce(model, 'unknown'), sum(messages), sum(images), sum(coalesce(code, 'cancelled') != 'cancelled') FROM (
-               SELECT site, model, messages, images, code FROM jobs WHERE used >= ?1 AND (messages > 0 OR code NOT IN ('bad_input', 'cancelled'))
+               SELECT site, model, messages, images, code FROM jobs WHERE used >= ?1 AND messages > 0
                UNION ALL SELECT other.site, NULL, 1, 0, NULL FROM messages_elsewhere AS other CROSS JOIN jobs ON id = job WHERE used >= ?1)
              GROUP BY 1, 2 ORDER BY 1, 2",
             [period.start(now)],

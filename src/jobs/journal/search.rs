@@ -130,7 +130,8 @@ mod tests {
             );
             assert!(journal.index_some().unwrap());
             let result = Ok(Done { text: (*answer).into(), ..Done::default() });
-            let outcome = Outcome { id, result, chat_url: None, output: Default::default(), saved: None };
+            let outcome =
+                Outcome { id, result, chat_url: None, output: Default::default(), saved: None, is_pending: false };
             journal.set_outcome(&outcome, Timestamp::UNIX_EPOCH);
         }
         while !journal.index_some().unwrap() {}

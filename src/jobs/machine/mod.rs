@@ -131,7 +131,10 @@ impl Record {
 
             // An answer that has come is kept, though a cancellation crossed it.
             (Pressing | Following(_) | Judging(_) | Stopping(Dropped), Event::Answered(done)) => {
-                let has_files = (terms.has_output_file && !done.is_question) || !done.files.is_empty();
+                let has_files = (terms.has_output_file && !done.is_question)
+                    || !done.files.is_empty()
+                    || !done.images.is_empty()
+                    || done.edit.is_some();
                 (if has_files { Answered } else { Saved(Vec::new()) }, Some(Action::Keep(Ok(done))))
             }
             (Pressing | Following(_) | Judging(_), Event::Unfit(failure)) if self.is_correcting() => {

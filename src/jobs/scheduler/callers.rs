@@ -23,7 +23,7 @@ pub(super) struct Caller {
     /// The output that it has been allowed to write.
     pub writes: Option<PathBuf>,
     /// The whole call, or one job of it.
-    positions: Range<usize>,
+    pub positions: Range<usize>,
     untold: BTreeSet<usize>,
 }
 
@@ -41,7 +41,10 @@ impl Scheduler {
     /// Records a call, or joins the identical one that nobody has collected. Safe to repeat with the id that it gave.
     pub fn submit(&mut self, call: &Call, fingerprint: &str) -> Result<(CallerId, Opened)> {
         let twins = self.journal.open_twins(fingerprint, self.now)?;
-        let id = match (self.journal.call(&call.id)?, twins.into_iter().find(|twin| !self.is_awaited(twin))) {
+        let id = match (
+            self.journal.call(&call.id)?,
+            twins.into_iter().find(|twin| !self.is_awaited(twin) && self.has_same_files(twin, call)),
+        ) {
             (Some(_), _) => self.load(&call.id, |_| false).map(|_| call.id.clone())?,
             (None, Some(twin)) => self.join(&twin, call).map(|()| twin)?,
             (None, None) => self.add(call, fingerprint).map(|()| call.id.clone())?,
@@ -53,12 +56,20 @@ impl Scheduler {
         Ok(self.attend(id, Role::Submitter, 0..call.jobs.len(), false))
     }
 
+    /// For a call that changes files: whether they differ from its twin's by nothing but that twin's change.
+    fn has_same_files(&self, twin: &str, call: &Call) -> bool {
+        let Some(now) = call.jobs.iter().flatten().find_map(|spec| spec.output.workspace()) else { return true };
+        let (spec, outcome) = (self.journal.spec(twin).ok().flatten(), self.journal.outcome(twin).ok().flatten());
+        let edit = outcome.and_then(|outcome| outcome.result.ok()?.edit);
+        spec.is_some_and(|spec| spec.output.workspace().is_some_and(|then| now.goes_on_from(then, edit.as_ref())))
+    }
+
     fn add(&mut self, call: &Call, fingerprint: &str) -> Result<()> {
         call.refusal_if_new.clone().map_or(Ok(()), Err)?;
         let existing = self.existing_outputs(call)?;
         self.check_call_fits(call, |position| existing.iter().any(|(skipped, _)| *skipped == position))?;
         self.journal.add(call, fingerprint, self.now);
-        self.journal.claim_outputs(&call.id);
+        self.claim_outputs(&call.id, &call.plan);
         self.load(&call.id, |_| false)?;
         self.skip(&call.id, existing);
         Ok(())
@@ -83,7 +94,7 @@ impl Scheduler {
         let failed =
             self.load(twin, |row| !matches!(row.record.state, State::Failed(Delivery::Spent | Delivery::Unknown)))?;
         self.journal.rejoin(twin, &repeat.plan, self.now);
-        self.journal.claim_outputs(twin);
+        self.claim_outputs(twin, &repeat.plan);
         let call = self.calls.get_mut(twin).expect("a call that was just loaded");
         (call.plan, call.is_detached) = (repeat.plan.clone(), false);
         for (number, spec) in call.numbers.clone().zip(&repeat.jobs) {

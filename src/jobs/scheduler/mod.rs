@@ -24,7 +24,7 @@ use super::identity::Origin;
 use super::journal::{JobRow, Journal};
 use super::machine::{Action, Event, Record, State, Terms, milliseconds};
 use super::{Earlier, Output, Plan, Spec, unknown_id};
-use crate::base::failure::{Result, Scope, internal};
+use crate::base::failure::{Code, Result, Scope, internal};
 use crate::sites::SiteId;
 use callers::Caller;
 use jiff::{SignedDuration, Timestamp};
@@ -70,6 +70,8 @@ struct Job {
     /// The jobs whose answers or chat it needs.
     needs: Vec<JobNumber>,
     wants_images: bool,
+    /// Of an answer that is not in the form that was asked for.
+    unfit_code: Code,
     /// The effort and the tool that it asks for, in words. The site then keeps them for the account.
     extras: Option<String>,
     /// What its tab last said that it is doing.
@@ -349,6 +351,7 @@ impl Job {
             needs: needed.map(|position| first_number + position as u64).collect(),
             wants_images: matches!(spec.output, Output::Images { .. }),
             extras: (!extras.is_empty()).then(|| extras.join(" with ")),
+            unfit_code: if spec.output.workspace().is_some() { Code::InvalidPatch } else { Code::InvalidJson },
             step: String::new(),
             has_heeded_notice: false,
             terms: Terms {

@@ -5,7 +5,7 @@ use crate::base::failure::{Code, Result};
 use crate::jobs::identity::{Origin, origins};
 use crate::jobs::machine::{Event, State, Terms};
 use crate::jobs::output::{Flaw, Permit, Written};
-use crate::jobs::{Call, Done, Outcome, Output, Role, unknown_id};
+use crate::jobs::{Call, Done, Outcome, Output, Plan, Role, job_id, unknown_id};
 use std::path::{Path, PathBuf};
 
 /// An item's position, and the files and the text that it need not be asked for.
@@ -55,6 +55,25 @@ impl Scheduler {
                 );
             }
         }
+    }
+
+    /// The output of a whole call is claimed in the name of its first job.
+    pub(super) fn claim_outputs(&mut self, call: &str, plan: &Plan) {
+        self.journal.claim_outputs(call);
+        plan.output_file.iter().for_each(|file| self.journal.claim(file, &job_id(call, plan.size, 0)));
+    }
+
+    /// Whether a caller may write the result of its whole call.
+    pub fn let_caller_write_whole(&mut self, id: CallerId) -> Result<bool> {
+        let caller = self.caller(id)?;
+        let call = self.journal.call(&caller.call)?.ok_or_else(|| unknown_id(&caller.call))?;
+        let Some(file) = call.plan.output_file else { return Ok(false) };
+        let is_newest = self.journal.owner_of(&file)? == Some(job_id(&caller.call, call.plan.size, 0));
+        let may = is_newest && !call.was_delivered && caller.positions.len() == call.plan.size;
+        if may {
+            self.journal.forget_origin(&file);
+        }
+        Ok(may)
     }
 
     /// Whether another job is writing to this job's output.

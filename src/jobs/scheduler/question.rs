@@ -3,15 +3,24 @@
 use super::{Job, Scheduler, Task};
 use crate::base::failure::{Code, Result};
 use crate::jobs::machine::Words;
-use crate::jobs::{Earlier, Form, Output, Spec, job_id, unknown_id};
+use crate::jobs::{Earlier, Form, Output, Spec, edit, job_id, unknown_id};
 use crate::sites::TurnIds;
 use crate::turn::{Choice, Question};
+use std::path::PathBuf;
 use std::time::Duration;
 
 impl Scheduler {
     pub(super) fn task(&self, job: &Job, sent: Option<TurnIds>) -> Result<Box<Task>> {
         let mut spec = self.spec(job)?;
         let output = spec.output.clone();
+        let earlier = if sent.is_none() { self.images_to_show_again(&spec)? } else { Vec::new() };
+        if !earlier.is_empty() {
+            let names = Vec::from_iter(earlier.iter().filter_map(|file| file.file_name()?.to_str())).join(", ");
+            spec.closing += &format!(
+                "\n\nStart from the attached {names}, which you made earlier, and not from your later images."
+            );
+            spec.uploads.splice(..0, earlier);
+        }
         let choice = Choice { model: job.record.turn.model.name.clone(), effort: spec.effort, ..Choice::default() };
         let project = spec.project.take().or_else(|| job.terms.policy.projects.get(&job.site()).cloned());
         let question = match (&job.record.turn.words, &sent) {
@@ -37,6 +46,15 @@ impl Scheduler {
         Ok(Box::new(Task { id: job.id.clone(), site: job.site(), question, sent, is_run, output, timeout }))
     }
 
+    /// Words alone would change the chat's latest image, which may not be the one that is meant.
+    fn images_to_show_again(&self, spec: &Spec) -> Result<Vec<PathBuf>> {
+        let Some(revised) = spec.revises.as_ref().filter(|job| self.journal.was_followed(job) != Ok(false)) else {
+            return Ok(Vec::new());
+        };
+        let done = self.journal.outcome(revised)?.and_then(|outcome| outcome.result.ok());
+        Ok(done.into_iter().flat_map(|done| done.images).map(|image| image.path).collect())
+    }
+
     /// For the tab that shows the answer.
     pub(super) fn correction(&self, job: &Job) -> Result<Question> {
         let Words::Correction(fault) = &job.record.turn.words else { return Err(unknown_id(&job.id)) };
@@ -46,13 +64,17 @@ impl Scheduler {
             self.has_turn_beside(job).then_some("its chat is in use")
         };
         if let Some(cause) = cause {
-            return Err(Code::InvalidJson.because(format!("{fault} No correction was asked for, because {cause}.")));
+            return Err(job.unfit_code.because(format!("{fault} No correction was asked for, because {cause}.")));
         }
         let spec = self.spec(job)?;
-        let prompt = format!(
-            "Please correct your last answer. Reply with the whole JSON alone, in one code block, and make it fit this JSON Schema:\n\n{}\n\n{fault}",
-            schema(&spec).unwrap_or_default()
-        );
+        let prompt = match schema(&spec) {
+            Some(schema) => format!(
+                "Please correct your last answer. Reply with the whole JSON alone, in one code block, and make it fit this JSON Schema:\n\n{schema}\n\n{fault}"
+            ),
+            None => {
+                format!("Please correct your last answer, of which nothing was applied. {fault}\n\n{}", edit::REQUEST)
+            }
+        };
         Ok(Question { prompt, chat: job.record.chat.clone(), temporary: spec.temporary, ..Question::default() })
     }
 
@@ -63,7 +85,8 @@ impl Scheduler {
 
     fn correction_in_saved_chat(&self, job: &Job, fault: &str) -> Result<Question> {
         if job.record.chat.is_none() {
-            return Err(Code::InvalidJson
+            return Err(job
+                .unfit_code
                 .because(format!("{fault} Its chat was closed before a correction could be asked for.")));
         }
         self.correction(job)
@@ -115,6 +138,7 @@ fn prompt(spec: &Spec, quoted: &str) -> String {
         (_, Some(schema)) => {
             format!("{words}\n\nReply with JSON alone, in one code block, that fits this JSON Schema:\n\n{schema}")
         }
+        (Output::Text { form: Form::Edit(_), .. }, _) => format!("{words}\n\n{}", edit::REQUEST),
         (_, None) => words,
     }
 }

@@ -13,7 +13,7 @@ pub(super) fn outcome(job: &Job, result: Result<Done>, chat_url: Option<String>,
             done.warnings.extend(
                 job.record
                     .is_correcting()
-                    .then(|| "The first answer did not fit the schema. This is its correction.".into()),
+                    .then(|| format!("The first answer did not fit {}. This is its correction.", standard(job))),
             );
             (done.site, done.fallback) = (model.site, Some(model.clone()).filter(|model| *model != job.terms.model));
             Ok(done)
@@ -24,7 +24,11 @@ pub(super) fn outcome(job: &Job, result: Result<Done>, chat_url: Option<String>,
             Err(sentences.into_iter().fold(failure, Failure::and))
         }
     };
-    Outcome { id: job.id.clone(), result, chat_url, output, saved: None }
+    Outcome { id: job.id.clone(), result, chat_url, output, saved: None, is_pending: false }
+}
+
+fn standard(job: &Job) -> &'static str {
+    if job.unfit_code == Code::InvalidPatch { "the files" } else { "the schema" }
 }
 
 fn turns_taken(job: &Job) -> impl Iterator<Item = String> {
@@ -35,7 +39,7 @@ fn turns_taken(job: &Job) -> impl Iterator<Item = String> {
             (Cause::Fallback, false, _) => format!("The fallback {to} was asked, in place of {from} ({code})."),
             (Cause::Fallback, true, true) => format!("The fallback {to} was asked for the correction, in place of {from} ({code})."),
             (Cause::Fallback, true, false) => format!(
-                "The answer of {from} did not fit the schema and could not be corrected ({code}), so the prompt was asked again, of the fallback {to}."
+                "The answer of {from} did not fit {} and could not be corrected ({code}), so the prompt was asked again, of the fallback {to}.", standard(job)
             ),
             _ => return None,
         })

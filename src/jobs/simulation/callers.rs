@@ -170,9 +170,14 @@ impl World {
 
     fn conclude(&mut self, at: usize, ticket: CallerId) -> Result<(), Died> {
         let mut outcomes = Vec::from_iter(self.callers[at].outcomes.values().cloned());
-        let mut in_order = Vec::from_iter(&mut outcomes);
-        in_order.sort_by_key(|outcome| !matches!(outcome.saved, Some(Err(_))));
-        for outcome in in_order {
+        // One write can move another's file aside, so all are looked at after the unwritten ones.
+        let unwritten = Vec::from_iter((0..outcomes.len()).filter(|at| matches!(outcomes[*at].saved, Some(Err(_)))));
+        let (first_pass, count) = (unwritten.len(), outcomes.len());
+        for (step, position) in unwritten.into_iter().chain(0..count).enumerate() {
+            let outcome = &mut outcomes[position];
+            if step >= first_pass && outcome.saved_files().is_empty() {
+                continue;
+            }
             let (Some(flaw), job) = (self.disk.flaw(outcome), outcome.id.clone()) else { continue };
             outcome.saved =
                 Some(match self.with_owner(|scheduler| scheduler.let_caller_write(ticket, &job, flaw))? {

@@ -236,8 +236,10 @@ impl World {
             );
             let was_late = kept.iter().any(|job| !self.ledger.taken.contains(job));
             // A look can time out, and another then finds the answer.
-            for _ in 0..4 {
+            for round in 0..5 {
                 if kept.iter().any(|job| !self.ledger.taken.contains(job)) {
+                    // A call that has jobs held back gives its answers once those are dropped.
+                    let _ = (round == 4).then(|| self.cancel(id.clone()));
                     let _ = self.watch(script, id.clone());
                     self.settle();
                 }

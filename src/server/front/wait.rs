@@ -1,6 +1,6 @@
 //! One call's wait for its jobs, which outlives any one owner, and the last look at their files.
 
-use super::{Front, TIME_TO_ANSWER, Update};
+use super::{Front, Sighting, TIME_TO_ANSWER, Update};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::jobs::output::{self, Permit};
 use crate::jobs::{Call, Opened, Outcome, Status};
@@ -77,6 +77,7 @@ impl<'a> Wait<'a> {
 
     async fn follow(&mut self, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
         let (id, count, end) = self.open(&mut link).await?;
+        self.tell(|| Sighting::Opened(id.clone()));
         let mut most = Duration::ZERO;
         loop {
             let mut status: Status = ask(&mut link, &Request::Next { most_ms: most.as_millis() as u64 }, most).await?;
@@ -84,6 +85,7 @@ impl<'a> Wait<'a> {
                 if outcome.saved.as_ref().is_some_and(Result::is_err) {
                     self.mend_files(&mut link, &mut outcome).await?;
                 }
+                self.tell(|| Sighting::Ended(position, Box::new(outcome.clone())));
                 self.outcomes.insert(position, outcome);
             }
             if self.outcomes.len() == count && status.is_at_rest() && status.held + status.blocked == 0 {
@@ -132,6 +134,10 @@ impl<'a> Wait<'a> {
         ))
     }
 
+    fn tell(&self, sighting: impl FnOnce() -> Sighting) {
+        self.front.onlooker.as_ref().map(|onlooker| onlooker.send(sighting()));
+    }
+
     fn opened(&self) -> &Opened {
         self.opened.as_ref().expect("a call that has been opened")
     }
@@ -160,6 +166,15 @@ impl<'a> Wait<'a> {
         }
         let ended = Ended { id, plan: &self.opened().plan, outcomes: &outcomes, is_for_agent: self.client.is_agent };
         let mut result = block_in_place(|| ended.result());
+        if let Some(file) = ended
+            .plan
+            .output_file
+            .as_ref()
+            .filter(|_| result.error_code().is_none() && outcomes.len() == ended.plan.size)
+        {
+            let may_write = ask(&mut link, &Request::MayWriteWhole, Duration::ZERO).await?;
+            block_in_place(|| ended.save_whole(&mut result, file, may_write));
+        }
         if ended.wants_export() {
             match self.front.history(id, true).await {
                 Ok(turns) => history::export(&mut result, &turns, &self.front.home.exports()),

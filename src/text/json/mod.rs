@@ -1,5 +1,6 @@
 //! Finds the JSON in an answer and repairs it. `docs/json.md` has the rules.
 
+mod comments;
 mod find;
 mod indent;
 mod scan;
@@ -8,6 +9,7 @@ mod size;
 mod tests;
 mod tokens;
 
+pub use comments::without_comments;
 pub use size::{Excess, MOST_VALUES, Size};
 
 use serde::de::IgnoredAny;
