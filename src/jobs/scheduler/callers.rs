@@ -45,7 +45,12 @@ impl Scheduler {
             self.journal.call(&call.id)?,
             twins.into_iter().find(|twin| !self.is_awaited(twin) && self.has_same_files(twin, call)),
         ) {
-            (Some(_), _) => self.load(&call.id, |_| false).map(|_| call.id.clone())?,
+            (Some(_), _) => {
+                self.load(&call.id, |_| false)?;
+                // A repeat may have collected it while this caller was reconnecting.
+                self.journal.set_delivered(&call.id, false);
+                call.id.clone()
+            }
             (None, Some(twin)) => self.join(&twin, call).map(|()| twin)?,
             (None, None) => self.add(call, fingerprint).map(|()| call.id.clone())?,
         };

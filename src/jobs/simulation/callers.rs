@@ -73,7 +73,7 @@ impl World {
         self.arrive(script, Role::Watcher, Call { id, ..self.scripts[script].call.clone() })
     }
 
-    fn arrive(&mut self, script: usize, role: Role, call: Call) -> Result<(), Died> {
+    pub fn arrive(&mut self, script: usize, role: Role, call: Call) -> Result<(), Died> {
         self.callers.push(Caller {
             script,
             role,

@@ -7,7 +7,7 @@ use super::world::{World, empty_journal};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::jobs::machine::Event;
 use crate::jobs::scheduler::{Report, Use};
-use crate::jobs::{Call, Done, Outcome, Period, Spec};
+use crate::jobs::{Call, Done, Outcome, Period, Role, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
 use crate::turn::Fate;
@@ -67,6 +67,20 @@ fn a_cancellation_does_not_replace_an_answer_that_has_just_come() {
     assert!(world.report(job, Report::Turn(Event::Answered(Box::new(done)))).is_ok());
     world.settle();
     assert_eq!(world.last_result(script)[0].done().unwrap().text, "0");
+}
+
+#[test]
+fn a_caller_that_reconnects_after_its_twin_has_collected_is_owed_the_answer_too() {
+    let mut world = world();
+    let script = world.start(call("chat", vec![text("hello", "claude", None)]));
+    let first = Call { id: "c1".into(), ..world.scripts[script].call.clone() };
+    world.until_sent(1);
+    assert!(world.leave(0, false).and_then(|()| world.submit(script)).is_ok());
+    world.settle();
+    assert!(world.arrive(script, Role::Submitter, first).and_then(|()| world.leave(0, false)).is_ok());
+    assert!(world.submit(script).is_ok());
+    world.settle();
+    assert_eq!((world.messages.len(), world.scripts[script].results.len()), (1, 2));
 }
 
 #[test]
