@@ -2,10 +2,9 @@
 
 use super::call::call;
 use super::prompt::Prompt;
-use super::sending::{Course, Sending, with_given};
+use super::sending::{Attached, Course, Sending, with_given};
 use crate::base::failure::{Code, Result};
 use crate::server::Front;
-use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -15,9 +14,8 @@ pub struct Options {
     /// chatgpt or claude
     #[arg(long, short)]
     model: Option<String>,
-    /// Send this file, folder or glob with the prompt; repeat it for more
-    #[arg(long = "file", short, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
-    files: Vec<String>,
+    #[command(flatten)]
+    attached: Attached,
     #[command(flatten)]
     course: Course,
     #[command(flatten)]
@@ -26,7 +24,7 @@ pub struct Options {
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
     let arguments = options.course.arguments(&front, "query", options.prompt)?;
-    let arguments = with_given(arguments, json!({ "model": options.model, "files": options.files }));
+    let arguments = with_given(arguments, json!({ "model": options.model, "files": options.attached.files }));
     let reply = call(front, "deep_research", options.sending.add_to(arguments)).await?;
     let whole = reply.result.report.whole.clone();
     if options.course.output.is_none() && !whole.is_question {

@@ -29,12 +29,18 @@ pub struct Sending {
     timeout_ms: Option<u64>,
 }
 
+#[derive(clap::Args)]
+pub struct Attached {
+    /// Send this file, folder or glob with the prompt; repeat it for more
+    #[arg(long = "file", short, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
+    pub files: Vec<String>,
+}
+
 /// For a prompt that is answered in text.
 #[derive(clap::Args)]
 pub struct Asking {
-    /// Send this file, folder or glob with the prompt; repeat it for more
-    #[arg(long = "file", short, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
-    files: Vec<String>,
+    #[command(flatten)]
+    attached: Attached,
     /// How hard the model thinks, such as low, medium or high
     #[arg(long)]
     effort: Option<String>,
@@ -76,7 +82,7 @@ impl Sending {
 impl Asking {
     pub fn add_to(&self, arguments: Value) -> Value {
         let own = json!({
-            "files": self.files,
+            "files": self.attached.files,
             "reasoning_effort": self.effort,
             "use_websearch": self.search,
             "temporary_chat": self.temporary,
