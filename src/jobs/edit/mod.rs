@@ -64,12 +64,14 @@ pub struct Change {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
+#[serde(try_from = "String", into = "String")]
 struct Bytes(Vec<u8>);
 
-impl From<String> for Bytes {
-    fn from(stored: String) -> Self {
-        Self(BASE64_STANDARD.decode(stored).unwrap_or_default())
+impl TryFrom<String> for Bytes {
+    type Error = base64::DecodeError;
+
+    fn try_from(stored: String) -> Result<Self, Self::Error> {
+        BASE64_STANDARD.decode(stored).map(Self)
     }
 }
 
@@ -200,4 +202,17 @@ fn changed_since(paths: &[PathBuf]) -> Failure {
 /// The model has not seen the new text, so a correction would not help.
 fn no_longer_fits(stale: &[PathBuf], answer: &str) -> Failure {
     changed_since(stale).and(format!("The diff does not fit them now. Ask again. The answer was:\n\n{answer}\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Change;
+    use serde_json::{from_value, json};
+
+    #[test]
+    fn a_damaged_record_is_refused_and_never_read_as_an_empty_file() {
+        let stored = |after| from_value::<Change>(json!({ "path": "a", "before": "YQ==", "after": after }));
+        assert_eq!(stored("Yg==").unwrap().after.unwrap().0, b"b");
+        assert!(stored("Y*==").is_err());
+    }
 }
