@@ -149,11 +149,13 @@ pub fn disown(outcome: &mut Outcome) {
 pub fn write(outcome: &Outcome, permit: Permit, fallback: &Path) -> Result<Written> {
     let Some(edit) = change_to_make(outcome) else { return write_contents(outcome, permit, fallback) };
     // The patch that undoes the change is there before the change is.
-    edit.make(|| write_contents(outcome, permit, fallback)).map_err(|failure| {
-        let file = fallback.join(format!("{}.patch", outcome.id));
-        let kept = files::write(&file, edit.patch.as_bytes()).map(|()| format!("The patch is in {}.", file.display()));
-        kept.into_iter().fold(failure, |failure, kept| failure.and(kept))
-    })
+    edit.make(&fallback.join(format!(".{}-applying", outcome.id)), || write_contents(outcome, permit, fallback))
+        .map_err(|failure| {
+            let file = fallback.join(format!("{}.patch", outcome.id));
+            let kept =
+                files::write(&file, edit.patch.as_bytes()).map(|()| format!("The patch is in {}.", file.display()));
+            kept.into_iter().fold(failure, |failure, kept| failure.and(kept))
+        })
 }
 
 /// An edit is made once, and again only if all of it has been taken back.
