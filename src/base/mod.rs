@@ -14,6 +14,11 @@ pub fn sha1_hex(bytes: impl AsRef<[u8]>) -> String {
     Sha1::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// For a pattern that is written in the source.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a literal pattern")
+}
+
 /// Locks past a panic, so that one failed job cannot take the others with it.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

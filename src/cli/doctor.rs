@@ -30,7 +30,7 @@ impl Options {
     }
 
     fn makes_image(&self, site: SiteId) -> bool {
-        self.image && site == SiteId::Chatgpt
+        self.image && site == SiteId::FOR_IMAGES
     }
 }
 

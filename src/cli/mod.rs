@@ -157,7 +157,8 @@ pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
 }
 
 async fn run(arguments: Arguments) -> Result<()> {
-    let (home, mut settings) = settings::load()?;
+    let home = settings::find_home()?;
+    let mut settings = settings::Settings::read(&home, SiteId::ALL.map(SiteId::name))?;
     settings.headless |= arguments.headless;
     // Libraries stay silent at every level, because they would log headers.
     let ours = Targets::new().with_target("gpt_tools", settings.log.parse().unwrap_or(LevelFilter::INFO));

@@ -50,7 +50,7 @@ impl Sites {
         }
         Ok(Site {
             id,
-            base: id.base_url(&self.settings).clone(),
+            base: id.base_url(&self.settings),
             profile: profiles[&id].profile.clone(),
             remembered: self.remembered[&id].clone(),
             projects: self.projects[&id].clone(),
@@ -71,7 +71,7 @@ impl Sites {
                 ))
             });
         }
-        let sites = SiteId::ALL.map(|site| site.base_url(&self.settings).as_str()).join(" and ");
+        let sites = SiteId::ALL.map(|site| site.base_url(&self.settings).to_string()).join(" and ");
         Err(bad_input(format!("`{}` is no id, and only links to chats on {sites} are taken.", excerpt(link, 200))))
     }
 }

@@ -23,7 +23,7 @@ pub struct Profile {
     pub pages: Pages,
     /// Read by the page scripts.
     pub api: Value,
-    pub wire: Wire,
+    pub wire: WirePaths,
     /// Ways to put text in the editor, best first.
     pub entry: Vec<String>,
     /// Patterns for the names on a switch between chat and another product. Read by the page scripts, as the next two are.
@@ -63,7 +63,7 @@ pub struct Pages {
 }
 
 #[derive(Deserialize)]
-pub struct Wire {
+pub struct WirePaths {
     pub send: Paths,
     pub guest_send: Paths,
     pub streams: Paths,
@@ -212,17 +212,20 @@ pub fn quoted(code: Code, words: &str) -> Failure {
     code.because(format!("The site said: \"{}\"", excerpt(words, 600)))
 }
 
-/// The two halves of a profile share the section `selectors`.
 fn built_in(site: SiteId) -> Map<String, Value> {
-    let [mut values, answer]: [Map<String, Value>; 2] =
-        site.built_in_profile().map(|half| json5::from_str(half).expect("a valid built-in profile"));
-    for (section, more) in answer {
-        match (values.entry(section).or_insert(Value::Null), more) {
-            (Value::Object(roles), Value::Object(more)) => roles.extend(more),
-            (absent, more) => *absent = more,
+    let parsed = |text| json5::from_str(text).expect("a valid built-in profile");
+    let mut values = parsed(include_str!("common.json5"));
+    site.definition().profile.iter().for_each(|text| merge(&mut values, parsed(text)));
+    values
+}
+
+fn merge(values: &mut Map<String, Value>, more: Map<String, Value>) {
+    for (key, new) in more {
+        match (values.entry(key).or_insert(Value::Null), new) {
+            (Value::Object(old), Value::Object(new)) => merge(old, new),
+            (old, new) => *old = new,
         }
     }
-    values
 }
 
 fn overlay(values: &mut Map<String, Value>, mended: Map<String, Value>) -> Result<(), String> {

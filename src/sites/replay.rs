@@ -1,8 +1,8 @@
 //! The last answer in a saved stream, conversation or page, through the code that live turns use.
 
 use super::profile::Profile;
-use super::saved::Recording;
-use super::{Answer, Decoder, Reading, SiteId, TurnIds, chatgpt, claude, rendered, text};
+use super::saved::{Recording, SavedForms};
+use super::{Answer, Decoder, Reading, SiteId, TurnIds, rendered};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
 use serde_json::Value;
@@ -13,13 +13,14 @@ pub fn last_answer(site: SiteId, profile: &Profile, saved: &[u8]) -> Result<Answ
     if saved.starts_with(b"PK\x03\x04") {
         return Err(bad_input("The recording is a zip archive. Unpack it, and give its conversations.json."));
     }
+    let forms = site.definition().saved_forms;
     let mut recording = match files::decode(saved) {
         Some(page) if page.trim_start().starts_with('<') => return rendered::saved_answer(profile, &page),
-        Some(text) => Recording::read(site, &text),
+        Some(text) => Recording::read(forms, &text),
         None => Recording { streams: vec![saved.to_vec()], ..Recording::default() },
     };
     let mut decoder = last_turn(site, &recording);
-    let warnings = consult_chats(site, &mut *decoder, &mut recording.chats);
+    let warnings = consult_chats(forms, &mut *decoder, &mut recording.chats);
     if decoder.reading() == Reading::Silent {
         recording.others.iter().for_each(|value| _ = decoder.document(value));
     }
@@ -71,31 +72,22 @@ fn last_turn(site: SiteId, recording: &Recording) -> Box<dyn Decoder> {
             decoder = alone;
         }
     }
-    match chatgpt::ChatGpt::after_frames(&recording.frames).filter(|_| decoder.ids().chat.is_none()) {
-        Some(following) if decoder.reading() == Reading::Silent => return Box::new(following),
+    match site.definition().saved_forms.after_frames(&recording.frames).filter(|_| decoder.ids().chat.is_none()) {
+        Some(following) if decoder.reading() == Reading::Silent => return following,
         _ => recording.frames.iter().for_each(|frame| _ = decoder.socket_frame(&frame.to_string())),
     }
     decoder
 }
 
 /// Gives the decoder the latest chat, unless its streams have told enough. Returns the warnings about that chat.
-fn consult_chats(site: SiteId, decoder: &mut dyn Decoder, chats: &mut [Value]) -> Vec<String> {
+fn consult_chats(forms: &dyn SavedForms, decoder: &mut dyn Decoder, chats: &mut [Value]) -> Vec<String> {
     let (count, reading) = (chats.len(), decoder.reading());
     // Without the prompt's id, nothing ties a stream to a turn of a chat.
     let is_wanted = !reading.is_definite() && (reading == Reading::Silent || decoder.ids().prompt.is_some());
-    let latest = chats.iter_mut().max_by(|a, b| changed_at(a).total_cmp(&changed_at(b)));
+    let latest = chats.iter_mut().max_by_key(|chat| forms.changed_at(chat));
     let Some(chat) = latest.filter(|_| is_wanted) else { return Vec::new() };
-    let lacked_its_end = match site {
-        SiteId::Chatgpt => chatgpt::restore_export(chat),
-        SiteId::Claude => claude::restore_export(chat),
-    };
+    let lacked_its_end = forms.restore_export(chat);
     decoder.document(chat);
     let of_several = (count > 1).then(|| format!("The file has {count} chats. This is the latest."));
     lacked_its_end.then(|| END_IS_UNSTATED.to_owned()).into_iter().chain(of_several).collect()
-}
-
-/// In seconds since 1970, or 0 if the chat does not say.
-fn changed_at(chat: &Value) -> f64 {
-    let stated = text(&chat["updated_at"]).parse::<jiff::Timestamp>().ok().map(|time| time.as_second() as f64);
-    chat["update_time"].as_f64().or(stated).unwrap_or_default()
 }

@@ -1,12 +1,42 @@
 //! Finds what a site sent in the forms that people save: a stream's text, JSON Lines, a browser's HAR file, a copy of
 //! its table of events, an account's export, or another program's wrapper around any of these.
 
-use super::{SiteId, chatgpt, claude, sse, text};
+use super::{Decoder, sse, text};
 use base64::prelude::*;
+use jiff::Timestamp;
 use serde_json::Value;
 
 /// How far into lists and wrappers a recording is looked for.
 const DEEPEST_WRAPPER: usize = 12;
+
+/// How to tell what a site sent among other JSON. Without these, only a stream's own bytes can be replayed.
+pub trait SavedForms: Sync {
+    fn is_chat(&self, _value: &Value) -> bool {
+        false
+    }
+
+    fn is_event(&self, _value: &Value) -> bool {
+        false
+    }
+
+    fn is_socket_frame(&self, _value: &Value) -> bool {
+        false
+    }
+
+    /// A decoder that has followed the last turn to begin in these frames.
+    fn after_frames(&self, _frames: &[Value]) -> Option<Box<dyn Decoder>> {
+        None
+    }
+
+    fn changed_at(&self, _chat: &Value) -> Option<Timestamp> {
+        None
+    }
+
+    /// Fills in the fields that an export leaves out. True if the last message did not say that it was finished.
+    fn restore_export(&self, _chat: &mut Value) -> bool {
+        false
+    }
+}
 
 #[derive(Default)]
 pub struct Recording {
@@ -21,8 +51,14 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn read(site: SiteId, saved: &str) -> Self {
-        let mut finder = Finder { site, ..Finder::default() };
+    pub fn read(forms: &'static dyn SavedForms, saved: &str) -> Self {
+        let mut finder = Finder {
+            forms,
+            found: Self::default(),
+            streamed: String::new(),
+            key_of_pieces: None,
+            events: String::new(),
+        };
         let mut rest = saved.trim_start();
         if rest.starts_with(['{', '[']) {
             let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
@@ -35,9 +71,8 @@ impl Recording {
     }
 }
 
-#[derive(Default)]
 struct Finder {
-    site: SiteId,
+    forms: &'static dyn SavedForms,
     found: Recording,
     /// Text that is in the form of server-sent events.
     streamed: String,
@@ -91,14 +126,10 @@ impl Finder {
 
     /// `key` is the name of the field that `value` is in.
     fn value(&mut self, value: &mut Value, key: &str, depth: usize) {
-        let (is_chat, is_event) = match self.site {
-            SiteId::Chatgpt => (chatgpt::is_chat(value), chatgpt::is_event(value)),
-            SiteId::Claude => (claude::is_chat(value), claude::is_event(value)),
-        };
         match value {
-            _ if is_chat => self.found.chats.push(value.take()),
-            _ if is_event && value.get("data").is_none() => self.event(&value.to_string()),
-            _ if self.site == SiteId::Chatgpt && chatgpt::is_envelope(value) => self.found.frames.push(value.take()),
+            _ if self.forms.is_chat(value) => self.found.chats.push(value.take()),
+            _ if self.forms.is_event(value) && value.get("data").is_none() => self.event(&value.to_string()),
+            _ if self.forms.is_socket_frame(value) => self.found.frames.push(value.take()),
             _ if depth == DEEPEST_WRAPPER => {}
             _ if value["mimeType"].is_string() && value["text"].is_string() => self.har_body(value, depth),
             Value::String(string) => self.string(string, key, depth),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use crate::base::pattern;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
@@ -29,10 +30,14 @@ pub fn is_within(sorted: &[Range<usize>], at: usize) -> bool {
     sorted.get(sorted.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at))
 }
 
+/// More backticks than `code` has in a row, and at least `fewest`.
+pub(super) fn ticks_around(code: &str, fewest: usize) -> String {
+    "`".repeat(code.split(|c| c != '`').map(|run| run.len() + 1).fold(fewest, usize::max))
+}
+
 /// `source` in a fence that nothing in it can close.
 pub fn fenced(language: &str, source: &str) -> String {
-    let longest_run = source.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-    let fence = "`".repeat(longest_run.max(2) + 1);
+    let fence = ticks_around(source, 3);
     let language: String = language.chars().take_while(|c| c.is_ascii_alphanumeric() || "+#-".contains(*c)).collect();
     format!("{fence}{language}\n{}\n{fence}", source.trim_matches(['\r', '\n']))
 }
@@ -75,7 +80,7 @@ pub fn links_without_tracking(markdown: &str) -> String {
     static URL: LazyLock<Regex> = LazyLock::new(|| {
         let pair = r"\([^\s()]*\)|\[[^\s\[\]]*\]";
         let inner = r#"[^\s<>()\[\]"`|\\\p{Co}。，、；（）“”]"#;
-        Regex::new(&format!(r"https?://(?:{inner}|{pair})*(?:[{inner}--[.,;:!?*_~']]|{pair})")).expect("valid pattern")
+        pattern(&format!(r"https?://(?:{inner}|{pair})*(?:[{inner}--[.,;:!?*_~']]|{pair})"))
     });
     let code = events(markdown).filter(|(event, _)| matches!(event, Event::Code(_) | Event::Start(Tag::CodeBlock(_))));
     let mut cleaned = String::with_capacity(markdown.len());

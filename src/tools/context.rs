@@ -134,7 +134,7 @@ impl Context<'_> {
     }
 
     pub fn default_model(&self) -> Result<Model> {
-        self.settings.model.parse()
+        self.settings.model.as_deref().map_or(Ok(Model::default()), str::parse)
     }
 
     pub fn model(&self, given: Option<&str>) -> Result<Model> {

@@ -21,7 +21,7 @@ impl Context<'_> {
     pub fn spec(&self, sending: &Sending, temporary_chat: Option<bool>, effort: Option<Effort>) -> Result<Spec> {
         let timeout_ms = self.timeout_ms(sending, effort);
         // Read afresh, so that a limit holds from the moment the person sets it.
-        let (_, current) = crate::base::settings::load()?;
+        let current = self.settings.read_again(self.home)?;
         if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
             return Err(bad_input(format!("`timeout_ms` must be between 1 and {LONGEST_TIMEOUT_MS}.")));
         }

@@ -2,6 +2,7 @@
 
 use super::{Journal, parsed};
 use crate::base::failure::{Result, bad_input};
+use crate::base::pattern;
 use crate::jobs::Match;
 use jiff::Timestamp;
 use regex::{Regex, RegexBuilder};
@@ -86,9 +87,8 @@ fn words(text: &str) -> Vec<&str> {
 
 /// In scripts that put no spaces between words, each character counts as one, and a word is a phrase of them.
 fn spaced(text: &str) -> String {
-    static UNSPACED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}]").expect("a literal pattern")
-    });
+    static UNSPACED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}]"));
     UNSPACED.replace_all(text, " $0 ").replace('\0', " ")
 }
 

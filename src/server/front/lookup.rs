@@ -83,7 +83,7 @@ impl Front {
         let own: Vec<Match> =
             self.ask(Request::Search { query: query.clone(), skip, most: MATCHES_ON_PAGE + 1 }).await?;
         // Read afresh, so that the person's no holds from the moment they set it.
-        let may_search_accounts = crate::base::settings::load()?.1.account_history;
+        let may_search_accounts = self.settings.read_again(&self.home)?.account_history;
         let in_account = async |site| {
             (site, self.ask_site::<AccountMatches>(Request::SearchAccount { site, query: query.clone() }).await)
         };

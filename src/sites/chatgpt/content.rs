@@ -2,8 +2,9 @@
 
 use super::canvas::Canvases;
 use super::markers::References;
-use super::messages::{self, Turn, text_of};
+use super::messages::{self, TurnMessages, text_of};
 use super::tagged;
+use crate::base::pattern;
 use crate::sites::parts::{Part, apart};
 use crate::sites::{Asset, encoded, first_text, items, text};
 use regex::Regex;
@@ -28,7 +29,7 @@ const STEPS: [&str; 13] = [
 ];
 
 /// `answers` are the turn's messages whose text counts. `None` if some of that text cannot be trusted.
-pub fn parts(turn: &Turn, answers: &[&Value]) -> Option<Vec<Part>> {
+pub fn parts(turn: &TurnMessages, answers: &[&Value]) -> Option<Vec<Part>> {
     let mut canvases = Canvases::default();
     (0..turn.earlier.len()).for_each(|at| canvases.take(turn.earlier, at, &mut Vec::new()));
     canvases.documents.begin_turn();
@@ -52,7 +53,7 @@ pub fn parts(turn: &Turn, answers: &[&Value]) -> Option<Vec<Part>> {
 }
 
 /// The parts of the one text that `messages` make up.
-pub fn answer(messages: &[&Value], turn: &Turn) -> Option<Vec<Part>> {
+pub fn answer(messages: &[&Value], turn: &TurnMessages) -> Option<Vec<Part>> {
     let written: String = messages.iter().map(|message| text_of(message)).collect();
     let references = References::new(messages, turn.messages);
     let mut parts = apart(tagged::parts(&written, messages, &references)?);
@@ -108,10 +109,8 @@ fn images(message: &Value) -> impl Iterator<Item = Asset> {
 
 /// Files that the text links in the model's sandbox.
 fn linked_files<'a>(chat: &'a str, message: &'a Value, written: &'a str) -> impl Iterator<Item = Asset> + 'a {
-    static LINK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\]\(<?sandbox:(/(?:[^()>\n]|\([^()\n]*\))+)>?\)|="sandbox:(/[^"\n]+)""#)
-            .expect("a literal pattern")
-    });
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"\]\(<?sandbox:(/(?:[^()>\n]|\([^()\n]*\))+)>?\)|="sandbox:(/[^"\n]+)""#));
     LINK.captures_iter(written).map(move |link| {
         let escaped = link.extract::<1>().1[0].replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
         let file: String = url::form_urlencoded::parse(escaped.as_bytes()).map(|(path, _)| path).collect();

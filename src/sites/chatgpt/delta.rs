@@ -7,15 +7,15 @@ use std::collections::HashMap;
 const DEEPEST_PATH: usize = 32;
 
 #[derive(Default)]
-pub struct Documents {
+pub struct DeltaDocuments {
     /// In the order in which they first appeared.
-    pub all: Vec<Document>,
+    pub all: Vec<DeltaDocument>,
     places: HashMap<u64, usize>,
     last: Repeated,
 }
 
 #[derive(Default)]
-pub struct Document {
+pub struct DeltaDocument {
     pub value: Value,
     /// A change to it was missed or may have been applied twice.
     pub damaged: bool,
@@ -31,9 +31,9 @@ struct Repeated {
     operation: Option<String>,
 }
 
-impl Documents {
+impl DeltaDocuments {
     /// Applies a top-level delta and gives the document that it changed.
-    pub fn apply(&mut self, mut delta: Value) -> Option<&Document> {
+    pub fn apply(&mut self, mut delta: Value) -> Option<&DeltaDocument> {
         let last = &mut self.last;
         last.number = delta["c"].as_u64().unwrap_or(last.number);
         if let Some(path) = delta["p"].as_str() {
@@ -45,7 +45,7 @@ impl Documents {
         let operation = last.operation.as_deref().unwrap_or("add");
         let place = *self.places.entry(last.number).or_insert(self.all.len());
         if place == self.all.len() {
-            self.all.push(Document { damaged: true, ..Document::default() });
+            self.all.push(DeltaDocument { damaged: true, ..DeltaDocument::default() });
         }
         let document = &mut self.all[place];
         if last.path.is_empty() && matches!(operation, "add" | "replace") {
@@ -59,7 +59,7 @@ impl Documents {
 
     /// Takes a whole message that came by another way.
     pub fn put(&mut self, value: Value) {
-        let snapshot = Document { value, is_snapshot: true, ..Document::default() };
+        let snapshot = DeltaDocument { value, is_snapshot: true, ..DeltaDocument::default() };
         let id = &snapshot.value["message"]["id"];
         match self.all.iter_mut().find(|known| !id.is_null() && known.value["message"]["id"] == *id) {
             Some(known) => *known = snapshot,
@@ -76,11 +76,11 @@ impl Documents {
     }
 }
 
-fn change(document: &mut Document, path: &str, operation: &str, value: Value) -> Option<()> {
+fn change(document: &mut DeltaDocument, path: &str, operation: &str, value: Value) -> Option<()> {
     if path.matches('/').count() > DEEPEST_PATH || !(path.is_empty() || path.starts_with('/')) {
         return None;
     }
-    let Document { value: root, cuts, .. } = document;
+    let DeltaDocument { value: root, cuts, .. } = document;
     if !(matches!(operation, "patch" | "truncate") || (operation == "append" && value.is_string())) {
         // A change to one item of a list can move the others.
         let changed = path.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -177,7 +177,7 @@ mod tests {
     use serde_json::json;
 
     fn after(deltas: Value) -> Vec<(Value, bool)> {
-        let mut documents = Documents::default();
+        let mut documents = DeltaDocuments::default();
         deltas.as_array().unwrap().iter().for_each(|delta| _ = documents.apply(delta.clone()));
         documents.all.into_iter().map(|document| (document.value, document.damaged)).collect()
     }
@@ -212,7 +212,7 @@ mod tests {
     #[test]
     fn repeated_cuts_agree_with_counting_from_the_start() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let (mut documents, mut expected) = (Documents::default(), String::new());
+        let (mut documents, mut expected) = (DeltaDocuments::default(), String::new());
         documents.apply(json!({"p": "", "o": "add", "v": {"m": {"t": ""}}}));
         for _ in 0..2000 {
             let piece = rng.choice(["ab", "é", "😀x", "語語語"]).unwrap();

@@ -1,6 +1,7 @@
 //! Turns the private-use markers in ChatGPT's text into citations, names, links and widgets.
 
 use super::widgets;
+use crate::base::pattern;
 use crate::sites::parts::{Part, apart, one_line};
 use crate::sites::{filled, first_text, items, text};
 use crate::text::cited::{link, without_tracking};
@@ -23,7 +24,7 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
     let fields = r#"\{(?:"(?:[^"\\\n]|\\.)*"|[^}\n])*\}"#;
     let draft =
         format!(r"(?m:^) {{0,3}}:::(?:writing|contextList)(?<draft>{fields}|[ \t]*\n)|(?<draft_end>:::[ \t]*(?:\n|$))");
-    Regex::new(&format!("{closed}|{left_open}|{stray}|{older}|{draft}")).expect("a literal pattern")
+    pattern(&format!("{closed}|{left_open}|{stray}|{older}|{draft}"))
 });
 
 pub fn marker(name: &str, arguments: &[&str]) -> String {
@@ -198,8 +199,7 @@ fn stand_in(reference: &Value) -> Option<Vec<Part>> {
 }
 
 fn draft_fields(fields: &str) -> Value {
-    static FIELD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"([a-z]+)=(?:"((?:[^"\\]|\\.)*)"|'([^']*)')"#).expect("a literal pattern"));
+    static FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([a-z]+)=(?:"((?:[^"\\]|\\.)*)"|'([^']*)')"#));
     let field = |found: regex::Captures| {
         let (_, [name, value]) = found.extract();
         (name.to_owned(), Value::from(value.replace("\\\"", "\"")))

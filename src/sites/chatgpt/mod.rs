@@ -8,6 +8,7 @@ mod errors;
 mod export;
 mod markers;
 mod messages;
+mod reading;
 mod request;
 mod research;
 mod socket;
@@ -16,18 +17,27 @@ mod tagged;
 mod tests;
 mod widgets;
 
-pub use account::ChatGptAccount;
-pub use export::{is_chat, is_envelope, is_event, restore_export};
-
+use super::definition::SiteDefinition;
 use super::*;
 use crate::base::failure::{Code, Failure};
-use delta::Documents;
-use messages::{Background, Turn};
+use delta::DeltaDocuments;
+use messages::TurnMessages;
+use reading::Background;
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 
 const SOCKET: &str = "socket";
+
+pub(super) static DEFINITION: SiteDefinition = SiteDefinition {
+    name: "chatgpt",
+    title: "ChatGPT",
+    address: "https://chatgpt.com",
+    profile: &[include_str!("profile.json5"), include_str!("answer.json5")],
+    decoder: || Box::<ChatGpt>::default(),
+    account: &account::ChatGptAccount,
+    saved_forms: &export::ChatGptExports,
+};
 
 #[derive(Default)]
 pub struct ChatGpt {
@@ -43,7 +53,7 @@ pub struct ChatGpt {
     seen_deltas: HashSet<u64>,
     topics: Vec<String>,
     seen_socket_items: HashSet<String>,
-    documents: Documents,
+    documents: DeltaDocuments,
     understood: bool,
     handed_off: bool,
     complete: bool,
@@ -96,8 +106,8 @@ impl Decoder for ChatGpt {
         if let Some([earlier, turn]) = messages::stored_turn(document, self.ids.prompt.as_deref(), self.is_last) {
             let chat = self.ids.chat.as_deref().unwrap_or_default();
             self.allowances.extend(research::allowance(&turn).filter(|left| !self.allowances.contains(left)));
-            self.stored =
-                Some(match messages::read(&Turn { messages: &turn, earlier: &earlier, chat }, Background::Unknown) {
+            self.stored = Some(
+                match reading::read(&TurnMessages { messages: &turn, earlier: &earlier, chat }, Background::Unknown) {
                     // A turn is stored bit by bit, and the page's text cannot stand in for what is missing.
                     Reading::Ended if !messages::is_closed(&turn) => Reading::Cut,
                     Reading::Finished(_) if still_streaming && !messages::is_closed(&turn) => Reading::Drawing,
@@ -105,7 +115,8 @@ impl Decoder for ChatGpt {
                     Reading::Likely(answer) => Reading::Likely(Answer { witness: Witness::Stored, ..answer }),
                     Reading::Finished(answer) => Reading::Finished(Answer { witness: Witness::Stored, ..answer }),
                     other => other,
-                });
+                },
+            );
         }
         still_streaming
     }
@@ -161,7 +172,7 @@ impl ChatGpt {
             let is_damaged = damaged.any(|document| messages::may_answer(&document.value["message"]));
             let turn: Vec<_> = self.documents.messages().collect();
             let chat = self.ids.chat.as_deref().unwrap_or_default();
-            return match messages::read(&Turn { messages: &turn, earlier: &[], chat }, self.background) {
+            return match reading::read(&TurnMessages { messages: &turn, earlier: &[], chat }, self.background) {
                 failed @ Reading::Failed(_) => failed,
                 _ if is_damaged => Reading::Ended,
                 Reading::Cut if self.handed_off && is_open => Reading::Running,

@@ -1,6 +1,7 @@
 //! The account's socket. Most of what it says is about other chats, and none of that may enter our turn.
 
-use super::messages::{self, Background};
+use super::messages;
+use super::reading::Background;
 use super::{ChatGpt, SOCKET};
 use crate::sites::{Decoder, filled, items, text};
 use serde_json::{Value, json};

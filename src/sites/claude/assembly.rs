@@ -1,5 +1,6 @@
 //! Gathers a reply's parts, from either transport.
 
+use crate::base::pattern;
 use crate::sites::parts::documents::Documents;
 use crate::sites::parts::{self, Part, apart};
 use crate::sites::{Answer, Reading, Witness, first_text, items, text};
@@ -11,7 +12,7 @@ use std::sync::LazyLock;
 /// What stands for a tool's block in a chat that was fetched or exported as plain text.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let sentences = "This block is not supported on your current device yet|Viewing artifacts created via .* on mobile";
-    Regex::new(&format!("```\n(?:{sentences})\\.\n```")).expect("a literal pattern")
+    pattern(&format!("```\n(?:{sentences})\\.\n```"))
 });
 
 /// A citation's place, as the number of characters before it, and its title and address.

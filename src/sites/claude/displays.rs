@@ -178,10 +178,10 @@ messages! {
     }
     Quiz {
         1 => title: String as (string),
-        2 => questions: Vec<Question> as (message, repeated),
+        2 => questions: Vec<QuizQuestion> as (message, repeated),
         4 => summary: String as (string),
     }
-    Question {
+    QuizQuestion {
         1 => prompt: String as (string),
         2 => options: Vec<Choice> as (message, repeated),
         3 => explanation: String as (string),

@@ -15,13 +15,21 @@ mod tests;
 mod timeline;
 mod tools;
 
-pub use account::ClaudeAccount;
-pub use export::{is_chat, is_event, restore_export};
-
+use super::definition::SiteDefinition;
 use super::*;
 use crate::base::failure::Failure;
 use serde_json::Value;
 use std::collections::HashMap;
+
+pub(super) static DEFINITION: SiteDefinition = SiteDefinition {
+    name: "claude",
+    title: "Claude",
+    address: "https://claude.ai",
+    profile: &[include_str!("profile.json5"), include_str!("answer.json5")],
+    decoder: || Box::<Claude>::default(),
+    account: &account::ClaudeAccount,
+    saved_forms: &export::ClaudeExports,
+};
 
 #[derive(Default)]
 pub struct Claude {

@@ -1,5 +1,6 @@
 //! When a limit ends, from the words of a notice in English, German, Portuguese, Chinese or Japanese.
 
+use crate::base::pattern;
 use jiff::civil::{Date, Time};
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use regex::{Captures, Regex};
@@ -46,10 +47,6 @@ fn read(words: &str, now: &ZonedDateTime) -> Option<Timestamp> {
     let at = |day: Date| now.time_zone().to_timestamp(day.to_datetime(clock.unwrap_or_default())).ok();
     let soonest = days.into_iter().filter_map(at).filter(|time| *time > now.timestamp() - A_MOMENT).min()?;
     Some(if soonest > now.timestamp() { soonest } else { soonest + A_MOMENT })
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a literal pattern")
 }
 
 fn number<T: std::str::FromStr>(found: &Captures, name: &str) -> Option<T> {

@@ -13,7 +13,7 @@ use super::{Answer, Asset, Witness};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result};
 use crate::text::html::{self, HtmlError, Words};
-use turn::{Part, ShownTurn, find};
+use turn::{ShownPart, ShownTurn, find};
 
 const LONGEST_QUOTE: usize = 600;
 
@@ -57,16 +57,16 @@ fn answer_in(profile: &Profile, turn: &ShownTurn, images: Vec<Asset>) -> Result<
     let (mut has_text, mut widget_words) = (false, Vec::new());
     for part in turn.parts()? {
         let (element, words) = match part {
-            Part::Body(element) | Part::Widget(element) => (element, Words::Answer),
-            Part::Other(element) => (element, Words::Aside),
-            Part::Text(text) => {
+            ShownPart::Body(element) | ShownPart::Widget(element) => (element, Words::Answer),
+            ShownPart::Other(element) => (element, Words::Aside),
+            ShownPart::Text(text) => {
                 asides.push(text.to_owned());
                 continue;
             }
         };
         let converted = html::convert(element, words, &turn.rules).map_err(unconvertible)?;
         match part {
-            Part::Body(_) => has_text |= converted.has_text,
+            ShownPart::Body(_) => has_text |= converted.has_text,
             _ if converted.has_text => widget_words.push(converted.raw.clone()),
             _ => {}
         }
@@ -80,7 +80,7 @@ fn answer_in(profile: &Profile, turn: &ShownTurn, images: Vec<Asset>) -> Result<
         return Err(not_drawn(&raw));
     }
     if let Some(error) = asides.iter().chain([&raw]).find(|words| profile.is_error_answer(words)) {
-        return Err(known_failure(profile, error).unwrap_or_else(|| quoted(Code::SiteError, error)));
+        return Err(profile.meaning(error).failure().unwrap_or_else(|| quoted(Code::SiteError, error)));
     }
     if !has_text && answer.images.is_empty() {
         return Err(no_text(profile, turn, &missing, &[widget_words, asides].concat()));
@@ -107,7 +107,7 @@ fn not_drawn(notice: &str) -> Failure {
 
 /// Why a turn gave no answer, with what it shows instead.
 fn no_text(profile: &Profile, turn: &ShownTurn, missing: &[String], words: &[String]) -> Failure {
-    if let Some(failure) = words.iter().find_map(|words| known_failure(profile, words)) {
+    if let Some(failure) = words.iter().find_map(|words| profile.meaning(words).failure()) {
         return failure;
     }
     let shown: Vec<String> = listed(missing).into_iter().chain(quote(words)).collect();
@@ -119,10 +119,6 @@ fn no_text(profile: &Profile, turn: &ShownTurn, missing: &[String], words: &[Str
     } else {
         Code::Incomplete.because(format!("The page shows no answer text{only}. Open the chat to see the turn."))
     }
-}
-
-fn known_failure(profile: &Profile, words: &str) -> Option<Failure> {
-    if let Meaning::Failure(failure) = profile.meaning(words) { Some(failure) } else { None }
 }
 
 /// Each item once.

@@ -23,7 +23,7 @@ pub struct ShownTurn<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Part<'a> {
+pub enum ShownPart<'a> {
     Body(ElementRef<'a>),
     /// Something that the model made, beside the bodies.
     Widget(ElementRef<'a>),
@@ -85,7 +85,7 @@ impl<'a> ShownTurn<'a> {
     }
 
     /// The bodies, and each largest piece that holds none of them, no image and no prompt, in order.
-    pub fn parts(&self) -> Result<Vec<Part<'a>>> {
+    pub fn parts(&self) -> Result<Vec<ShownPart<'a>>> {
         let widget = AnyOf::new(self.profile.selector("widget")).map_err(unconvertible)?;
         let bodies: HashSet<_> = self.bodies.iter().map(|body| body.id()).collect();
         let elsewhere: HashSet<_> = self.not_ours.iter().chain(&self.images).map(|element| element.id()).collect();
@@ -97,14 +97,14 @@ impl<'a> ShownTurn<'a> {
         while let Some(next) = pending.pop() {
             match next {
                 Child::Text(text) if text.trim().is_empty() => {}
-                Child::Text(text) => parts.push(Part::Text(text.trim())),
-                Child::Element(element) if bodies.contains(&element.id()) => parts.push(Part::Body(element)),
+                Child::Text(text) => parts.push(ShownPart::Text(text.trim())),
+                Child::Element(element) if bodies.contains(&element.id()) => parts.push(ShownPart::Body(element)),
                 Child::Element(element) if elsewhere.contains(&element.id()) => {}
                 Child::Element(element) if holders.contains(&element.id()) => {
                     pending.extend(html::children(element).rev());
                 }
-                Child::Element(element) if widget.matches(element) => parts.push(Part::Widget(element)),
-                Child::Element(element) => parts.push(Part::Other(element)),
+                Child::Element(element) if widget.matches(element) => parts.push(ShownPart::Widget(element)),
+                Child::Element(element) => parts.push(ShownPart::Other(element)),
             }
         }
         Ok(parts)

@@ -2,7 +2,7 @@
 
 use scraper::ElementRef;
 
-use super::code::{self, Code};
+use super::code::{self, CodeBlock};
 use super::marks::Piece;
 use super::markup::STYLES;
 use super::parse::INLINE_BOX;
@@ -295,7 +295,7 @@ impl Cleaner<'_> {
     }
 
     fn code_block(&mut self, element: ElementRef, within: Within) -> Outcome {
-        let Some(code) = Code::read(element, self.rules)? else {
+        let Some(code) = CodeBlock::read(element, self.rules)? else {
             let progress = self.progress();
             self.block("div", element, within, within)?;
             if progress == self.progress() {

@@ -6,20 +6,21 @@ use scraper::ElementRef;
 
 use super::visible::{is_furniture, labels, labels_without, pixels, style};
 use super::{HtmlError, Rules, drawing, tag};
+use crate::text::markdown::ticks_around;
 
 /// How many elements into a code block its language may be declared, for a header outside the block to be known by it.
 const LANGUAGE_REACH: usize = 12;
 
-pub struct Code {
+pub struct CodeBlock {
     pub language: String,
     pub text: String,
     /// The block's words that are neither code nor the name of its language.
     pub other_words: String,
 }
 
-impl Code {
+impl CodeBlock {
     /// Reads a `pre` or a site's wrapper of a code block. `None` if it holds a picture of its code, or nothing yet.
-    pub fn read(block: ElementRef, rules: &Rules) -> Result<Option<Code>, HtmlError> {
+    pub fn read(block: ElementRef, rules: &Rules) -> Result<Option<CodeBlock>, HtmlError> {
         let whole = whole_code(block, rules);
         let marked = marked_bodies(block, rules);
         let is_unmarked = marked.is_none();
@@ -41,18 +42,18 @@ impl Code {
         });
         let language = language.unwrap_or_default().to_lowercase();
         let other_words = other_words(block, &bodies, &language, rules);
-        Ok(Some(Code { language, text, other_words }))
+        Ok(Some(CodeBlock { language, text, other_words }))
     }
 
     pub fn fenced(&self) -> String {
-        let fence = "`".repeat(longest_backtick_run(&self.text).max(2) + 1);
+        let fence = ticks_around(&self.text, 3);
         let line_end = if self.text.is_empty() { "" } else { "\n" };
         format!("{fence}{}\n{}{line_end}{fence}", self.language, self.text)
     }
 }
 
 pub fn inline(code: &str) -> String {
-    let ticks = "`".repeat(longest_backtick_run(code) + 1);
+    let ticks = ticks_around(code, 1);
     // A reader strips one space from each end, if both ends have one.
     let is_spaced = code.starts_with(' ') && code.ends_with(' ') && !code.trim().is_empty();
     let pad = if is_spaced || code.starts_with('`') || code.ends_with('`') { " " } else { "" };
@@ -92,10 +93,6 @@ fn other_words(block: ElementRef, bodies: &[ElementRef], language: &str, rules: 
     let skip = |element: ElementRef| bodies.contains(&element.id()) || rules.silences(element);
     let labels = labels_without(block, &skip).filter(|label| !label.eq_ignore_ascii_case(language));
     labels.collect::<Vec<_>>().join(" ")
-}
-
-fn longest_backtick_run(code: &str) -> usize {
-    code.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
 fn declared_language(element: ElementRef<'_>) -> Option<&str> {

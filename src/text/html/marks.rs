@@ -6,6 +6,7 @@
 use std::cell::LazyCell;
 use std::sync::LazyLock;
 
+use crate::base::pattern;
 use regex::Regex;
 
 use crate::text::cited::Cited;
@@ -121,6 +122,6 @@ impl Draft {
 
 /// What keeps a further line inside the quotes and list items of `line`.
 fn continuation_margin(line: &str) -> String {
-    static MARGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(> |- |[0-9]+\. | )*").expect("valid pattern"));
+    static MARGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(> |- |[0-9]+\. | )*"));
     MARGIN.find(line).map_or("", |margin| margin.as_str()).replace(|c| c != '>', " ")
 }

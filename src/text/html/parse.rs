@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use crate::base::pattern;
 use regex::Regex;
 use scraper::{ElementRef, Html};
 
@@ -51,8 +52,7 @@ struct BlockTag<'a> {
 
 /// Every tag is stepped over whole, because an attribute can hold code that has tags of its own.
 fn block_tags(html: &str) -> Vec<BlockTag<'_>> {
-    static TAG: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"</?[a-z](?:="[^"]*"|='[^']*'|[^>])*>"#).expect("valid pattern"));
+    static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r#"</?[a-z](?:="[^"]*"|='[^']*'|[^>])*>"#));
     let tags = TAG.find_iter(html).filter_map(|tag| {
         let closes = tag.as_str().starts_with("</");
         let start = tag.start() + if closes { 2 } else { 1 };

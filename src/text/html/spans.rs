@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::base::pattern;
 use regex::Regex;
 use scraper::ElementRef;
 
@@ -64,8 +65,7 @@ pub fn is_link_without_address(element: ElementRef) -> bool {
 
 /// Whether the page made this link from bare text, adding at most a scheme, percent-encoding and tracking.
 pub fn is_autolink(text: &str, href: &str) -> bool {
-    static NOISE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^https?://|^mailto:|%[0-9A-Fa-f]{2}|[^A-Za-z0-9]").expect("valid pattern"));
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^https?://|^mailto:|%[0-9A-Fa-f]{2}|[^A-Za-z0-9]"));
     let essence = |url: &str| NOISE.replace_all(&without_tracking(url), "").into_owned();
     let looks_like_address = text.starts_with("http") || text.starts_with("www.") || text.contains('@');
     looks_like_address && !text.contains(char::is_whitespace) && essence(text) == essence(href)
@@ -89,7 +89,7 @@ pub fn write_pill(out: &mut Writer, pill: ElementRef, rules: &Rules, within: Wit
 
 /// The name that is on show, and whether a count such as "+2" follows it. The other sources' names are transparent.
 fn source_name(pill: ElementRef, rules: &Rules) -> (String, bool) {
-    static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(^|[^+])\+ ?[0-9]+( |$)").expect("valid pattern"));
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[^+])\+ ?[0-9]+( |$)"));
     let skip = |inner: ElementRef| {
         let is_transparent = style(inner, "opacity") == Some("0") || has_class(inner, "opacity-0");
         is_transparent || (is_furniture(inner) && tag(inner) != "button") || rules.drop.matches(inner)

@@ -1,7 +1,6 @@
 //! What each component becomes. One that is not named here is read by its shape.
 
-use super::parse::{DRAFT, Element};
-use super::write::Piece;
+use super::parse::{DRAFT, Element, is_layout};
 use crate::sites::chatgpt::markers::{draft_header, marker, missing, ornament};
 use crate::sites::parts::data::{with_header, words};
 use crate::sites::{items, text};
@@ -9,12 +8,17 @@ use crate::text::cited::link;
 use crate::text::markdown::fenced;
 use serde_json::{Map, Value, json};
 
-/// With no content, these are only layout and ornament.
-const ORNAMENTS: &str = "box card col div favicon grid grid-item icon row spacer span text FollowUp SuggestAutomation";
 /// Properties whose words the reader sees.
 const LABELS: [&str; 8] = ["title", "subtitle", "label", "summary", "description", "caption", "placeholder", "text"];
 /// Marks where a table's cell begins, until its row is written.
 const CELL: char = '\u{e203}';
+
+pub enum Piece {
+    Inline(String),
+    Block(String),
+    /// A block that needs no blank line between it and the next of its kind.
+    Line(String),
+}
 
 /// A property whose value we cannot work out has `None`.
 pub struct Properties<'a>(pub Vec<(&'a str, Option<Value>)>);
@@ -101,10 +105,6 @@ pub fn piece(element: &Element, properties: &Properties, content: String) -> Pie
         _ if is_all_shown && !is_computed(&["value"]) => in_place(shown + &ornament()),
         _ => in_place(format!("{shown} {}", unknown()).trim_start().to_owned()),
     }
-}
-
-pub fn is_layout(name: &str) -> bool {
-    ORNAMENTS.split(' ').any(|known| known == name)
 }
 
 fn has_records(properties: &Value) -> bool {

@@ -1,16 +1,15 @@
 //! The site's own Markdown version of a tagged text. It has a backslash before most punctuation, which would spoil
 //! JSON and `argv[1]`.
 
+use crate::base::pattern;
 use crate::text::markdown::{code_ranges, is_within};
 use regex::Regex;
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 /// Innermost pairs, each kind on its own, because escaped brackets of the prose can enclose a formula.
-static MATHS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-    [r"\\\((?:[^\\]|\\[^()])*\\\)", r"\\\[(?:[^\\]|\\[^\[\]])*\\\]"]
-        .map(|pair| Regex::new(pair).expect("a literal pattern"))
-});
+static MATHS: LazyLock<[Regex; 2]> =
+    LazyLock::new(|| [r"\\\((?:[^\\]|\\[^()])*\\\)", r"\\\[(?:[^\\]|\\[^\[\]])*\\\]"].map(pattern));
 
 /// `own` is our Markdown of the same text, which has only the backslashes that the model wrote.
 pub fn without_added_escapes(fallback: &str, own: &str) -> String {

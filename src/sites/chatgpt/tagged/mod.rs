@@ -1,14 +1,17 @@
 //! Answers in the tagged format, whose text mixes Markdown with interface components and a small program.
 //! The site adds a Markdown version, the fallback, which serves only where it has lost nothing.
 
+mod brackets;
 mod components;
 mod expression;
 mod fallback;
 mod parse;
+mod scope;
 mod script;
 mod write;
 
 use super::markers::References;
+use crate::base::pattern;
 use crate::sites::parts::{Part, render};
 use crate::sites::{items, text};
 use crate::text::cited::is_in_spaced_word;
@@ -77,8 +80,7 @@ fn has_signature(written: &str) -> bool {
 }
 
 fn tag_counts(text: &str) -> HashMap<&str, usize> {
-    static OPENING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?:<|&lt;|\{\\?[#@:])([A-Za-z][A-Za-z0-9-]*)").expect("a literal pattern"));
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:<|&lt;|\{\\?[#@:])([A-Za-z][A-Za-z0-9-]*)"));
     let mut counts = HashMap::new();
     OPENING.captures_iter(text).for_each(|opening| *counts.entry(opening.extract::<1>().1[0]).or_default() += 1);
     counts

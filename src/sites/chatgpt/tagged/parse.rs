@@ -1,7 +1,7 @@
 //! Finds the components and the program in a tagged text, by their shape. Code and formulas are passed over.
 
-use super::components::is_layout;
-use super::expression::closing_bracket;
+use super::brackets::closing_bracket;
+use crate::base::pattern;
 use regex::Regex;
 use std::collections::HashMap;
 use std::ops::Range;
@@ -11,12 +11,13 @@ pub const DEEPEST: usize = 64;
 pub const DRAFT: &str = "WritingBlock";
 /// How far the end of inline code or a formula is looked for.
 const LONGEST_SPAN: usize = 4_000;
+/// With no content, these are only layout and ornament.
+const ORNAMENTS: &str = "box card col div favicon grid grid-item icon row spacer span text FollowUp SuggestAutomation";
 /// Their content is not markup.
 const VERBATIM: [&str; 6] = ["svg", "math", "code", "escape", "CodeBlock", "AppBlock"];
 
 static PROPERTY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^\s+([A-Za-z_][A-Za-z0-9_:-]*)(?:=(?:"([^"]*)"|'([^']*)'|([A-Za-z0-9_.#%-]+)|(\{)))?"#)
-        .expect("a literal pattern")
+    pattern(r#"^\s+([A-Za-z_][A-Za-z0-9_:-]*)(?:=(?:"([^"]*)"|'([^']*)'|([A-Za-z0-9_.#%-]+)|(\{)))?"#)
 });
 
 pub enum Node<'a> {
@@ -114,6 +115,10 @@ impl<'a> Tree<'a> {
         nodes.push(Node::Text(&text[done..span.end]));
         Some(nodes)
     }
+}
+
+pub fn is_layout(name: &str) -> bool {
+    ORNAMENTS.split(' ').any(|known| known == name)
 }
 
 fn starts_line(text: &str, at: usize) -> bool {

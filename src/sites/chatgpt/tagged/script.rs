@@ -1,18 +1,12 @@
-//! The names that a tagged text's program declares, with the values of those that are plain data.
+//! The statements of a tagged text's program.
 
-use super::expression::{self, split};
+use super::brackets::split;
+use super::expression;
+use super::scope::{NAME, Scope};
+use crate::base::pattern;
 use regex::Regex;
-use serde_json::Value;
-use std::cell::Cell;
-use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 use std::sync::LazyLock;
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a literal pattern")
-}
-
-static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z_$][A-Za-z0-9_$]*"));
 static DECLARED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u:\b)(?:const|let|var|function)\s+([A-Za-z0-9_$]+|[\[{][^=\n]*[\]}])"));
 static CHANGED: LazyLock<Regex> = LazyLock::new(|| {
@@ -20,87 +14,23 @@ static CHANGED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"([A-Za-z0-9_$]+)(?:{by_method}|(?:\.[A-Za-z0-9_]+|\[[^\]\n]*\])\s*[+-]?=[^=]|\+\+|\s*[+*-]=)"))
 });
 
-#[derive(Clone)]
-pub struct Scope {
-    /// As JSON, which makes a value's size known and limits its depth. `None` if we cannot work it out.
-    values: HashMap<String, Option<Rc<str>>>,
-    /// The names whose values the reader can change.
-    choices: HashSet<String>,
-    /// How many more bytes may be read or written. Loops and values could otherwise grow without end.
-    budget: Rc<Cell<usize>>,
+/// Takes the names that statements declare.
+pub fn declare(scope: &mut Scope, statements: &str) {
+    for statement in split(statements, b';') {
+        DECLARED.captures_iter(statement).for_each(|declared| scope.bind(&declared[1], None));
+        match statement.split_once(char::is_whitespace) {
+            Some(("const" | "let" | "var", list)) => split(list, b',').into_iter().for_each(|one| assign(scope, one)),
+            Some(("function", _)) => {}
+            _ => NAME.find_iter(statement).for_each(|name| scope.forget(name.as_str())),
+        }
+        CHANGED.captures_iter(statement).for_each(|changed| scope.forget(&changed[1]));
+    }
 }
 
-impl Scope {
-    pub fn new(budget: usize) -> Self {
-        Self { values: HashMap::new(), choices: HashSet::new(), budget: Rc::new(budget.into()) }
-    }
-
-    pub fn spend(&self, bytes: usize) -> Option<()> {
-        let left = self.budget.get().checked_sub(bytes + 10);
-        self.budget.set(left.unwrap_or_default());
-        left.map(drop)
-    }
-
-    /// Takes the names that statements declare.
-    pub fn declare(&mut self, statements: &str) {
-        for statement in split(statements, b';') {
-            DECLARED.captures_iter(statement).for_each(|declared| self.bind(&declared[1], None));
-            match statement.split_once(char::is_whitespace) {
-                Some(("const" | "let" | "var", list)) => split(list, b',').into_iter().for_each(|one| self.assign(one)),
-                Some(("function", _)) => {}
-                _ => NAME.find_iter(statement).for_each(|name| self.forget(name.as_str())),
-            }
-            CHANGED.captures_iter(statement).for_each(|changed| self.forget(&changed[1]));
-        }
-    }
-
-    fn assign(&mut self, assignment: &str) {
-        let Some((names, code)) = assignment.split_once('=') else { return };
-        self.bind(names, expression::value(code, self));
-        if code.contains("useState(") || self.depends_on_reader(code) {
-            self.choices.extend(NAME.find_iter(names).map(|name| name.as_str().to_owned()));
-        }
-    }
-
-    fn forget(&mut self, name: &str) {
-        self.values.get_mut(name).map(Option::take);
-    }
-
-    /// Gives a value to a name, or its items to the names in `[a, b]` or `{a, b}`.
-    pub fn bind(&mut self, names: &str, value: Option<Value>) {
-        let is_simple = !names.contains([':', '.', '=']) && names.matches(['[', '{']).count() < 2;
-        for (at, name) in NAME.find_iter(names).map(|name| name.as_str()).enumerate() {
-            let item = value.as_ref().filter(|_| is_simple).and_then(|value| match names.trim_start().as_bytes()[0] {
-                b'[' => value.as_array().map(|_| &value[at]),
-                b'{' => value.as_object().map(|_| &value[name]),
-                _ => Some(value),
-            });
-            let json = item.map(Value::to_string).filter(|json| self.spend(json.len()).is_some());
-            self.values.insert(name.to_owned(), json.map(Rc::from));
-        }
-    }
-
-    pub fn get(&self, name: &str) -> Option<Value> {
-        let json = self.values.get(name)?.as_deref()?;
-        self.spend(json.len())?;
-        serde_json::from_str(json).ok()
-    }
-
-    pub fn names(&self) -> usize {
-        self.values.len()
-    }
-
-    /// Whether `code` speaks of a name of the program, or of a search result's data.
-    pub fn is_used_by(&self, code: &str) -> bool {
-        let is_result = |name: &str| name.strip_prefix("turn").is_some_and(|id| id.starts_with(char::is_numeric));
-        NAME.find_iter(code).any(|name| self.values.contains_key(name.as_str()) || is_result(name.as_str()))
-    }
-
-    pub fn depends_on_reader(&self, code: &str) -> bool {
-        NAME.find_iter(code).any(|name| self.choices.contains(name.as_str()))
-    }
-
-    pub fn has_choices(&self) -> bool {
-        !self.choices.is_empty()
+fn assign(scope: &mut Scope, assignment: &str) {
+    let Some((names, code)) = assignment.split_once('=') else { return };
+    scope.bind(names, expression::value(code, scope));
+    if code.contains("useState(") || scope.depends_on_reader(code) {
+        scope.let_reader_change(names);
     }
 }

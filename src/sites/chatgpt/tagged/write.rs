@@ -1,19 +1,13 @@
 //! Writes a tagged text as Markdown with markers, the form that the site's plain answers have.
 
-use super::components::{self, Properties};
+use super::components::{self, Piece, Properties};
 use super::expression::{self, is_true, shown};
 use super::parse::{Element, Node, Property};
-use super::script::Scope;
+use super::scope::Scope;
+use super::script;
 use crate::sites::chatgpt::markers::missing;
 use crate::sites::parts::one_line;
 use serde_json::Value;
-
-pub enum Piece {
-    Inline(String),
-    Block(String),
-    /// A block that needs no blank line between it and the next of its kind.
-    Line(String),
-}
 
 pub struct Writer {
     pub scope: Scope,
@@ -92,7 +86,7 @@ impl Writer {
         let within = Within { margin: margin.unwrap_or(outer.margin), ..outer };
         let pieces = match element.name {
             "@body" => {
-                self.scope.declare(element.code);
+                script::declare(&mut self.scope, element.code);
                 Some(Vec::new())
             }
             "#each" => self.each(element, within)?,
