@@ -9,6 +9,8 @@ pub struct SiteDefinition {
     pub name: &'static str,
     pub title: &'static str,
     pub address: &'static str,
+    /// What people call its highest effort when they name that as a model: in lower case, and the longest first.
+    pub highest_effort_names: &'static [&'static str],
     /// JSON5 texts, each laid over `common.json5` and those before it.
     pub profile: &'static [&'static str],
     pub decoder: fn() -> Box<dyn Decoder>,

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
+const SEPARATORS: [char; 4] = [' ', '-', '_', ':'];
+
 /// `chatgpt`, `claude` or `site:name`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Model {
@@ -36,6 +38,30 @@ impl Effort {
     /// The level that it stands for.
     pub fn on_scale(self) -> Self {
         Self::LEVELS[self.level()]
+    }
+}
+
+impl Model {
+    /// The name to look for in the picker, and the effort to set. An effort in the name wins over `asked`.
+    pub fn in_picker(&self, asked: Option<Effort>) -> (Option<String>, Option<Effort>) {
+        match self.name_before_effort() {
+            Some(rest) => (Some(rest.to_owned()).filter(|rest| !rest.is_empty()), Some(Effort::Max)),
+            None => (self.name.clone(), asked),
+        }
+    }
+
+    /// For a model that comes from a setting, a batch or an earlier turn: an effort named later replaces its own.
+    pub fn yielding_to(self, effort: Option<Effort>) -> Self {
+        if effort.is_some() { Self { name: self.in_picker(None).0, ..self } } else { self }
+    }
+
+    /// What is left of a name that ends in a name of the site's highest effort, as `gpt-6-pro` does.
+    fn name_before_effort(&self) -> Option<&str> {
+        let name = self.name.as_deref()?;
+        let spaced = name.to_ascii_lowercase().replace(SEPARATORS, " ");
+        let mut rests = self.site.definition().highest_effort_names.iter().filter_map(|end| spaced.strip_suffix(end));
+        let rest = rests.find(|rest| rest.is_empty() || rest.ends_with(' '))?;
+        Some(name[..rest.len()].trim_end_matches(SEPARATORS))
     }
 }
 
@@ -117,6 +143,20 @@ mod tests {
 
     fn name(text: &str) -> Name {
         Name::new(text, &["gpt".into(), "claude".into()])
+    }
+
+    #[test]
+    fn pro_is_chatgpts_highest_effort() {
+        let in_picker = |model: &str| model.parse::<Model>().unwrap().in_picker(Some(Effort::Low));
+        for model in ["chatgpt:pro", "chatgpt: PRO ", "chatgpt:GPT Pro", "chatgpt:chatgpt-pro"] {
+            assert_eq!(in_picker(model), (None, Some(Effort::Max)), "{model}");
+        }
+        for (model, rest) in [("chatgpt:gpt-5-1-pro", "gpt-5-1"), ("chatgpt:6.2 Pro", "6.2"), ("chatgpt:6:pro", "6")] {
+            assert_eq!(in_picker(model), (Some(rest.into()), Some(Effort::Max)), "{model}");
+        }
+        for (model, name) in [("claude:pro", "pro"), ("chatgpt:gopro", "gopro"), ("chatgpt:prose", "prose")] {
+            assert_eq!(in_picker(model), (Some(name.into()), Some(Effort::Low)), "{model}");
+        }
     }
 
     #[test]

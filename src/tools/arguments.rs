@@ -16,6 +16,7 @@ pub fn schema<T: JsonSchema>() -> Map<String, Value> {
         SchemaSettings::default().with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
     let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
     simplify(&mut schema);
+    describe_once(&mut schema);
     let Value::Object(mut schema) = schema else { unreachable!("arguments are a struct") };
     schema.shift_remove("description");
     schema
@@ -29,6 +30,9 @@ fn simplify(schema: &mut Value) {
     if let Some(first) = keywords.get("type").and_then(|types| types.get(0)).cloned() {
         keywords.insert("type".into(), first);
     }
+    if let Some(Value::String(description)) = keywords.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
     if let Some(Value::Array(choices)) = keywords.get_mut("enum") {
         choices.retain(|choice| !choice.is_null());
     }
@@ -39,6 +43,15 @@ fn simplify(schema: &mut Value) {
         .into_iter()
         .flat_map(Map::values_mut)
         .for_each(simplify);
+}
+
+/// An option that a batch and its items both take is described for the batch alone.
+fn describe_once(schema: &mut Value) {
+    let of_batch = Vec::from_iter(schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned());
+    let of_items = schema.pointer_mut("/properties/requests/items/properties").and_then(Value::as_object_mut);
+    for (_, option) in of_items.into_iter().flatten().filter(|(name, _)| of_batch.contains(name)) {
+        option.as_object_mut().map(|keywords| keywords.shift_remove("description"));
+    }
 }
 
 /// The known arguments in their declared types, and the others.

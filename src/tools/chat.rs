@@ -19,20 +19,27 @@ const SUMMARIZE: &str = "Summarize this conversation for someone who will carry 
 /// What `chat`, `consensus` and `conversation` all take.
 #[derive(Deserialize, JsonSchema)]
 pub struct Consultation {
+    /// The question or task, with all the context it needs.
     prompt: String,
+    /// An earlier result's id or a chat's link, to go on from it.
     pub continuation_id: Option<String>,
-    /// Put before the prompt
+    /// A role or rules to put before the prompt.
     instructions: Option<String>,
-    /// Paths, globs, folders
+    /// Files, folders or globs to send. a.rs{10:50} sends those lines.
     files: Option<Vec<String>>,
+    /// Image files to send.
     images: Option<Vec<String>>,
+    /// How hard to think. max is ChatGPT Pro, slow and scarce.
     reasoning_effort: Option<Effort>,
+    /// Force a web search.
     use_websearch: Option<bool>,
+    /// Keep the chat out of the account's history; it cannot be continued.
     temporary_chat: Option<bool>,
-    /// Most messages in all
+    /// The most prompts that this conversation may ever send.
     message_budget: Option<usize>,
-    /// Write the chat to files
+    /// Also save the transcript as files.
     export: Option<bool>,
+    /// Return an id for check_status at once.
     #[serde(rename = "async")]
     at_once: Option<bool>,
     #[serde(flatten)]
@@ -43,10 +50,13 @@ pub struct Consultation {
 pub struct Chat {
     #[serde(flatten)]
     consultation: Consultation,
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
     model: Option<String>,
+    /// Models to try if the first is capped or unavailable.
     fallback: Option<Vec<String>>,
-    /// Have the model change the files: propose returns a patch, and apply makes the change
+    /// Have the model change the files that you send: propose returns a patch, and apply writes the change.
     edit: Option<Editing>,
+    /// Save the answer here instead of returning it.
     output_file: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -54,10 +64,12 @@ pub struct Chat {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Summarize {
+    /// The id or link of the long chat.
     continuation_id: String,
-    /// Messages kept word for word
+    /// How many of the last messages to keep word for word.
     #[schemars(extend("default" = 5))]
     keep_last_n: Option<usize>,
+    /// After this long, return an id for check_status.
     wait_seconds: Option<f64>,
 }
 
@@ -87,22 +99,24 @@ impl Consultation {
                 .min(),
             output: Output::Text { form: Form::Markdown { links: true }, file: None },
             search,
-            ..context.spec(&self.sending, self.temporary_chat, effort)?
+            effort,
+            ..context.spec(&self.sending, self.temporary_chat)?
         };
         Ok((spec, attached.texts))
     }
 
     pub fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
         draft.layout.exports = self.export == Some(true);
-        draft.submit::<T>(context, if self.at_once == Some(true) { Some(0.0) } else { self.sending.wait_seconds })
+        let wait_seconds = if self.at_once == Some(true) { Some(0.0) } else { self.sending.wait_seconds };
+        draft.submit::<T>(context, &Sending { wait_seconds, ..self.sending.clone() })
     }
 }
 
 impl Definition for Chat {
     const NAME: &str = "chat";
-    const DESCRIPTION: &str = "Consult one model, with files or a follow-up. model: chatgpt, claude or site:name (claude:opus). \
-        continuation_id from any tool continues that chat. files: paths, globs, folders, a.rs{10:50}. \
-        fallback: models to use if it is capped or unavailable.";
+    const DESCRIPTION: &str = "Ask one ChatGPT or Claude model: for a second opinion, a review of code or documents, \
+        help with a hard bug, a question about an image, or a change to files. Also use it to follow up on any \
+        earlier answer, by its continuation_id. The model sees only what you send, so name the files in files.";
 
     fn action(self, context: &Context) -> Result<Action> {
         let (asked, mut entry) = (&self.consultation, Entry::default());
@@ -126,14 +140,16 @@ impl Definition for Chat {
             None => output,
         };
         let fallback = models(self.fallback.as_ref())?;
-        let model = self.model.map(|model| model.parse::<Model>()).transpose()?;
         let spec = Spec { output, policy: Policy { fallback, ..spec.policy }, ..spec };
         let spec = match last {
-            None => spec.on(model.map_or_else(|| context.default_model(), Ok)?),
+            None => spec.on(context.model(self.model.as_deref(), asked.reasoning_effort)?),
             Some(_) if asked.temporary_chat == Some(true) => {
                 return Err(Code::BadInput.because("A saved chat cannot go on as a temporary one."));
             }
-            Some(last) => history::continued(spec, last, model)?,
+            Some(last) => {
+                let model = self.model.map(|model| model.parse::<Model>()).transpose()?;
+                history::continued(spec, last, model, asked.reasoning_effort)?
+            }
         };
         asked.submit::<Self>(context, Draft::single(entry, spec))
     }
@@ -145,8 +161,8 @@ impl Definition for Chat {
 
 impl Definition for Summarize {
     const NAME: &str = "summarize_conversation";
-    const DESCRIPTION: &str =
-        "When a chat has grown long: start a fresh one from its summary and last messages, and return the new id.";
+    const DESCRIPTION: &str = "Move a chat that has grown too long into a fresh one, which starts from a summary. \
+        Returns the summary and the new continuation_id. It sends two messages.";
     const QUOTES_HISTORY: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
@@ -156,7 +172,8 @@ impl Definition for Summarize {
         let (older, recent) = messages.split_at(messages.len().saturating_sub(self.keep_last_n.unwrap_or(5)));
         let last = turns.last().ok_or_else(|| crate::jobs::unknown_id(&self.continuation_id))?;
         let output = Output::Text { form: Form::Markdown { links: true }, file: None };
-        let base = Spec { output, ..context.spec(&Sending::default(), Some(false), None)? }.on(history::model_of(last));
+        let sending = Sending { wait_seconds: self.wait_seconds, ..Sending::default() };
+        let base = Spec { output, ..context.spec(&sending, Some(false))? }.on(history::model_of(last));
         let mut draft = Draft::default();
         let mut fresh = Spec { prompt: "This chat carries on from an earlier one.".into(), ..base.clone() };
         if !older.is_empty() {
@@ -176,7 +193,7 @@ impl Definition for Summarize {
         fresh.said = Some(format!("{}{}", fresh.prompt, fresh.closing));
         draft.jobs.push(Ok(fresh));
         draft.layout.entries = vec![Entry { returns_text: true, ..Entry::default() }; draft.jobs.len()];
-        draft.submit::<Self>(context, self.wait_seconds)
+        draft.submit::<Self>(context, &sending)
     }
 
     /// The summary, if one was needed. The call's id and state are those of its last job, the fresh chat.

@@ -29,21 +29,24 @@ pub struct Context<'a> {
 }
 
 /// What every tool that sends prompts takes.
-#[derive(Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Sending {
-    /// Start the chat in this project: its name or link
+    /// The account's project to chat in, by name or link.
     pub project: Option<String>,
-    /// Then get an id; 0 at once
+    /// After this long, return an id for check_status.
     pub wait_seconds: Option<f64>,
-    /// For one turn
+    /// How long an answer may take.
     pub timeout_ms: Option<u64>,
+    /// At a usage limit, wait instead of failing.
     pub wait_for_reset: Option<bool>,
 }
 
 /// What a text item sends with its prompt, as `chat` does.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 pub struct Attached {
+    /// Files, folders or globs to send.
     pub files: Option<Vec<String>>,
+    /// Image files to send.
     pub images: Option<Vec<String>>,
 }
 
@@ -52,7 +55,9 @@ pub struct Attached {
 pub struct Asking {
     #[serde(flatten)]
     attached: Attached,
-    reasoning_effort: Option<Effort>,
+    /// How hard to think. max is ChatGPT Pro, slow and scarce.
+    pub reasoning_effort: Option<Effort>,
+    /// Models to try if the first is capped or unavailable.
     fallback: Option<Vec<String>>,
 }
 
@@ -133,12 +138,10 @@ impl Context<'_> {
         }
     }
 
-    pub fn default_model(&self) -> Result<Model> {
-        self.settings.model.as_deref().map_or(Ok(Model::default()), str::parse)
-    }
-
-    pub fn model(&self, given: Option<&str>) -> Result<Model> {
-        given.map_or_else(|| self.default_model(), str::parse)
+    /// The model that a call names beside `effort`, or else that of the settings.
+    pub fn model(&self, given: Option<&str>, effort: Option<Effort>) -> Result<Model> {
+        let usual = || self.settings.model.as_deref().map_or(Ok(Model::default()), str::parse);
+        given.map_or_else(|| Ok(usual()?.yielding_to(effort)), str::parse)
     }
 }
 
@@ -158,7 +161,7 @@ impl Asking {
     pub fn add_to(
         self,
         spec: Spec,
-        (batch, sending): (&Self, &Sending),
+        batch: &Self,
         gathered: &mut Gathered,
         context: &Context,
         entry: &mut Entry,
@@ -172,7 +175,6 @@ impl Asking {
         };
         let mut spec = gathered.attach(attached, spec, context, entry)?;
         spec.effort = self.reasoning_effort.or(batch.reasoning_effort);
-        spec.policy.timeout_ms = context.timeout_ms(sending, spec.effort);
         spec.policy.fallback = models(self.fallback.as_ref().or(batch.fallback.as_ref()))?;
         Ok(spec)
     }

@@ -14,16 +14,16 @@ const LONGEST_PART: usize = 300;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct FindChats {
-    /// Words that must all occur. Quotes make a phrase
+    /// Words that must all occur. Quotes make a phrase.
     pub query: Option<String>,
-    /// From 1
+    /// Which page of matches, from 1.
     pub page: Option<usize>,
 }
 
 impl Definition for FindChats {
     const NAME: &str = "find_chats";
-    const DESCRIPTION: &str = "Find an earlier chat or a lost id by words of its prompt or answer, newest first. \
-        It also searches the accounts' own history if the user has allowed that. With no query, list this directory's jobs.";
+    const DESCRIPTION: &str = "Find an earlier chat and its continuation_id by words in its prompt or answer. It \
+        searches chats made through these tools, and the accounts' own history if the user has allowed that.";
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {

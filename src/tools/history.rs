@@ -4,7 +4,7 @@ use super::{Item, Report, ToolResult};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
 use crate::jobs::{Done, Earlier, Exchange, Form, Output, Spec, split_id};
-use crate::sites::models::Model;
+use crate::sites::models::{Effort, Model};
 use std::path::{Path, PathBuf};
 
 pub struct Message {
@@ -38,8 +38,9 @@ pub fn model_of(turn: &Exchange) -> Model {
 }
 
 /// `spec` as the next turn of `last`'s chat, with that chat's model unless another on its site is named.
-pub fn continued(mut spec: Spec, last: &Exchange, model: Option<Model>) -> Result<Spec> {
-    let own = model_of(last);
+/// `effort` is the one that this call names.
+pub fn continued(mut spec: Spec, last: &Exchange, model: Option<Model>, effort: Option<Effort>) -> Result<Spec> {
+    let own = model_of(last).yielding_to(effort);
     if let Some(other) = model.iter().chain(&spec.policy.fallback).find(|model| model.site != own.site) {
         return Err(bad_input(format!(
             "That chat is on {}, so `{other}` cannot continue it. `conversation` can carry it to another site.",

@@ -19,13 +19,15 @@ const LONGEST_PREFIX: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 struct Request {
+    /// What to draw, or what to change.
     prompt: String,
-    /// A name, not a path
+    /// The file's name, without a folder.
     filename_prefix: Option<String>,
-    /// Default: generated/
+    /// The folder to save in. Default: generated/
     save_dir: Option<String>,
-    /// Reference image paths
+    /// Image files to edit or to use as references.
     images: Option<Vec<String>>,
+    /// The id of an earlier image, to revise it.
     continuation_id: Option<String>,
     #[serde(flatten)]
     wish: Wish,
@@ -35,15 +37,17 @@ struct Request {
 struct Item {
     #[serde(flatten)]
     request: Request,
+    /// Its name in the result.
     #[serde(rename = "label")]
     _label: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Options {
+    /// Show previews in the result.
     #[schemars(extend("default" = true))]
     embed_images: Option<bool>,
-    /// Move an old file aside
+    /// Take the name of an existing file, which is renamed.
     overwrite: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -59,8 +63,10 @@ pub struct ImageGen {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ImageGenBatch {
+    /// One item for each image.
     #[schemars(with = "Vec<Item>")]
     requests: Vec<Value>,
+    /// Skip items that an earlier run has saved.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     options: Options,
@@ -95,7 +101,7 @@ impl Request {
         context.output_path(&folder.join(format!("{prefix}.png")).to_string_lossy())?;
         let output = Output::Images { folder, prefix: prefix.to_owned(), overwrite: options.overwrite == Some(true) };
         // The site makes no images in a temporary chat.
-        let base = context.spec(&options.sending, Some(false), None)?;
+        let base = context.spec(&options.sending, Some(false))?;
         let Attachments { uploads, warnings, summary, .. } =
             attachments::gather(context, &[], &self.images.unwrap_or_default())?;
         entry.warnings.extend(warnings);
@@ -104,7 +110,7 @@ impl Request {
         let spec =
             Spec { prompt, output, uploads, message_budget: last.and_then(|last| last.spec.message_budget), ..base };
         match last {
-            Some(last) => history::continued(spec, last, Some(Model::default())),
+            Some(last) => history::continued(spec, last, Some(Model::default()), None),
             None => Ok(spec),
         }
     }
@@ -113,14 +119,14 @@ impl Request {
 impl Options {
     fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
         draft.layout.embeds_images = self.embed_images != Some(false);
-        draft.submit::<T>(context, self.sending.wait_seconds)
+        draft.submit::<T>(context, &self.sending)
     }
 }
 
 impl Definition for ImageGen {
     const NAME: &str = "gpt_image_gen";
-    const DESCRIPTION: &str = "Make images with ChatGPT. Saves the originals and embeds previews for you to critique. \
-        images are references; continuation_id revises the picture with that id. No existing file is ever lost.";
+    const DESCRIPTION: &str = "Create an image with ChatGPT, edit an image file, or revise an earlier result. It \
+        saves the full image and shows you a preview.";
 
     fn action(self, context: &Context) -> Result<Action> {
         let mut entry = Entry::default();
@@ -163,7 +169,8 @@ impl Definition for ImageGen {
 
 impl Definition for ImageGenBatch {
     const NAME: &str = "gpt_image_gen_batch";
-    const DESCRIPTION: &str = "Several gpt_image_gen prompts at once; choose it over repeated calls.";
+    const DESCRIPTION: &str = "Create several images at once, each as gpt_image_gen does. Use it instead of repeated \
+        calls.";
 
     fn action(self, context: &Context) -> Result<Action> {
         let skip_existing = self.skip_existing == Some(true);

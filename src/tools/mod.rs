@@ -42,13 +42,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::sync::LazyLock;
 
-pub const INSTRUCTIONS: &str = "Sends prompts to the user's own ChatGPT and Claude subscriptions through a browser. \
-    Answers take seconds to minutes and spend the user's quota. Put several prompts in one batch call. \
-    wait_seconds ends the wait, not the job: collect the result with check_status, or repeat the identical call, which sends \
-    nothing twice. wait_for_reset waits out a usage limit instead of failing. skip_existing skips items whose output is there \
-    from the same prompt. temporary_chat keeps a chat out of the account's history and memory, and cannot be continued. \
-    A continuation_id is an id from a result, its first characters, or the link of any chat. \
-    async is wait_seconds 0. message_budget caps the messages of a conversation. Prefer absolute paths.";
+/// A client that defers tools shows a model only this and their names. Claude Code cuts it at 2 KB.
+pub const INSTRUCTIONS: &str = include_str!("instructions.txt").trim_ascii_end();
 
 /// What a call asks for, once its arguments and files have been read.
 pub enum Action {

@@ -17,13 +17,16 @@ const TAKE_TURN: &str = "Add your contribution: build on what was said, or chall
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Consensus {
+    /// Up to 8, such as chatgpt, chatgpt:pro, claude or claude:opus.
     models: Vec<String>,
+    /// Let each model see the other answers and revise its own.
     #[schemars(extend("default" = true))]
     enable_cross_feedback: Option<bool>,
-    /// Replaces the request to revise
+    /// Your own wording of the request to revise.
     cross_feedback_prompt: Option<String>,
+    /// Save the answers here instead of returning them.
     output_file: Option<String>,
-    /// Default: true unless output_file
+    /// Return the text even with output_file.
     return_output: Option<bool>,
     #[serde(flatten)]
     consultation: Consultation,
@@ -31,8 +34,9 @@ pub struct Consensus {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Conversation {
+    /// The speakers in order, such as chatgpt, claude or claude:opus.
     models: Vec<String>,
-    /// Told to each speaker
+    /// What each speaker is told to do.
     turn_prompt: Option<String>,
     #[serde(flatten)]
     consultation: Consultation,
@@ -91,7 +95,9 @@ fn sections(ended: &Ended) -> [Vec<String>; 2] {
 
 impl Definition for Consensus {
     const NAME: &str = "consensus";
-    const DESCRIPTION: &str = "For a decision that needs independent opinions: the models (as in chat) answer in parallel, then each sees the others and may revise. Final positions come first.";
+    const DESCRIPTION: &str = "Get independent opinions from several models on one decision or review. They answer \
+        at the same time, and then each sees the others' answers and may revise. Returns each model's final \
+        position.";
     const QUOTES_HISTORY: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
@@ -136,8 +142,9 @@ impl Definition for Consensus {
 
 impl Definition for Conversation {
     const NAME: &str = "conversation";
-    const DESCRIPTION: &str = "For a debate: one lap of a round table. The models (as in chat) speak in order, each seeing all that was said. \
-        Pass continuation_id for another lap.";
+    const DESCRIPTION: &str = "Have several models debate or brainstorm in turn, each seeing all that was said \
+        before. One call is one round; pass its continuation_id for the next. It can also carry a chat over to the \
+        other site.";
     const QUOTES_HISTORY: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {

@@ -15,11 +15,15 @@ const LONGEST_PAUSE_SECONDS: f64 = 3_600.0;
 
 #[derive(Deserialize, JsonSchema)]
 struct Item {
+    /// The prompt.
     query: Option<String>,
+    /// A file with the prompt, in place of query.
     prompt_file: Option<String>,
+    /// Save the answer here.
     output_file: String,
     #[serde(flatten)]
     asking: Asking,
+    /// Its name in the result.
     #[serde(rename = "label")]
     _label: Option<String>,
 }
@@ -27,21 +31,28 @@ struct Item {
 #[derive(Deserialize, JsonSchema)]
 #[schemars(transform = state_default_timeout)]
 pub struct ProviderBatch {
+    /// One item for each prompt.
     #[schemars(with = "Vec<Item>")]
     requests: Vec<Value>,
+    /// The site to ask.
     #[schemars(extend("default" = "chatgpt"))]
     provider: Option<SiteId>,
+    /// Keep the chat out of the account's history; it cannot be continued.
     #[schemars(extend("default" = false))]
     temporary_chat: Option<bool>,
-    /// 1 to 3
+    /// How many run at once, 1 to 3.
     #[schemars(extend("default" = 2))]
     max_parallel: Option<usize>,
+    /// Pause after each answer.
     #[schemars(extend("default" = 0))]
     post_save_pause_seconds: Option<f64>,
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
     model: Option<String>,
+    /// Always save the whole answer.
     verbatim: Option<bool>,
     #[serde(flatten)]
     asking: Asking,
+    /// Skip items that an earlier run has saved.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -55,8 +66,9 @@ fn state_default_timeout(schema: &mut schemars::Schema) {
 
 impl Definition for ProviderBatch {
     const NAME: &str = "provider_prompt_batch";
-    const DESCRIPTION: &str = "For pipelines: write ChatGPT's or Claude's raw answers to files, and return a JSON summary. \
-        An answer with exactly one code block gives that block's body, unless verbatim.";
+    const DESCRIPTION: &str = "Run many prompts through ChatGPT or Claude and save each raw answer to its own file, \
+        for bulk work such as translating or extracting. Returns only a JSON summary. If an answer has exactly one \
+        code block, only that code is saved. Options apply to every item, unless the item has its own.";
     const IS_ONE_STRING: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
@@ -64,7 +76,7 @@ impl Definition for ProviderBatch {
         if pause > LONGEST_PAUSE_SECONDS {
             return Err(bad_input(format!("`post_save_pause_seconds` must be at most {LONGEST_PAUSE_SECONDS}.")));
         }
-        let mut model = context.model(self.model.as_deref())?;
+        let mut model = context.model(self.model.as_deref(), self.asking.reasoning_effort)?;
         let site = self.provider.or(self.model.as_ref().map(|_| model.site)).unwrap_or_default();
         if model.site != site && self.model.is_some() {
             return Err(bad_input(format!("`provider` is {site}, but `model` is {model}.")));
@@ -72,21 +84,21 @@ impl Definition for ProviderBatch {
         model = Model { site, name: model.name.filter(|_| model.site == site) };
         let base = Spec {
             skip_existing: self.skip_existing == Some(true),
-            ..context.spec(&self.sending, self.temporary_chat, None)?
-        }
-        .on(model);
+            ..context.spec(&self.sending, self.temporary_chat)?
+        };
         let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
         let mut gathered = Gathered::default();
         self.asking.check(context, &mut gathered)?;
         let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, entry: &mut Entry| {
             let prompt = context.prompt(item.query, item.prompt_file.as_deref())?;
             let file = Some(context.output_path(&item.output_file)?);
-            let spec = Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() };
-            item.asking.add_to(spec, (&self.asking, &self.sending), &mut gathered, context, entry)
+            let spec = Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() }
+                .on(model.clone().yielding_to(item.asking.reasoning_effort));
+            item.asking.add_to(spec, &self.asking, &mut gathered, context, entry)
         })?;
         (draft.max_parallel, draft.pause_ms) = (self.max_parallel.or(Some(2)), (pause * 1000.0) as u64);
         draft.layout.provider = Some(site.to_string());
-        draft.submit::<Self>(context, self.sending.wait_seconds)
+        draft.submit::<Self>(context, &self.sending)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {

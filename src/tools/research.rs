@@ -11,16 +11,19 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Research {
+    /// What to research, or your reply to the site's question.
     query: Option<String>,
+    /// A file with the prompt, in place of query.
     prompt_file: Option<String>,
-    /// chatgpt or claude
+    /// chatgpt or claude.
     model: Option<String>,
     #[serde(flatten)]
     attached: Attached,
+    /// Save the report here instead of returning it.
     output_file: Option<String>,
-    /// Default: true unless output_file
+    /// Return the text even with output_file.
     return_output: Option<bool>,
-    /// To answer the site's question, or to research further in a chat
+    /// The id of the research to go on with.
     continuation_id: Option<String>,
     #[serde(flatten)]
     sending: Sending,
@@ -28,17 +31,17 @@ pub struct Research {
 
 impl Definition for Research {
     const NAME: &str = "deep_research";
-    const DESCRIPTION: &str = "Have ChatGPT's Deep Research or Claude's Research write a long report with linked sources. \
-        It takes minutes to an hour, and a plan has only some 25 runs a month, so use gpt_search for quick questions. \
-        Give query or prompt_file. If the site first asks a question, answer it with continuation_id. \
-        timeout_ms is the deadline of the whole run.";
+    const DESCRIPTION: &str = "Get a long report with linked sources from ChatGPT's Deep Research or Claude's \
+        Research. It takes up to an hour, and a plan has only some 25 runs a month, so use gpt_search unless the \
+        user wants a thorough report. If the site first asks a question, call this again with your reply and the \
+        continuation_id.";
 
     fn action(self, context: &Context) -> Result<Action> {
         let last = self.continuation_id.as_ref().map(|id| history::last_turn(context.history, id)).transpose()?;
         let mut entry = Entry::default();
         let presentation = Presentation { return_output: self.return_output, ..Presentation::default() };
         let output = presentation.output(context, self.output_file.as_deref(), &mut entry)?;
-        let base = context.spec(&self.sending, Some(false), None)?;
+        let base = context.spec(&self.sending, Some(false))?;
         entry.warnings.extend(
             context.settings.temporary_chat.then(|| "Research cannot be temporary, so this chat is saved.".into()),
         );
@@ -54,11 +57,11 @@ impl Definition for Research {
         let spec = Gathered::default().attach(self.attached, spec, context, &mut entry)?;
         let model = self.model.map(|model| model.parse::<Model>()).transpose()?;
         let spec = match last {
-            Some(last) => history::continued(spec, last, model)?,
+            Some(last) => history::continued(spec, last, model, None)?,
             // Research runs on a model of its own, so the usual one gives only the site.
-            None => spec.on(model.unwrap_or(Model { name: None, ..context.default_model()? })),
+            None => spec.on(model.unwrap_or(Model { name: None, ..context.model(None, None)? })),
         };
-        Draft::single(entry, spec).submit::<Self>(context, self.sending.wait_seconds)
+        Draft::single(entry, spec).submit::<Self>(context, &self.sending)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {

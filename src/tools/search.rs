@@ -19,20 +19,26 @@ pub enum Citations {
 /// How a text answer comes back.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Presentation {
-    /// Default: true unless output_file
+    /// Return the text even with output_file.
     pub return_output: Option<bool>,
+    /// Give only the answer's JSON, repaired.
     #[schemars(extend("default" = false))]
     pub output_json: Option<bool>,
+    /// Get JSON that is checked against this JSON Schema.
     pub json_schema: Option<Map<String, Value>>,
+    /// Whether sources are linked.
     pub citations: Option<Citations>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct Request {
+    /// The question.
     query: Option<String>,
+    /// A file with the prompt, in place of query.
     prompt_file: Option<String>,
+    /// Save the answer here instead of returning it.
     output_file: Option<String>,
-    /// As in chat
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
     model: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -42,7 +48,9 @@ struct Request {
 pub struct Search {
     #[serde(flatten)]
     request: Request,
+    /// Force a web search. Without it, the model may answer from memory.
     use_websearch: Option<bool>,
+    /// Keep the chat out of the account's history; it cannot be continued.
     temporary_chat: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -54,22 +62,27 @@ struct Item {
     request: Request,
     #[serde(flatten)]
     asking: Asking,
+    /// Its name in the result.
     #[serde(rename = "label")]
     _label: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchBatch {
+    /// One item for each question.
     #[schemars(with = "Vec<Item>")]
     requests: Vec<Value>,
     #[serde(flatten)]
     presentation: Presentation,
-    /// As in chat
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
     model: Option<String>,
+    /// Force a web search. Without it, the model may answer from memory.
     use_websearch: Option<bool>,
+    /// Keep the chat out of the account's history; it cannot be continued.
     temporary_chat: Option<bool>,
     #[serde(flatten)]
     asking: Asking,
+    /// Skip items that an earlier run has saved.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -113,12 +126,12 @@ impl Presentation {
 }
 
 impl Request {
-    fn job(self, context: &Context, base: &Spec, batch: &Presentation, entry: &mut Entry) -> Result<Spec> {
+    fn job(self, context: &Context, base: Spec, batch: &Presentation, entry: &mut Entry) -> Result<Spec> {
         entry.expects_search = true;
         let prompt = context.prompt(self.query, self.prompt_file.as_deref())?;
         self.presentation.check_schema()?;
         let output = self.presentation.or(batch).unchecked_output(context, self.output_file.as_deref(), entry)?;
-        let spec = Spec { prompt, output, ..base.clone() };
+        let spec = Spec { prompt, output, ..base };
         Ok(match self.model {
             Some(model) => spec.on(model.parse()?),
             None => spec,
@@ -128,18 +141,17 @@ impl Request {
 
 impl Definition for Search {
     const NAME: &str = "gpt_search";
-    const DESCRIPTION: &str = "Research one question on the web with ChatGPT, in a fresh chat. Give query or prompt_file. \
-        Returns Markdown with linked sources, or saves it to output_file. output_json gives repaired JSON; json_schema also validates it. use_websearch forces a search.";
+    const DESCRIPTION: &str = "Look up one question on the web through ChatGPT or Claude, and get a Markdown answer \
+        with linked sources, usually within a minute. The model decides whether to search, so set use_websearch when \
+        the facts must be current. To send files or follow up, use chat.";
     const IS_ONE_STRING: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
-        let base = Spec {
-            search: self.use_websearch == Some(true),
-            ..context.spec(&self.sending, self.temporary_chat, None)?
-        };
-        let (base, mut entry) = (base.on(context.default_model()?), Entry::default());
-        let spec = self.request.job(context, &base, &Presentation::default(), &mut entry)?;
-        Draft::single(entry, spec).submit::<Self>(context, self.sending.wait_seconds)
+        let base =
+            Spec { search: self.use_websearch == Some(true), ..context.spec(&self.sending, self.temporary_chat)? };
+        let (base, mut entry) = (base.on(context.model(None, None)?), Entry::default());
+        let spec = self.request.job(context, base, &Presentation::default(), &mut entry)?;
+        Draft::single(entry, spec).submit::<Self>(context, &self.sending)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {
@@ -149,22 +161,23 @@ impl Definition for Search {
 
 impl Definition for SearchBatch {
     const NAME: &str = "gpt_search_batch";
-    const DESCRIPTION: &str =
-        "Several gpt_search requests at once; choose it over repeated calls. An item's values win over the batch's.";
+    const DESCRIPTION: &str = "Look up several independent questions at once, each as gpt_search does. Use it \
+        instead of repeated calls. Options apply to every item, unless the item has its own.";
     const IS_ONE_STRING: bool = true;
 
     fn action(self, context: &Context) -> Result<Action> {
         let (skip_existing, search) = (self.skip_existing == Some(true), self.use_websearch == Some(true));
-        let base = Spec { skip_existing, search, ..context.spec(&self.sending, self.temporary_chat, None)? }
-            .on(context.model(self.model.as_deref())?);
+        let base = Spec { skip_existing, search, ..context.spec(&self.sending, self.temporary_chat)? };
+        let model = context.model(self.model.as_deref(), self.asking.reasoning_effort)?;
         self.presentation.check_schema()?;
         let mut gathered = Gathered::default();
         self.asking.check(context, &mut gathered)?;
         let job = |item: Item, entry: &mut Entry| {
-            let spec = item.request.job(context, &base, &self.presentation, entry)?;
-            item.asking.add_to(spec, (&self.asking, &self.sending), &mut gathered, context, entry)
+            let base = base.clone().on(model.clone().yielding_to(item.asking.reasoning_effort));
+            let spec = item.request.job(context, base, &self.presentation, entry)?;
+            item.asking.add_to(spec, &self.asking, &mut gathered, context, entry)
         };
-        Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, self.sending.wait_seconds)
+        Draft::batch(self.requests, &LABEL_KEYS, job)?.submit::<Self>(context, &self.sending)
     }
 
     fn result(ended: &Ended) -> Vec<Block> {

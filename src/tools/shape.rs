@@ -12,9 +12,9 @@ const MOST_LOPSIDED: f64 = 10.0;
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Wish {
-    /// Width to height, such as 16:9
+    /// Width to height, such as 16:9.
     aspect_ratio: Option<String>,
-    /// Whether the background is transparent
+    /// Ask for a transparent background.
     transparent: Option<bool>,
 }
 

@@ -13,18 +13,21 @@ const SUGGESTED_WAIT: f64 = 600.0;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct StatusArguments {
+    /// An id from a result, or the link of any of the user's chats.
     pub continuation_id: Option<String>,
-    /// Default: 0, or 30 if a failed job is looked for again
+    /// How long to wait for the job to end. By default it does not wait.
     pub wait_seconds: Option<f64>,
-    /// Of a long result or a list, from 1
+    /// Which page of a long result or list, from 1.
     pub page: Option<usize>,
+    /// Return every message of the chat.
     pub full_history: Option<bool>,
-    /// Write the chat to files
+    /// Save the transcript as files.
     pub export: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Cancel {
+    /// The id of the job or batch.
     continuation_id: String,
 }
 
@@ -36,7 +39,8 @@ impl StatusArguments {
 
 impl Definition for StatusArguments {
     const NAME: &str = "check_status";
-    const DESCRIPTION: &str = "Get a job's progress or its result, waiting up to wait_seconds. full_history gives the whole chat, also for the link of one that the user had by hand. With no id, list this directory's jobs.";
+    const DESCRIPTION: &str = "Get the progress or result of an earlier call, or read a chat by its link. With no \
+        id, it lists this directory's recent jobs. It sends no prompt.";
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {
@@ -46,8 +50,8 @@ impl Definition for StatusArguments {
 
 impl Definition for Cancel {
     const NAME: &str = "cancel_job";
-    const DESCRIPTION: &str =
-        "Drop a job's queued prompts and stop its running ones, when the answers are no longer wanted.";
+    const DESCRIPTION: &str = "Stop a job or batch whose answers are no longer wanted. Answers that have already \
+        come are kept.";
     const EFFECT: Effect = Effect::Cancels;
 
     fn action(self, _: &Context) -> Result<Action> {

@@ -11,15 +11,9 @@ use std::collections::BTreeMap;
 const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
 
 impl Context<'_> {
-    /// Each level of effort above medium doubles the default.
-    pub fn timeout_ms(&self, sending: &Sending, effort: Option<Effort>) -> u64 {
-        let factor = 1 << effort.map_or(0, Effort::level).saturating_sub(Effort::Medium.level());
-        sending.timeout_ms.unwrap_or(self.settings.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS))
-    }
-
     /// A job with the settings' defaults and the call's options.
-    pub fn spec(&self, sending: &Sending, temporary_chat: Option<bool>, effort: Option<Effort>) -> Result<Spec> {
-        let timeout_ms = self.timeout_ms(sending, effort);
+    pub fn spec(&self, sending: &Sending, temporary_chat: Option<bool>) -> Result<Spec> {
+        let timeout_ms = sending.timeout_ms.unwrap_or(self.settings.timeout_ms.min(LONGEST_TIMEOUT_MS));
         // Read afresh, so that a limit holds from the moment the person sets it.
         let current = self.settings.read_again(self.home)?;
         if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
@@ -47,7 +41,6 @@ impl Context<'_> {
                 .as_ref()
                 .map(|project| project.trim().to_owned())
                 .filter(|project| !project.is_empty()),
-            effort,
             policy,
             ..Spec::default()
         })
@@ -55,7 +48,8 @@ impl Context<'_> {
 }
 
 impl Draft {
-    pub(super) fn submit<T: Definition>(self, context: &Context, wait_seconds: Option<f64>) -> Result<Action> {
+    pub(super) fn submit<T: Definition>(mut self, context: &Context, sending: &Sending) -> Result<Action> {
+        self.jobs.iter_mut().flatten().filter(|_| sending.timeout_ms.is_none()).for_each(allow_time_to_think);
         self.jobs.iter().flatten().try_for_each(|spec| check_project(spec, context))?;
         let budget = self.jobs.iter().flatten().filter_map(|spec| spec.message_budget).min();
         let (used, more) =
@@ -76,8 +70,17 @@ impl Draft {
             layout: serde_json::to_value(self.layout).expect("a plain struct"),
         };
         let call = Box::new(Call { id: context.call_id.clone(), refusal_if_new, plan, jobs: self.jobs });
-        Ok(Action::Submit { call, wait_seconds })
+        Ok(Action::Submit { call, wait_seconds: sending.wait_seconds })
     }
+}
+
+/// Each level of effort above medium doubles the usual deadline.
+fn allow_time_to_think(spec: &mut Spec) {
+    let (own, policy) = (spec.own_model(), &mut spec.policy);
+    let efforts = policy.fallback.iter().chain([&own]).filter_map(|model| model.in_picker(spec.effort).1);
+    let factor = 1 << efforts.map(Effort::level).max().unwrap_or_default().saturating_sub(Effort::Medium.level());
+    policy.timeout_ms = policy.timeout_ms.saturating_mul(factor).min(LONGEST_TIMEOUT_MS);
+    policy.research_timeout_ms = policy.research_timeout_ms.max(policy.timeout_ms);
 }
 
 /// Whether a project exists is for the site to say. This refuses what no site could do.

@@ -8,12 +8,14 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct UsageReport {
+    /// How far back to count. Default: today.
     period: Option<Period>,
 }
 
 impl Definition for UsageReport {
     const NAME: &str = "get_usage_report";
-    const DESCRIPTION: &str = "Before a large batch or after a limit: messages, images and failures by site and model, with allowances and reset times.";
+    const DESCRIPTION: &str = "See how many messages and images have been used, which usage limits are in force, and \
+        when they reset. Use it before a large batch or after a limit.";
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {

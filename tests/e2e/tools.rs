@@ -1,6 +1,7 @@
 //! The text tools' results, as the Python tool's users and agents expect them.
 
 use crate::harness::*;
+use gpt_tools::tools::INSTRUCTIONS;
 
 pub const RICH: &str = "## Findings\n\nUse `argv[1]` or argv[2] with snake_case and **bold**.\n\n```python\ndef f(a):\n\n    return a[1]  # \\d+ `x`\n```\n\n\
     | Name | Value |\n| --- | --- |\n| a \\| b | 1 |\n\n- one\n- two é 😀\n\nEnergy is \\(E = mc^2\\).\n\n\\[\\frac{a_1}{b}\\]";
@@ -136,13 +137,34 @@ async fn twelve_prompts_and_a_second_client_share_three_tabs() {
 }
 
 #[tokio::test]
+async fn pro_is_a_model_until_a_later_call_names_another_effort() {
+    let app = App::with(Front::Shell, Setup { locked_efforts: Vec::new(), ..Setup::default() }).await;
+    let client = app.client().await;
+    let first = client.call("chat", json!({ "prompt": "a", "model": "chatgpt:pro" })).await;
+    assert_eq!((first.ok(), first.meta("warnings")), ("Echo: a", &json!([])));
+    client.call("chat", json!({ "prompt": "b", "continuation_id": first.id() })).await.ok();
+    client.call("chat", json!({ "prompt": "c", "continuation_id": first.id(), "reasoning_effort": "high" })).await.ok();
+    let models = Vec::from_iter(app.site.received().sends.into_iter().map(|send| send.model));
+    assert_eq!(models, ["gpt-6-pro", "gpt-6-pro", "gpt-6-thinking"]);
+}
+
+#[tokio::test]
 async fn the_tool_list_is_small_and_flat_and_needs_no_browser() {
     let app = App::on(Front::Shell).await.set("GPT_TOOLS_BROWSER", "/nowhere");
     let list = app.client().await.request("tools/list", json!({})).answer().await.0;
     assert!(app.owner().is_none());
-    // Under 5,000 tokens, at the four bytes or more that one takes in such JSON.
-    assert!(list.to_string().len() < 20_000, "{} bytes", list.to_string().len());
+    // About 5,000 tokens: one of `o200k_base` takes 4.4 bytes of this JSON.
+    assert!(list.to_string().len() < 23_500, "{} bytes", list.to_string().len());
+    // Claude Code cuts longer texts, and a model that is not shown the tools finds them by the instructions.
+    assert!(INSTRUCTIONS.len() < 2_000, "{} bytes", INSTRUCTIONS.len());
     for tool in list["tools"].as_array().unwrap() {
+        assert_has(INSTRUCTIONS, tool["name"].as_str().unwrap());
+        assert!(tool["description"].as_str().unwrap().len() < 2_000);
+        let arguments = &tool["inputSchema"]["properties"];
+        let of_items = arguments["requests"]["items"]["properties"].as_object().into_iter().flatten();
+        for (name, argument) in arguments.as_object().unwrap().iter().chain(of_items) {
+            assert!(argument["description"].is_string() || arguments[name]["description"].is_string(), "{name}");
+        }
         let schema = tool["inputSchema"].to_string();
         assert!(schema.len() < 4_000 && tool["outputSchema"].is_null(), "{}", tool["name"]);
         assert!(

@@ -26,6 +26,7 @@ use super::machine::{Action, Event, Record, State, Terms, milliseconds};
 use super::{Earlier, Output, Plan, Spec, unknown_id};
 use crate::base::failure::{Code, Result, Scope, internal};
 use crate::sites::SiteId;
+use crate::sites::models::Effort;
 use callers::Caller;
 use jiff::{SignedDuration, Timestamp};
 use limits::Limits;
@@ -72,8 +73,8 @@ struct Job {
     wants_images: bool,
     /// Of an answer that is not in the form that was asked for.
     unfit_code: Code,
-    /// The effort and the tool that it asks for, in words. The site then keeps them for the account.
-    extras: Option<String>,
+    effort: Option<Effort>,
+    forces_search: bool,
     /// What its tab last said that it is doing.
     step: String,
     /// A notice on its page has made it wait once. The next page may show the same notice.
@@ -341,8 +342,6 @@ impl Job {
     fn new(call: &str, first_number: JobNumber, row: JobRow, spec: Spec) -> Self {
         let continued = if let Some(Earlier::Sibling(position)) = spec.continues { Some(position) } else { None };
         let needed = spec.quotes.iter().map(|quote| quote.position).chain(continued);
-        let effort = spec.effort.map(|effort| format!("effort {effort}"));
-        let extras = Vec::from_iter(effort.into_iter().chain(spec.search.then(|| "web search".into())));
         Self {
             id: row.id,
             call: call.to_owned(),
@@ -350,7 +349,8 @@ impl Job {
             record: row.record,
             needs: needed.map(|position| first_number + position as u64).collect(),
             wants_images: matches!(spec.output, Output::Images { .. }),
-            extras: (!extras.is_empty()).then(|| extras.join(" with ")),
+            effort: spec.effort,
+            forces_search: spec.search,
             unfit_code: if spec.output.workspace().is_some() { Code::InvalidPatch } else { Code::InvalidJson },
             step: String::new(),
             has_heeded_notice: false,
@@ -372,6 +372,13 @@ impl Job {
 
     fn uses(&self) -> Use {
         let ability = self.wants_images.then_some(Scope::Images).or(self.terms.is_research.then_some(Scope::Research));
-        Use { model: self.record.turn.model.clone(), ability, extras: self.extras.clone() }
+        Use { model: self.record.turn.model.clone(), ability, extras: self.extras() }
+    }
+
+    /// The effort and the tool that its turn asks for, in words. The site then keeps them for the account.
+    fn extras(&self) -> Option<String> {
+        let effort = self.record.turn.model.in_picker(self.effort).1.map(|effort| format!("effort {effort}"));
+        let extras = Vec::from_iter(effort.into_iter().chain(self.forces_search.then(|| "web search".into())));
+        (!extras.is_empty()).then(|| extras.join(" with "))
     }
 }

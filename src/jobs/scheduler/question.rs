@@ -21,7 +21,8 @@ impl Scheduler {
             );
             spec.uploads.splice(..0, earlier);
         }
-        let choice = Choice { model: job.record.turn.model.name.clone(), effort: spec.effort, ..Choice::default() };
+        let (model, effort) = job.record.turn.model.in_picker(spec.effort);
+        let choice = Choice { model, effort, ..Choice::default() };
         let project = spec.project.take().or_else(|| job.terms.policy.projects.get(&job.site()).cloned());
         let question = match (&job.record.turn.words, &sent) {
             (Words::Correction(fault), None) => Question { choice, ..self.correction_in_saved_chat(job, fault)? },

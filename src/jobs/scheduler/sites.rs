@@ -204,7 +204,7 @@ impl Scheduler {
             let is_next = || matches!(self.obstacle(*number, job), None | Some(Obstacle::Until(_)));
             let (state, chooses) = (
                 &job.record.state,
-                job.extras.is_some() || job.terms.is_research || job.record.turn.model.name.is_some(),
+                job.extras().is_some() || job.terms.is_research || job.record.turn.model.name.is_some(),
             );
             (chooses || standing.disturbance == Some(Disturbance::Mode))
                 && job.site() == site

@@ -33,6 +33,7 @@ pub(super) static DEFINITION: SiteDefinition = SiteDefinition {
     name: "chatgpt",
     title: "ChatGPT",
     address: "https://chatgpt.com",
+    highest_effort_names: &["chatgpt pro", "gpt pro", "pro"],
     profile: &[include_str!("profile.json5"), include_str!("answer.json5")],
     decoder: || Box::<ChatGpt>::default(),
     account: &account::ChatGptAccount,

@@ -25,6 +25,7 @@ pub(super) static DEFINITION: SiteDefinition = SiteDefinition {
     name: "claude",
     title: "Claude",
     address: "https://claude.ai",
+    highest_effort_names: &[],
     profile: &[include_str!("profile.json5"), include_str!("answer.json5")],
     decoder: || Box::<Claude>::default(),
     account: &account::ClaudeAccount,
