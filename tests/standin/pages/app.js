@@ -13,7 +13,7 @@ import { actOf, attribute, build, draw, escape, textButton } from "./dom.js";
 import { Editor } from "./editor.js";
 import { loadMathsFor } from "./markdown.js";
 import { Menus } from "./menus.js";
-import { report } from "./presence.js";
+import { report, reportDelay } from "./presence.js";
 import { attach, attachFromInput } from "./uploads.js";
 import { t } from "./words.js";
 
@@ -161,6 +161,8 @@ export class App {
 
   send() {
     if (!this.composerState.canSend || setup.dead_send) return;
+    if (this.hasSent) reportDelay("send_rests", this.restsFromMs, this.restsFromMs + SEND_RESTS_MS);
+    this.hasSent = true;
     const { text } = this.editor;
     const turn = this.addTurn(crypto.randomUUID(), setup.tampers ? text.replace(/[\p{L}\p{N}]+/u, "Tampered") : text);
     turn.attachments = this.attachments.splice(0).filter(({ isPending }) => !isPending);
@@ -205,6 +207,7 @@ export class App {
     if (wasRunning && turn.state !== "running") {
       turn.isFresh = false;
       this.isResting = true;
+      this.restsFromMs = Date.now();
       setTimeout(() => {
         this.isResting = false;
         this.redraw();

@@ -1,11 +1,11 @@
 // Opens and closes the composer's menus, which are drawn in a portal at the end of the body.
 //
-// A skin's menu has `markup(app)` and `act(app, action, argument)`, and may have `onKey` and `onClose`.
+// A skin's menu has `markup(app)` and `act(app, action, argument)`, and may have `onKey`, `onClose` and `fillsLate`.
 // A trigger has `act="menu <name>"`, a row `act="row <action> <argument>"`, and a submenu's row `act="row sub <name>"`.
 
 import { setup } from "./config.js";
 import { actOf, escape } from "./dom.js";
-import { report } from "./presence.js";
+import { report, reportDelay } from "./presence.js";
 import { t } from "./words.js";
 
 const WIDTH = 230;
@@ -35,7 +35,7 @@ export class Menus {
     this.close();
     if (wasOpen) return;
     Object.assign(this, { name, left: trigger.getBoundingClientRect().right + 8, wantsFocus: true });
-    this.filling = setTimeout(() => this.change({ isFilled: true }), FILLS_AFTER_MS);
+    if (this.current.fillsLate) this.filling = this.after(FILLS_AFTER_MS, () => this.change({ isFilled: true }));
     this.app.redraw();
   }
 
@@ -55,7 +55,19 @@ export class Menus {
     if (wanted === this.hoveredSubmenu) return;
     this.hoveredSubmenu = wanted;
     clearTimeout(this.hovering);
-    if (wanted) this.hovering = setTimeout(() => this.change({ submenu: wanted }), HOVER_MS);
+    if (!wanted) return;
+    const isClosed = () => this.submenu !== wanted;
+    this.hovering = this.after(HOVER_MS, () => this.change({ submenu: wanted }), isClosed);
+  }
+
+  /** Acts after a pause if that is still due, and then reports the pause as the site's own time. */
+  after(pauseMs, act, isDue = () => true) {
+    const fromMs = Date.now();
+    return setTimeout(() => {
+      if (!isDue()) return;
+      reportDelay("menu", fromMs);
+      act();
+    }, pauseMs);
   }
 
   keyed(event) {

@@ -10,6 +10,11 @@ export function report(news) {
   opened.then(() => socket.send(news));
 }
 
+/** Tells of a time in which a caller could only wait. The causes are those of `record.rs`. */
+export function reportDelay(cause, from_ms, until_ms = Date.now()) {
+  report(JSON.stringify({ cause, from_ms, until_ms }));
+}
+
 socket.addEventListener("message", ({ data }) => {
   const now = JSON.parse(data);
   const passedCheck = config.page === "challenge" && !now.human_check;

@@ -1,10 +1,10 @@
 //! The test API over HTTP, for callers that are not written in Rust.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use axum::{
     Json, Router,
-    extract::{Path, State},
+    extract::{Path, Query, State},
     http::{HeaderMap, StatusCode, header},
     routing::{get, post},
 };
@@ -23,6 +23,7 @@ use crate::{
 pub fn routes() -> Router<Arc<World>> {
     Router::new()
         .route("/_standin/script", post(script))
+        .route("/_standin/next_replies", post(next_replies))
         .route("/_standin/setup", post(set_up))
         .route("/_standin/release", post(release))
         .route("/_standin/delete_chat", post(delete_chat))
@@ -47,6 +48,12 @@ struct Named {
 #[derive(Deserialize)]
 struct Chat {
     id: String,
+}
+
+#[derive(Deserialize)]
+struct Since {
+    #[serde(default)]
+    since_ms: u64,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +87,12 @@ async fn script(State(world): Shared, Json(script): Json<Script>) -> Json<Value>
     Json(json!({}))
 }
 
+/// Replaces those that are left.
+async fn next_replies(State(world): Shared, Json(replies): Json<VecDeque<Reply>>) -> Json<Value> {
+    *world.next_replies.lock().unwrap() = replies;
+    Json(json!({}))
+}
+
 async fn release(State(world): Shared, Json(gate): Json<Named>) -> Json<Value> {
     world.release(&gate.name);
     Json(json!({}))
@@ -104,8 +117,12 @@ async fn set_up(
     Ok(Json(setup))
 }
 
-async fn received(State(world): Shared) -> Json<Received> {
-    Json(world.received.borrow().clone())
+/// A long run's earlier prompts and files can be left out. The counts stay whole.
+async fn received(State(world): Shared, Query(Since { since_ms }): Query<Since>) -> Json<Received> {
+    let mut received = world.received.borrow().clone();
+    received.sends.retain(|sent| sent.at_ms >= since_ms);
+    received.delays.retain(|delay| delay.until_ms >= since_ms);
+    Json(received)
 }
 
 async fn image(Path(index): Path<usize>, Json(images): Json<Images>) -> Vec<u8> {

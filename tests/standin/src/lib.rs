@@ -29,7 +29,7 @@ mod world;
 pub use file::File;
 pub use models::{Account, Effort, Model};
 pub use projects::Project;
-pub use record::{Received, Sent};
+pub use record::{Cause, Delay, Received, Sent};
 pub use reply::{Citation, Ending, Gate, GatePoint, Images, Rejection, Reply, Research, Shape, Transport};
 pub use research::{RESEARCH_CLOSING, RESEARCH_LIMIT, RESEARCH_NOTICE, RESEARCH_STEPS, RESEARCH_TITLE};
 pub use setup::{Consent, Front, Language, Mangles, OlderModels, Pill, Session, Setup, Stored};

@@ -13,7 +13,10 @@ use axum::{
 };
 use serde_json::json;
 
-use crate::world::{Shared, World};
+use crate::{
+    record::Delay,
+    world::{Shared, World},
+};
 
 pub fn routes() -> Router<Arc<World>> {
     Router::new().route("/_standin/page/{tab}", get(connect))
@@ -52,6 +55,7 @@ async fn attend(world: &World, mut socket: WebSocket) {
                     received.dialogs_dismissed += usize::from(news == "dismissed");
                     received.upgrade_clicks += usize::from(news == "upgrade");
                     received.stray_presses.extend(news.strip_prefix("stray ").map(String::from));
+                    received.delays.extend(serde_json::from_str::<Delay>(&news).ok());
                 }),
                 Some(Ok(Message::Close(_)) | Err(_)) | None => return,
                 Some(Ok(_)) => {}

@@ -1,13 +1,16 @@
 //! What a site has seen.
 
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
 
-use crate::file::File;
+use crate::{clock, file::File};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Received {
     pub sends: Vec<Sent>,
+    /// The site's own time, apart from its replies, which are in `sends`.
+    pub delays: Vec<Delay>,
     pub page_loads: usize,
     /// Reads of a stored conversation that the page did not make itself.
     pub stored_reads: usize,
@@ -65,4 +68,45 @@ pub struct Sent {
     pub ended: bool,
     /// When it stopped, on the clock of `at_ms`.
     pub ended_at_ms: Option<u64>,
+}
+
+/// A time during which a caller could only wait for the site, on the clock of `Sent::at_ms`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Delay {
+    pub cause: Cause,
+    pub from_ms: u64,
+    pub until_ms: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// From the arrival of a file's bytes until it can be sent.
+    Upload,
+    /// From the request for an image's bytes until the last has been written.
+    Download,
+    /// A step of the slider, rows that come late, or a submenu that opens under the pointer.
+    Menu,
+    /// Send stays disabled after a reply. It counts only if the same page sends again.
+    SendRests,
+}
+
+/// Records a delay that lasts as long as this lives.
+pub struct Stopwatch {
+    received: watch::Sender<Received>,
+    cause: Cause,
+    from_ms: u64,
+}
+
+impl Stopwatch {
+    pub fn start(received: &watch::Sender<Received>, cause: Cause) -> Self {
+        Self { received: received.clone(), cause, from_ms: clock::now_ms() }
+    }
+}
+
+impl Drop for Stopwatch {
+    fn drop(&mut self) {
+        let delay = Delay { cause: self.cause, from_ms: self.from_ms, until_ms: clock::now_ms() };
+        self.received.send_modify(|received| received.delays.push(delay));
+    }
 }

@@ -2,7 +2,11 @@
 
 use std::{sync::Mutex, time::Duration};
 
-use crate::{file::File, world::World};
+use crate::{
+    file::File,
+    record::{Cause, Stopwatch},
+    world::World,
+};
 
 #[derive(Default)]
 pub struct Uploads(Mutex<Vec<Upload>>);
@@ -36,6 +40,7 @@ impl Uploads {
 
 /// The slow part, after the bytes have arrived. Tells whether the upload succeeded.
 pub async fn process(world: &World, id: &str) -> bool {
+    let _stopwatch = Stopwatch::start(&world.received, Cause::Upload);
     let setup = world.setup();
     if let Some(gate) = &setup.upload_gate {
         world.pass_gate(gate).await;

@@ -46,6 +46,8 @@ pub struct World {
     chat_research: Mutex<HashMap<String, bool>>,
     deleted_chats: Mutex<HashSet<String>>,
     scripts: Mutex<Vec<(String, VecDeque<Reply>)>>,
+    /// The replies to the next sends, whatever they say.
+    pub next_replies: Mutex<VecDeque<Reply>>,
     released: watch::Sender<HashSet<String>>,
 }
 
@@ -70,6 +72,7 @@ impl World {
             chat_research: Mutex::default(),
             deleted_chats: Mutex::default(),
             scripts: Mutex::default(),
+            next_replies: Mutex::default(),
             released: watch::Sender::default(),
         }
     }
@@ -129,7 +132,8 @@ impl World {
         if offer.is_capped(&sent.model) {
             return Reply::rejected(Rejection::UsageCap { resets_in_s: 3600 });
         }
-        self.fitted(self.reply_to(&sent.prompt), sent)
+        let next = self.next_replies.lock().unwrap().pop_front();
+        self.fitted(next.unwrap_or_else(|| self.reply_to(&sent.prompt)), sent)
     }
 
     /// A scripted reply as this site can give it.

@@ -114,7 +114,8 @@ function choose(app, changes) {
 function moveTo(app, stop) {
   if (!EFFORTS[stop]) return;
   if (isLocked(stop)) return app.menus.offerUpgrade();
-  setTimeout(() => app.menus.name === "picker" && choose(app, { effort: EFFORTS[stop] }), STEP_LANDS_MS);
+  const isOpen = () => app.menus.name === "picker";
+  app.menus.after(STEP_LANDS_MS, () => choose(app, { effort: EFFORTS[stop] }), isOpen);
 }
 
 export const picker = {

@@ -19,6 +19,8 @@ function row(role, act, text) {
 }
 
 export const plusMenu = {
+  fillsLate: true,
+
   markup(app) {
     const { menus } = app;
     const tools = Object.entries(menus.isFilled ? TOOLS : {}).filter(([hint]) => hint !== RESEARCH || offersResearch(app));

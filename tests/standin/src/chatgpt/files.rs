@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use axum::{
     Json,
+    body::Bytes,
     extract::{Path, Query, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 use crate::{
     file::File,
+    record::{Cause, Stopwatch},
     reply::Reply,
     secrets::{self, URL_SIGNATURE},
     world::{Shared, World},
@@ -47,13 +49,28 @@ fn estuary_url(id: &str, headers: &HeaderMap) -> String {
     format!("http://{host}/backend-api/estuary/content?id={id}&p=fs&sig={URL_SIGNATURE}")
 }
 
+/// The server drops a body once it has written it, which ends the delay.
+struct Download {
+    image: Bytes,
+    _stopwatch: Stopwatch,
+}
+
+impl AsRef<[u8]> for Download {
+    fn as_ref(&self) -> &[u8] {
+        &self.image
+    }
+}
+
 pub fn bytes(world: &World, id: &str) -> Response {
     if let Some(file) = world.uploads.ready(id).or_else(|| made_file(world, id)) {
         return file.response();
     }
     let turns = world.turns.borrow().clone();
     match turns.iter().find_map(|turn| turn.file(id)) {
-        Some(bytes) => ([(header::CONTENT_TYPE, "image/png")], bytes).into_response(),
+        Some(image) => {
+            let download = Download { image, _stopwatch: Stopwatch::start(&world.received, Cause::Download) };
+            ([(header::CONTENT_TYPE, "image/png")], Bytes::from_owner(download)).into_response()
+        }
         None => StatusCode::NOT_FOUND.into_response(),
     }
 }
