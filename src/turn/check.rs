@@ -3,6 +3,7 @@
 mod live;
 mod witnesses;
 
+use super::menus::Picker;
 use super::open::Session;
 use super::{Question, Turn};
 use crate::base::failure::{Code, Failure, Result};
@@ -140,7 +141,8 @@ impl Turn<'_> {
         composed?;
         findings.extend([Finding::new("editor", Ok("takes text")), Finding::new("Send button", Ok("found"))]);
         // Some accounts have neither, and calls that name no model and no files do without them.
-        findings.push(match self.offered_models().await {
+        let offered = Picker { menus: &self.menus() }.offered_models().await;
+        findings.push(match offered {
             Ok(models) => Finding::new("picker", Ok(models.join(", "))),
             Err(failure) => {
                 Finding::unproven("picker", format!("not usable, so no model can be named. {}", failure.message))

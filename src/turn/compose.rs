@@ -26,10 +26,6 @@ impl Turn<'_> {
     /// All that comes before the prompt itself.
     pub(super) async fn prepare(&mut self, question: &Question) -> Result<()> {
         self.entry.note_fresh_page();
-        if self.chosen.met_other_mode {
-            self.wait_for_mode_switch().await?;
-        }
-        self.leave_other_mode().await?;
         self.choose(question).await?;
         self.tidy_composer(0).await?;
         if question.uploads.is_empty() { Ok(()) } else { self.upload(&question.uploads).await }
@@ -70,11 +66,12 @@ impl Turn<'_> {
                 (_, true, _) => {
                     if !is_decided && why_send_is_disabled.is_none() {
                         let unexplained = missing(self.site, "send");
-                        why_send_is_disabled = Some(self.why_disabled(Control::Send, Scope::Model, unexplained).await);
+                        why_send_is_disabled =
+                            Some(self.dialogs().why_disabled(Control::Send, Scope::Model, unexplained).await);
                     }
                     why_send_is_disabled.clone().unwrap_or_else(|| missing(self.site, "send"))
                 }
-                (_, false, Some(words)) => self.dialog_in_the_way(words),
+                (_, false, Some(words)) => self.dialogs().in_the_way(words),
                 (_, false, None) => Code::NotSent
                     .because("The editor would not hold the prompt as written. It may be too long for the site."),
             };
@@ -84,7 +81,7 @@ impl Turn<'_> {
             // A dialog can keep the focus to itself with nothing in the markup to say so.
             let look = self.eyes.next(BETWEEN_TRIES).await?.clone();
             if let Some(words) = look.dialog.filter(|words| closed_dialog.as_ref() != Some(words)) {
-                self.close_dialog(&words, look.throttled).await?;
+                self.dialogs().close(&words, look.throttled).await?;
                 closed_dialog = Some(words);
             }
         }

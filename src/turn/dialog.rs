@@ -1,8 +1,10 @@
 //! What a site says beside its chat: the dialogs over its page, and why a control is disabled.
 
-use super::Turn;
+use super::eyes::Eyes;
+use super::{Site, Supervisor, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope};
+use crate::browser::Page;
 use crate::sites::profile::{Meaning, quoted, reset_time};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -23,20 +25,35 @@ struct Explanation {
     beside: Vec<String>,
 }
 
+pub(super) struct Dialogs<'a> {
+    pub site: &'a Site,
+    pub page: &'a Page,
+    pub eyes: &'a Eyes,
+    pub supervisor: &'a dyn Supervisor,
+    pub has_pressed_send: bool,
+}
+
 impl Turn<'_> {
+    pub(super) fn dialogs(&self) -> Dialogs<'_> {
+        let (site, supervisor, page) = (self.site, self.supervisor, self.tab.page());
+        Dialogs { site, supervisor, page, eyes: &self.eyes, has_pressed_send: self.wire.pressed_at.is_some() }
+    }
+
     /// Closes the dialog last seen if it tells of a limit or blocks the editor. True if it has gone.
     pub(super) async fn dismiss_dialog(&mut self) -> Result<bool> {
         let look = &self.eyes.look;
         match &look.dialog {
-            Some(words) if look.blocked || self.limit_in(words, look.throttled).is_some() => {
-                self.close_dialog(words, look.throttled).await
+            Some(words) if look.blocked || self.dialogs().limit_in(words, look.throttled).is_some() => {
+                self.dialogs().close(words, look.throttled).await
             }
             _ => Ok(false),
         }
     }
+}
 
+impl Dialogs<'_> {
     /// A dialog that we do not know gets Escape and nothing else: any of its buttons might buy or agree to something.
-    pub(super) async fn close_dialog(&self, words: &str, is_marked_throttle: bool) -> Result<bool> {
+    pub(super) async fn close(&self, words: &str, is_marked_throttle: bool) -> Result<bool> {
         let (profile, limit) = (&self.site.profile, self.limit_in(words, is_marked_throttle));
         limit.iter().for_each(|notice| self.supervisor.noticed(notice));
         let is_throttle =
@@ -45,15 +62,15 @@ impl Turn<'_> {
         let is_known = limit.is_some() || !matches!(profile.meaning(words), Meaning::Unknown);
         if !(is_known && self.eyes.call("pressDismiss", request.clone()).await.unwrap_or(false)) {
             // Escape also stops an answer that is being written.
-            if self.eyes.look.stop || self.wire.pressed_at.is_some() {
+            if self.eyes.look.stop || self.has_pressed_send {
                 return Ok(false);
             }
-            self.tab.page().press_key("Escape").await?;
+            self.page.press_key("Escape").await?;
         }
         Ok(self.eyes.call("isDialogGone", request).await.unwrap_or(false))
     }
 
-    pub(super) fn dialog_in_the_way(&self, words: &str) -> Failure {
+    pub(super) fn in_the_way(&self, words: &str) -> Failure {
         let (words, id) = (excerpt(words, 200), self.site.id);
         Code::NeedsHuman
             .because(format!("A dialog is in the way: \"{words}\". Run `gpt-tools login {id}` and answer it."))

@@ -1,6 +1,6 @@
 //! How a prompt gets into its message: by which of the editor's ways, or as a file.
 
-use super::switches::SwitchedOn;
+use super::menus::SwitchedOn;
 
 pub const PROMPT_FILE: &str = "prompt.txt";
 /// Plain enough for any editor.

@@ -1,7 +1,7 @@
 //! The check of the page's send while it is held. Only positive evidence drops it.
 
 use super::fidelity::{self, Fidelity};
-use super::switches::Switch;
+use super::menus::Switch;
 use super::{Question, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Result};

@@ -4,7 +4,7 @@ mod account;
 mod assets;
 mod bundle;
 mod check;
-mod choices;
+mod choosing;
 mod compose;
 mod confirm;
 mod dialog;
@@ -12,15 +12,10 @@ mod entry;
 mod eyes;
 mod fidelity;
 mod held;
-mod menu;
-mod mode;
-mod offer;
+mod menus;
 mod open;
-mod picker;
 mod project;
-mod remembered;
 mod research;
-mod switches;
 mod tab;
 mod uploads;
 mod verdict;
@@ -32,8 +27,8 @@ pub use assets::MadeFile;
 pub use bundle::prune as prune_bundles;
 pub use check::{Checkup, Finding, Proof};
 pub use eyes::SCRIPTS;
+pub use menus::{Choice, Disturbance, Remembered};
 pub use project::KnownProjects;
-pub use remembered::{Choice, Disturbance, Remembered};
 pub use tab::{ChatTab, Site};
 
 use crate::base::failure::{Code, Failure, Result};
@@ -153,7 +148,7 @@ pub struct Turn<'a> {
     is_on_page: bool,
     steps: Vec<(Instant, String)>,
     warnings: Vec<String>,
-    chosen: choices::Chosen,
+    chosen: menus::Chosen,
     entry: entry::Entry,
     /// What the turn was last asked.
     question: Question,
@@ -170,7 +165,7 @@ impl<'a> Turn<'a> {
             is_on_page: true,
             steps: Vec::new(),
             warnings: Vec::new(),
-            chosen: choices::Chosen::default(),
+            chosen: menus::Chosen::default(),
             entry: entry::Entry::default(),
             question: Question::default(),
             site,
@@ -184,7 +179,7 @@ impl<'a> Turn<'a> {
         self.question = question.clone();
         let mut ways = 1;
         loop {
-            let question = &self.sparing_scarce_effort(question);
+            let question = &self.chosen.sparing_scarce_effort(&self.site.profile.models, question);
             timeout_at(self.deadline, self.open(question)).await.map_err(|_| self.overdue())??;
             timeout_at(self.deadline, self.prepare(question)).await.map_err(|_| self.overdue())??;
             match self.ask_here(question).await {
@@ -260,7 +255,7 @@ impl<'a> Turn<'a> {
         })?;
         reply.answer.warnings.append(&mut self.warnings);
         if !reply.answer.is_report {
-            self.flag_other_model(&mut reply.answer);
+            self.chosen.flag_other_model(&self.site.profile.models, &mut reply.answer);
         }
         if reply.answer.witness == crate::sites::Witness::Page {
             reply.answer.warnings.extend(verdict::unknown_banner(&self.site.profile, &self.eyes.look));

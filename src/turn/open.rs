@@ -46,7 +46,7 @@ impl Turn<'_> {
         match (&question.chat, &question.project) {
             (Some(chat), _) => self.open_chat(chat).await,
             (None, Some(project)) => self.open_project(project).await,
-            (None, None) => self.arrive(&self.fresh_chat_for(question), false).await,
+            (None, None) => self.arrive(&self.chosen.fresh_chat(self.site, question), false).await,
         }
     }
 
@@ -154,7 +154,7 @@ impl Turn<'_> {
         }
         let is_dismissed = self.dismiss_dialog().await?;
         let blocking = self.eyes.look.dialog.as_ref().filter(|_| self.eyes.look.blocked && !is_dismissed);
-        Ok(blocking.map(|words| self.dialog_in_the_way(words)))
+        Ok(blocking.map(|words| self.dialogs().in_the_way(words)))
     }
 
     /// It touches nothing. The person passes a check in a plain browser, since they may be unable to in this one.

@@ -48,6 +48,18 @@ impl Site {
         self.address(if temporary { &self.profile.pages.temporary_chat } else { &self.profile.pages.new_chat })
     }
 
+    /// A new chat as the person would get it, with the account's choices.
+    pub fn accounts_chat(&self, temporary: bool) -> String {
+        let address = self.fresh_chat(temporary);
+        let (Some(parameter), Ok(mut url)) = (&self.profile.pages.model_parameter, Url::parse(&address)) else {
+            return address;
+        };
+        let is_kept = |pair: &&str| pair.split('=').next() != Some(parameter);
+        let query = Vec::from_iter(url.query().unwrap_or_default().split('&').filter(is_kept)).join("&");
+        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
+        url.into()
+    }
+
     /// Whether an address has the parameters that set a temporary chat's apart from a saved one's.
     pub(super) fn is_temporary_chat(&self, address: &str) -> bool {
         let [shown, temporary, saved] = [address, &self.fresh_chat(true), &self.fresh_chat(false)]
@@ -58,7 +70,7 @@ impl Site {
     /// The page that a tab should have ready for the next question like this one.
     pub fn start_for(&self, question: &super::Question) -> String {
         let project = question.project.as_ref().and_then(|given| self.project_id(given));
-        project.map_or_else(|| self.fresh_chat(question.temporary), |id| self.project_home(&id))
+        project.map_or_else(|| super::menus::Chosen::default().fresh_chat(self, question), |id| self.project_home(&id))
     }
 
     pub fn chat(&self, id: &str) -> String {

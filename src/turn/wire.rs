@@ -20,8 +20,6 @@ const MOST_RECORDED_BYTES: usize = 16 << 20;
 pub struct Wire {
     pub decoder: Box<dyn Decoder>,
     pub is_recovering: bool,
-    /// How often the site has answered a page that told it of a choice.
-    pub saved_choices: usize,
     pub pressed_at: Option<Instant>,
     /// Since the last press, the page made a request that could have carried the prompt.
     pub may_have_sent: bool,
@@ -87,7 +85,6 @@ impl Wire {
             site: site.clone(),
             active_at: Instant::now(),
             is_recovering: false,
-            saved_choices: 0,
             pressed_at: None,
             may_have_sent: false,
             recognised_send: false,
@@ -174,7 +171,6 @@ impl Wire {
             Traffic::Response { id, status, challenged, retry_after } => {
                 if let Some(exchange) = self.exchanges.get_mut(&id) {
                     (exchange.status, exchange.challenged, exchange.retry_after) = (status, challenged, retry_after);
-                    self.saved_choices += usize::from(self.site.profile.wire.saves_choice.has(&exchange.path));
                     self.may_have_sent |= exchange.role == Role::Send;
                 }
                 self.data(&id, Vec::new());

@@ -1,10 +1,11 @@
-//! Working the composer's menus with a real pointer and keys, as `page/menus.js` describes them.
+//! Working the composer's menus with a real pointer and keys.
 
-use super::eyes::missing;
-use super::switches::Switch;
-use super::{TIME_TO_REACT, Turn};
-use crate::base::failure::Result;
+use super::state::{Item, Menu};
+use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
+use crate::turn::dialog::Dialogs;
+use crate::turn::eyes::{Eyes, missing};
+use crate::turn::{ChatTab, Site, Supervisor, TIME_TO_REACT};
 use serde::Deserialize;
 use serde_json::json;
 use std::time::Duration;
@@ -13,44 +14,14 @@ use tokio::time::Instant;
 /// An app that is still starting drops a press.
 const MOST_PRESSES: usize = 3;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Menu {
-    pub open: bool,
-    pub items: Vec<Item>,
-    pub slider: Option<Slider>,
-    /// The switches that the composer shows as on.
-    pub shown_on: Vec<Switch>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Item {
-    pub label: String,
-    pub id: Option<String>,
-    /// `None` for an item that is no choice.
-    pub checked: Option<bool>,
-    /// It is one of several that exclude each other.
-    pub is_radio: bool,
-    /// The same for items that are listed together.
-    pub group: usize,
-    pub in_submenu: bool,
-    pub locked: bool,
-    pub reachable: bool,
-    /// It leads to a submenu or to another view.
-    pub opens: bool,
-    /// The name that its markup gives it, as an effort.
-    pub effort: Option<String>,
-    /// The switch that its markup says it is.
-    pub switch: Option<Switch>,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct Slider {
-    pub now: usize,
-    /// One for each stop.
-    pub locked: Vec<bool>,
-    pub disabled: bool,
+/// The menus of the page that a tab shows, before Send is pressed. It never loads a page.
+pub struct Menus<'a> {
+    pub site: &'a Site,
+    pub tab: &'a mut ChatTab,
+    pub eyes: &'a mut Eyes,
+    pub supervisor: &'a dyn Supervisor,
+    /// How long the page may be still before it is given up.
+    pub quiet: Duration,
 }
 
 #[derive(Deserialize)]
@@ -62,16 +33,14 @@ enum Opener {
     Missing,
 }
 
-impl Menu {
-    /// The first such item that can be reached.
-    pub fn place(&self, is_it: impl Fn(&Item) -> bool) -> Option<usize> {
-        self.items.iter().position(|item| item.reachable && is_it(item))
+impl Menus<'_> {
+    pub(super) fn dialogs(&self) -> Dialogs<'_> {
+        let (site, supervisor, page) = (self.site, self.supervisor, self.tab.page());
+        Dialogs { site, supervisor, page, eyes: self.eyes, has_pressed_send: false }
     }
-}
 
-impl Turn<'_> {
     /// The menus as soon as `wanted` holds, or as they are after `most`.
-    pub(super) async fn menu_when(&self, most: Duration, wanted: impl Fn(&Menu) -> bool) -> Result<Menu> {
+    pub(super) async fn when(&self, most: Duration, wanted: impl Fn(&Menu) -> bool) -> Result<Menu> {
         let (end, mut known) = (Instant::now() + most, String::new());
         loop {
             let left = end.saturating_duration_since(Instant::now());
@@ -84,16 +53,16 @@ impl Turn<'_> {
     }
 
     /// Opens the menu whose button has this role in the profile.
-    pub(super) async fn open_menu(&self, role: &str) -> Result<Menu> {
-        let most_ms = (self.patience.quiet / 2).min(Duration::from_secs(20)).as_millis() as u64;
+    pub(super) async fn open(&self, role: &str) -> Result<Menu> {
+        let most_ms = (self.quiet / 2).min(Duration::from_secs(20)).as_millis() as u64;
         for _ in 0..MOST_PRESSES {
             match self.eyes.call("openerPoint", json!({ "role": role, "mostMs": most_ms })).await? {
                 Opener::At(point) => self.tab.page().click(point).await?,
-                Opener::Covered(words) if self.close_dialog(&words, false).await? => continue,
-                Opener::Covered(words) => return Err(self.dialog_in_the_way(&words)),
+                Opener::Covered(words) if self.dialogs().close(&words, false).await? => continue,
+                Opener::Covered(words) => return Err(self.dialogs().in_the_way(&words)),
                 Opener::Missing => break,
             }
-            let menu = self.menu_when(TIME_TO_REACT, |menu| menu.open && !menu.items.is_empty()).await?;
+            let menu = self.when(TIME_TO_REACT, |menu| menu.open && !menu.items.is_empty()).await?;
             if menu.open {
                 return Ok(menu);
             }
@@ -102,11 +71,11 @@ impl Turn<'_> {
     }
 
     /// Presses an item, and gives the menus once that has changed them.
-    pub(super) async fn press_item(&self, menu: &Menu, place: usize) -> Result<Menu> {
+    pub(super) async fn press(&self, menu: &Menu, place: usize) -> Result<Menu> {
         if let Some(point) = self.eyes.call("itemPoint", json!({ "place": place })).await? {
             self.tab.page().click(point).await?;
         }
-        self.menu_when(TIME_TO_REACT, |now| now != menu).await
+        self.when(TIME_TO_REACT, |now| now != menu).await
     }
 
     /// Goes through the submenus until `wanted` holds of all the states that it saw. Gives them, the present one last.
@@ -119,10 +88,10 @@ impl Turn<'_> {
             && let Some(place) = before.place(|item| leads_on(item) && !item.locked && !tried.contains(&item.label))
         {
             tried.push(before.items[place].label.clone());
-            self.press_item(before, place).await?;
+            self.press(before, place).await?;
             // One submenu closes before the next opens.
             let has_more = |now: &Menu| now.place(|item| !before.items.contains(item)).is_some();
-            let next = self.menu_when(TIME_TO_REACT, has_more).await?;
+            let next = self.when(TIME_TO_REACT, has_more).await?;
             seen.push(next);
         }
         Ok(seen)
@@ -135,14 +104,23 @@ impl Turn<'_> {
     }
 
     /// Escape means other things when no menu is open, so it is pressed only while one is.
-    pub(super) async fn close_menus(&self) -> Result<()> {
-        let mut menu = self.menu_when(Duration::ZERO, |_| true).await?;
+    pub(super) async fn close(&self) -> Result<()> {
+        let mut menu = self.when(Duration::ZERO, |_| true).await?;
         for _ in 0..MOST_PRESSES {
             if menu.open {
                 self.tab.page().press_key("Escape").await?;
-                menu = self.menu_when(TIME_TO_REACT / 3, |now| *now != menu).await?;
+                menu = self.when(TIME_TO_REACT / 3, |now| *now != menu).await?;
             }
         }
         Ok(())
+    }
+}
+
+/// A choice that nobody asked for may fail without failing the turn.
+pub fn unless_unasked<T>(outcome: Result<T>, was_asked: bool) -> Result<Option<T>> {
+    use Code::{ModelUnavailable, NotSent, RateLimited, SiteChanged};
+    match outcome {
+        Err(Failure { code: ModelUnavailable | NotSent | RateLimited | SiteChanged, .. }) if !was_asked => Ok(None),
+        outcome => outcome.map(Some),
     }
 }

@@ -1,32 +1,38 @@
 //! Working the site's picker: reading it, and pressing a model or an effort.
 
-use super::dialog::Control;
-use super::menu::{Item, Menu};
+use super::choice::Choice;
+use super::controls::Menus;
 use super::offer::{Efforts, Offer, could_be_effort, effort_of};
-use super::{Choice, TIME_TO_REACT, Turn};
+use super::state::{Item, Menu};
 use crate::base::failure::{Code, Failure, Result, Scope};
 use crate::sites::models::Effort;
+use crate::turn::TIME_TO_REACT;
+use crate::turn::dialog::Control;
 use serde_json::json;
 use tokio::time::Instant;
 
-impl Turn<'_> {
+pub struct Picker<'a> {
+    pub menus: &'a Menus<'a>,
+}
+
+impl Picker<'_> {
     /// Goes through as much of the picker as it takes to see what is chosen, and the model `name`. It stays open.
-    pub(super) async fn read_picker(&self, name: Option<&str>) -> Result<Offer> {
-        let profile = &self.site.profile.models;
+    pub(super) async fn read(&self, name: Option<&str>) -> Result<Offer> {
+        let profile = &self.menus.site.profile.models;
         let is_enough = |seen: &[Menu]| {
             let offer = Offer::of(seen, profile);
             let has_name = name.is_none_or(|name| offer.named_exactly(name, profile).is_some());
             has_name && offer.efforts.is_some() && offer.choice().model.is_some()
         };
-        Ok(Offer::of(&self.explore(self.reopen_picker().await?, is_enough).await?, profile))
+        Ok(Offer::of(&self.menus.explore(self.reopen().await?, is_enough).await?, profile))
     }
 
     /// What the picker shows once it has been closed, which can undo a choice. It waits a little for `wanted`.
     pub(super) async fn read_back(&self, wanted: &Choice) -> Result<Offer> {
         let started = Instant::now();
         loop {
-            let offer = self.read_picker(wanted.model.as_deref()).await?;
-            self.close_menus().await?;
+            let offer = self.read(wanted.model.as_deref()).await?;
+            self.menus.close().await?;
             if wanted.lacking_in(&offer.choice()) == Choice::default() || started.elapsed() > TIME_TO_REACT {
                 return Ok(offer);
             }
@@ -35,14 +41,14 @@ impl Turn<'_> {
 
     /// The row of the model `name`, if it can be chosen. The picker must be open.
     pub(super) async fn usable_model(&self, offer: &Offer, name: &str) -> Result<Item> {
-        let row = offer.named(name, &self.site.profile.models);
+        let row = offer.named(name, &self.menus.site.profile.models);
         let row = row.ok_or_else(|| model_unavailable(offer, name, "is not in the picker"))?;
         if !row.locked || row.checked == Some(true) {
             return Ok(row.clone());
         }
         let locked = model_unavailable(offer, name, "is locked on this account");
         Err(match self.reach_row(|item| item.label == row.label).await? {
-            Some((_, at)) => self.why_disabled(Control::Item(at), Scope::Model, locked).await,
+            Some((_, at)) => self.menus.dialogs().why_disabled(Control::Item(at), Scope::Model, locked).await,
             None => locked,
         })
     }
@@ -50,7 +56,7 @@ impl Turn<'_> {
     /// Never a locked one, which would offer an upgrade. `read_back` tells whether the press took.
     pub(super) async fn press_model(&self, label: &str) -> Result<()> {
         match self.reach_row(|item| item.label == label && !item.locked).await? {
-            Some((menu, at)) => self.press_item(&menu, at).await.map(drop),
+            Some((menu, at)) => self.menus.press(&menu, at).await.map(drop),
             None => Ok(()),
         }
     }
@@ -61,9 +67,9 @@ impl Turn<'_> {
         effort: Effort,
         about_to_change: impl FnOnce(Option<Effort>) -> Result<()>,
     ) -> Result<bool> {
-        let profile = &self.site.profile.models;
+        let profile = &self.menus.site.profile.models;
         let efforts_in = |seen: &[Menu]| Efforts::of(seen.last()?, profile);
-        let mut seen = self.explore(self.reopen_picker().await?, |seen| efforts_in(seen).is_some()).await?;
+        let mut seen = self.menus.explore(self.reopen().await?, |seen| efforts_in(seen).is_some()).await?;
         let efforts = efforts_in(&seen).unwrap_or(Efforts { current: None, open: Vec::new() });
         let menu = seen.pop().unwrap_or_default();
         if efforts.current == Some(effort) {
@@ -77,18 +83,18 @@ impl Turn<'_> {
             self.slide(slider.now, effort.level()).await?;
         } else {
             let place = |menu: &Menu| menu.place(|row| effort_of(row, menu, profile) == Some(effort));
-            let menu = self.reach(menu, place).await?;
+            let menu = self.menus.reach(menu, place).await?;
             if let Some(at) = place(&menu) {
-                self.press_item(&menu, at).await?;
+                self.menus.press(&menu, at).await?;
             }
         }
         Ok(true)
     }
 
     /// The labels of the models that the picker lists.
-    pub(super) async fn offered_models(&self) -> Result<Vec<String>> {
-        let offer = self.read_picker(None).await?;
-        self.close_menus().await?;
+    pub async fn offered_models(&self) -> Result<Vec<String>> {
+        let offer = self.read(None).await?;
+        self.menus.close().await?;
         Ok(offer.models.into_iter().map(|row| row.label).collect())
     }
 
@@ -100,14 +106,14 @@ impl Turn<'_> {
         ));
         let is_locked_effort = |row: &Item| row.locked && could_be_effort(row);
         if menu.items.iter().any(is_locked_effort) {
-            menu = self.reach(menu, |menu| menu.place(is_locked_effort)).await?;
+            menu = self.menus.reach(menu, |menu| menu.place(is_locked_effort)).await?;
         }
-        let own_row = menu.place(|row| effort_of(row, &menu, &self.site.profile.models) == Some(effort));
+        let own_row = menu.place(|row| effort_of(row, &menu, &self.menus.site.profile.models) == Some(effort));
         // A limit that leaves only the lowest effort is told on the rows of the next two.
         let other_row = menu.place(is_locked_effort).filter(|_| efforts.open.len() <= 1);
         let stop = menu.slider.as_ref().map(|_| Control::Stop(effort.level()));
         Ok(match own_row.or(other_row).map(Control::Item).or(stop) {
-            Some(control) => self.why_disabled(control, Scope::Extra, locked).await,
+            Some(control) => self.menus.dialogs().why_disabled(control, Scope::Extra, locked).await,
             None => locked,
         })
     }
@@ -115,10 +121,10 @@ impl Turn<'_> {
     async fn slide(&self, mut now: usize, level: usize) -> Result<()> {
         while now != level {
             let (key, next) = if now < level { ("ArrowRight", now + 1) } else { ("ArrowLeft", now - 1) };
-            self.eyes.call::<bool>("focusSlider", json!({})).await?;
-            self.tab.page().press_key(key).await?;
+            self.menus.eyes.call::<bool>("focusSlider", json!({})).await?;
+            self.menus.tab.page().press_key(key).await?;
             let is_there = |menu: &Menu| menu.slider.as_ref().is_some_and(|slider| slider.now == next);
-            if !is_there(&self.menu_when(TIME_TO_REACT, is_there).await?) {
+            if !is_there(&self.menus.when(TIME_TO_REACT, is_there).await?) {
                 break;
             }
             now = next;
@@ -129,17 +135,17 @@ impl Turn<'_> {
     /// Looks from where the picker is, and then from its start: another view may have no way back.
     async fn reach_row(&self, is_it: impl Fn(&Item) -> bool) -> Result<Option<(Menu, usize)>> {
         let place = |menu: &Menu| menu.place(|row| row.is_radio && is_it(row));
-        let mut menu = self.menu_when(std::time::Duration::ZERO, |_| true).await?;
+        let mut menu = self.menus.when(std::time::Duration::ZERO, |_| true).await?;
         if !menu.items.iter().any(&is_it) {
-            menu = self.reopen_picker().await?;
+            menu = self.reopen().await?;
         }
-        let menu = self.reach(menu, place).await?;
+        let menu = self.menus.reach(menu, place).await?;
         Ok(place(&menu).map(|at| (menu, at)))
     }
 
-    pub(super) async fn reopen_picker(&self) -> Result<Menu> {
-        self.close_menus().await?;
-        self.open_menu("picker").await.map_err(|failure| match failure.code {
+    pub(super) async fn reopen(&self) -> Result<Menu> {
+        self.menus.close().await?;
+        self.menus.open("picker").await.map_err(|failure| match failure.code {
             Code::SiteChanged => Code::ModelUnavailable.because("The choice cannot be confirmed.").and(failure.message),
             _ => failure,
         })

@@ -1,17 +1,8 @@
 //! The sites keep an account's last choices. This keeps the person's own for as long as the account may hold ours.
 
-use crate::sites::models::Effort;
+use super::choice::Choice;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Choice {
-    pub model: Option<String>,
-    pub effort: Option<Effort>,
-    pub search: Option<bool>,
-    pub research: Option<bool>,
-}
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,30 +37,6 @@ struct Loan {
     usual: Choice,
     /// Empty if that was not written down, and then anything may be ours.
     ours: Vec<Choice>,
-}
-
-impl Choice {
-    pub(super) fn uses_picker(&self) -> bool {
-        self.model.is_some() || self.effort.is_some()
-    }
-
-    /// The model and effort of this choice, as far as `shown` has others.
-    pub(super) fn lacking_in(&self, shown: &Self) -> Self {
-        Self {
-            model: self.model.clone().filter(|_| self.model != shown.model),
-            effort: self.effort.filter(|_| self.effort != shown.effort),
-            ..Self::default()
-        }
-    }
-
-    pub(super) fn or(self, other: Self) -> Self {
-        Self {
-            model: self.model.or(other.model),
-            effort: self.effort.or(other.effort),
-            search: self.search.or(other.search),
-            research: self.research.or(other.research),
-        }
-    }
 }
 
 impl Loan {
@@ -153,7 +120,7 @@ impl Remembered {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use Effort::{High, Low, Max, Medium};
+    use crate::sites::models::Effort::{self, High, Low, Max, Medium};
 
     fn choice(model: &str, effort: Effort) -> Choice {
         Choice { model: Some(model.into()), effort: Some(effort), ..Choice::default() }

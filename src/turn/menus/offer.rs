@@ -1,7 +1,7 @@
 //! What a picker offers and has chosen, read from the states of its menus.
 
-use super::Choice;
-use super::menu::{Item, Menu};
+use super::choice::Choice;
+use super::state::{Item, Menu};
 use crate::sites::models::{Effort, Name};
 use crate::sites::profile::Models;
 

@@ -1,0 +1,25 @@
+//! The composer's menus: the picker, the tools menu and the switch between chat and the site's other product.
+//!
+//! Each type here works on the page that a tab shows. Whoever holds the tab loads the pages.
+
+mod choice;
+mod chooser;
+mod chosen;
+mod controls;
+mod mode;
+mod offer;
+mod picker;
+mod put_back;
+mod remembered;
+mod state;
+mod switches;
+
+pub use choice::{Choice, Switch};
+pub use chooser::{Chooser, Choosing};
+pub use chosen::Chosen;
+pub use controls::Menus;
+pub use mode::ModeSwitch;
+pub use picker::Picker;
+pub use put_back::PutBack;
+pub use remembered::{Disturbance, Remembered};
+pub use switches::{SwitchedOn, Switches};

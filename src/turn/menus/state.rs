@@ -1,0 +1,51 @@
+//! What the open menus show, as `page/menus.js` describes them.
+
+use super::choice::Switch;
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Menu {
+    pub open: bool,
+    pub items: Vec<Item>,
+    pub slider: Option<Slider>,
+    /// The switches that the composer shows as on.
+    pub shown_on: Vec<Switch>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Item {
+    pub label: String,
+    pub id: Option<String>,
+    /// `None` for an item that is no choice.
+    pub checked: Option<bool>,
+    /// It is one of several that exclude each other.
+    pub is_radio: bool,
+    /// The same for items that are listed together.
+    pub group: usize,
+    pub in_submenu: bool,
+    pub locked: bool,
+    pub reachable: bool,
+    /// It leads to a submenu or to another view.
+    pub opens: bool,
+    /// The name that its markup gives it, as an effort.
+    pub effort: Option<String>,
+    /// The switch that its markup says it is.
+    pub switch: Option<Switch>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Slider {
+    pub now: usize,
+    /// One for each stop.
+    pub locked: Vec<bool>,
+    pub disabled: bool,
+}
+
+impl Menu {
+    /// The first such item that can be reached.
+    pub fn place(&self, is_it: impl Fn(&Item) -> bool) -> Option<usize> {
+        self.items.iter().position(|item| item.reachable && is_it(item))
+    }
+}
