@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::scan::{Verdict, scan};
+use super::scan::{Soundness, scan};
 use super::{JsonError, is_valid};
 
 struct Candidate<'a> {
@@ -50,20 +50,20 @@ fn search<'a>(text: &'a str, in_json_fence: bool, found: &mut Vec<Candidate<'a>>
             let scan = scan(rest);
             let (value, after) = rest.split_at(scan.len);
             at += scan.len;
-            let fault = match scan.verdict {
-                Verdict::Prose(open) => {
+            let fault = match scan.soundness {
+                Soundness::Prose(open) => {
                     open_brackets.extend(std::iter::repeat_n(found.len(), open));
                     continue;
                 }
-                Verdict::Whole => None,
-                Verdict::Faulty(fault) => Some(fault),
+                Soundness::Whole => None,
+                Soundness::Faulty(fault) => Some(fault),
             };
-            let context = Context { before, after };
-            if context.is_code() || !(scan.distinctive || context.presents(value, in_json_fence)) {
+            let around = Surroundings { before, after };
+            if around.is_code() || !(scan.distinctive || around.presents(value, in_json_fence)) {
                 continue;
             }
             // A json fence with two values, as in JSON Lines, has none that is the whole.
-            let is_part = context.is_inside_value(!open_brackets.is_empty()) || (in_json_fence && found.len() > first);
+            let is_part = around.is_inside_value(!open_brackets.is_empty()) || (in_json_fence && found.len() > first);
             let fault = fault.or(is_part.then(|| JsonError::Unrepairable("it is one part of several".into())));
             if is_part && let Some(sibling) = found[first..].last_mut().filter(|c| c.in_json_fence == in_json_fence) {
                 sibling.fault = sibling.fault.take().or(fault.clone());
@@ -112,9 +112,9 @@ impl<'a> Fence<'a> {
         // Any other fence may hold a program, so it counts only if the value is all of it.
         let is_plain = matches!(self.language.as_str(), "" | "text" | "txt" | "plaintext");
         let scan = scan(self.body);
-        let fault = match scan.verdict {
-            Verdict::Whole if scan.len == self.body.len() && (is_plain || is_valid(self.body)) => None,
-            Verdict::Faulty(fault) if is_plain => Some(fault),
+        let fault = match scan.soundness {
+            Soundness::Whole if scan.len == self.body.len() && (is_plain || is_valid(self.body)) => None,
+            Soundness::Faulty(fault) if is_plain => Some(fault),
             _ => return,
         };
         found.push(Candidate { text: self.body, fault, in_json_fence: false });
@@ -122,7 +122,7 @@ impl<'a> Fence<'a> {
 }
 
 /// The text on both sides of a bracketed value.
-struct Context<'a> {
+struct Surroundings<'a> {
     before: &'a str,
     after: &'a str,
 }
@@ -131,7 +131,7 @@ fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("valid pattern")
 }
 
-impl Context<'_> {
+impl Surroundings<'_> {
     /// The last words before the value; few, so that many values on one long line cost no more than on many.
     fn lead(&self) -> &str {
         let before = self.before.trim_end();

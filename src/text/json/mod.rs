@@ -3,6 +3,7 @@
 mod comments;
 mod find;
 mod indent;
+mod repair;
 mod scan;
 mod size;
 #[cfg(test)]
@@ -45,10 +46,7 @@ pub fn extract(raw: &str) -> Result<Extracted, JsonError> {
     if is_valid(value) {
         return Ok(Extracted { text: indent::indent(value)?, repaired: false });
     }
-    // jsonrepair-rs makes JSON of anything and drops unknown escapes, so it gets only what `scan` has passed,
-    // with the strings already mended. It sees to commas, keys, literals and numbers.
-    let repaired = jsonrepair_rs::jsonrepair(&tokens::with_strict_strings(value))
-        .map_err(|error| JsonError::Unrepairable(error.to_string()))?;
+    let repaired = repair::repair(value);
     serde_json::from_str::<IgnoredAny>(&repaired).map_err(|error| JsonError::Unrepairable(error.to_string()))?;
     Ok(Extracted { text: indent::indent(&repaired)?, repaired: true })
 }

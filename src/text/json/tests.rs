@@ -48,6 +48,10 @@ fn repairs() {
         ("{\"a\": [1 2,] \"b\": \"x\" c: \"y\"\n\"d\": {},}", json!({"a": [1, 2], "b": "x", "c": "y", "d": {}})),
         ("{ // it's ]\n\"a\": 1/* } */, # so\n\"b\": \"http://x\"}", json!({"a": 1, "b": "http://x"})),
         ("{max-age: .5, 2: [True, False, None]}", json!({"max-age": 0.5, "2": [true, false, null]})),
+        (
+            "{True: -.5, null: 5., 1.5: 5.e1, é$: [[] {}]}",
+            json!({"True": -0.5, "null": 5.0, "1.5": 50.0, "é$": [[], {}]}),
+        ),
         ("{\"a\": \"x\n```json\n[1]\n```\n\ty\"}", json!({"a": "x\n```json\n[1]\n```\n\ty"})),
         (r#"["\d+\n", "C:\dir\d+", "C:\users\new"]"#, json!(["\\d+\n", r"C:\dir\d+", r"C:\users\new"])),
         (r#"["\frac{\pi}{2}"]"#, json!([r"\frac{\pi}{2}"])),
@@ -93,6 +97,7 @@ fn a_part_is_not_the_whole() {
     for raw in [
         "{\"a\": oops, \"b\": \"}\", \"c\": {\"d\": 1}}",
         "[{\"a\": 1}, ...]",
+        "{\"a\": 1, ...: 2}",
         "[oops, {\"a\": 1}",
         "{\"a\": [1, 2}",
         "{\"a\": }",
@@ -178,5 +183,38 @@ fn any_input_gives_valid_json_or_an_error() {
         for raw in [raw, noise(&mut rng, 20)] {
             assert!(extract(&raw).ok().is_none_or(|extracted| is_valid(&extracted.text)), "{raw}");
         }
+    }
+}
+
+/// Writes a value with the faults that are repaired, chosen at random. Its strings are left as they are.
+fn carelessly(rng: &mut Rng, value: &Value) -> String {
+    let between = |rng: &mut Rng| rng.choice([",", " ", "\n", ", // it's ]\n", "/* , */", " # a\n,"]).unwrap();
+    match value {
+        Value::Array(items) => {
+            format!("[{}]", String::from_iter(items.iter().map(|item| carelessly(rng, item) + " " + between(rng))))
+        }
+        Value::Object(members) => {
+            let members = members.iter().map(|(key, item)| {
+                let is_name = !key.is_empty() && key.chars().all(char::is_alphanumeric);
+                let key = if is_name { key.clone() } else { json!(key).to_string() };
+                format!("{key}: {} {}", carelessly(rng, item), between(rng))
+            });
+            format!("{{{}}}", String::from_iter(members))
+        }
+        Value::Null => "None".into(),
+        Value::Bool(flag) => if *flag { "True" } else { "False" }.into(),
+        Value::Number(number) if rng.bool() => number.to_string().trim_end_matches('0').into(),
+        Value::Number(number) => number.to_string().trim_start_matches('0').into(),
+        Value::String(_) => value.to_string(),
+    }
+}
+
+#[test]
+fn careless_json_keeps_its_meaning() {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..2000 {
+        let (document, _) = any_document(&mut rng);
+        let raw = carelessly(&mut rng, &document);
+        assert_eq!(value(&raw).0, document, "{raw}");
     }
 }
