@@ -7,8 +7,7 @@ mod meter;
 #[cfg(test)]
 mod tests;
 
-use crate::base::excerpt;
-use crate::base::failure::{Code, Result, bad_input};
+use crate::base::failure::{Code, Failure, Result, bad_input};
 use crate::text::json::Size;
 use meter::{Checker, Metered};
 use serde_json::{Value, json};
@@ -20,7 +19,7 @@ const TOO_COMPLEX: &str = "takes too much work to check. Simplify its references
 
 /// Refuses a schema that is not valid, or is past a limit. Remote references are never fetched: the library is built
 /// without that.
-pub fn validator(schema: &Value) -> Result<()> {
+pub fn check_usable(schema: &Value) -> Result<()> {
     let text = schema.to_string();
     let size = Size::of(&text).within_limits().map_err(|excess| bad_input(format!("`json_schema` {excess}.")))?;
     if text.len() > LARGEST_SCHEMA || size.values > MOST_SCHEMA_VALUES {
@@ -37,7 +36,7 @@ pub fn validator(schema: &Value) -> Result<()> {
     };
     match Metered::new(schema).run(1, try_out) {
         Some(Ok(true)) => Ok(()),
-        Some(Err(fault)) => Err(bad_input(format!("`json_schema` is not a valid JSON Schema: {fault}."))),
+        Some(Err(fault)) => Err(invalid_schema(&fault)),
         Some(Ok(false)) | None => Err(bad_input(format!("`json_schema` {TOO_COMPLEX}"))),
     }
 }
@@ -54,14 +53,11 @@ pub fn check_fit(schema: &Value, text: &str) -> Result<()> {
         Some(Ok(None)) => Ok(()),
         Some(Ok(Some(faults))) if faults.is_empty() => Err(invalid("The JSON does not fit the schema.".into())),
         Some(Ok(Some(faults))) => Err(invalid(format!("The JSON does not fit the schema: {}.", faults.join("; ")))),
-        Some(Err(fault)) => Err(bad_input(format!("`json_schema` is not a valid JSON Schema: {fault}."))),
+        Some(Err(fault)) => Err(invalid_schema(&fault)),
         None => Err(invalid(format!("For this answer, the schema {TOO_COMPLEX}"))),
     }
 }
 
-fn describe(error: &jsonschema::ValidationError) -> String {
-    // The library starts with the whole value, which would leave no room for what is wrong with it.
-    let value = excerpt(&error.instance().to_string(), 80);
-    let fault = meter::without_meter(&error.masked_with(value).to_string());
-    format!("at `{}`, {}", excerpt(error.instance_path().as_str(), 200), excerpt(&fault, 300))
+fn invalid_schema(fault: &str) -> Failure {
+    bad_input(format!("`json_schema` is not a valid JSON Schema: {fault}."))
 }

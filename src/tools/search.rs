@@ -103,7 +103,7 @@ impl Presentation {
     }
 
     fn check_schema(&self) -> Result<()> {
-        self.json_schema.iter().try_for_each(|schema| crate::jobs::schema::validator(&schema.clone().into()))
+        self.json_schema.iter().try_for_each(|schema| crate::jobs::schema::check_usable(&schema.clone().into()))
     }
 
     pub fn output(self, context: &Context, output_file: Option<&str>, entry: &mut Entry) -> Result<Output> {

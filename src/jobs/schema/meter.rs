@@ -1,6 +1,6 @@
 //! Runs the schema library within bounds on its time, its stack, its patterns and the errors that it collects.
 
-use super::describe;
+use crate::base::excerpt;
 use crate::text::json::Size;
 use jsonschema::{Keyword, PatternOptions, ValidationError, Validator};
 use serde_json::{Map, Value};
@@ -131,7 +131,14 @@ fn cost_of_errors(subschema: &Map<String, Value>) -> usize {
     1 + texts.map(|text| Size::of(&text).values / 2 + text.len() / 500).sum::<usize>()
 }
 
-pub fn without_meter(message: &str) -> String {
+fn describe(error: &ValidationError) -> String {
+    // The library starts with the whole value, which would leave no room for what is wrong with it.
+    let value = excerpt(&error.instance().to_string(), 80);
+    let fault = without_meter(&error.masked_with(value).to_string());
+    format!("at `{}`, {}", excerpt(error.instance_path().as_str(), 200), excerpt(&fault, 300))
+}
+
+fn without_meter(message: &str) -> String {
     message.replace(&format!(",\"{KEYWORD}\":true"), "").replace(&format!("\"{KEYWORD}\":true"), "")
 }
 

@@ -19,7 +19,7 @@ fn the_meter_changes_no_verdict_and_no_message() {
         "additionalProperties": false,
         "dependentRequired": { "const": ["enum"] },
     });
-    validator(&schema).unwrap();
+    check_usable(&schema).unwrap();
     check_fit(&schema, r#"{"const": {"a": {}}, "enum": {"b": 1}}"#).unwrap();
     assert_eq!(
         fault(&schema, json!({ "c": null })),
@@ -30,11 +30,11 @@ fn the_meter_changes_no_verdict_and_no_message() {
 #[test]
 fn work_that_doubles_with_each_level_is_stopped() {
     for keyword in ["anyOf", "oneOf"] {
-        assert!(validator(&doubling(keyword)).unwrap_err().message.contains("too much work"), "{keyword}");
+        assert!(check_usable(&doubling(keyword)).unwrap_err().message.contains("too much work"), "{keyword}");
     }
     let branch = json!({ "type": "array", "items": { "$ref": "#" } });
     let recursive = json!({ "anyOf": [branch, branch] });
-    validator(&recursive).unwrap();
+    check_usable(&recursive).unwrap();
     assert_eq!(
         fault(&recursive, (0..60).fold(json!(1), |inner, _| json!([inner]))),
         "The JSON does not fit the schema."
@@ -51,6 +51,6 @@ fn of_very_many_faults_the_first_is_named() {
 #[test]
 fn a_schema_may_be_as_deep_as_the_limit_and_no_deeper() {
     let nested = |levels| (1..levels).fold(json!({ "type": "string" }), |inner, _| json!({ "items": inner }));
-    validator(&nested(100)).unwrap();
-    assert!(validator(&nested(101)).unwrap_err().message.contains("more than 100 levels"));
+    check_usable(&nested(100)).unwrap();
+    assert!(check_usable(&nested(101)).unwrap_err().message.contains("more than 100 levels"));
 }
