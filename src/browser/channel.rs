@@ -1,41 +1,44 @@
 //! DevTools messages over the browser's pipe: replies by id, and one ordered queue of events a tab.
 
+use super::decode::parse;
 use super::{BrowserError, Result};
 use crate::base::lock;
-use chromiumoxide::Command;
-use regex::{Captures, Regex};
+use chromiumoxide_types::Command;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(30);
 
+/// The way to the browser itself, or to one of its tabs.
 #[derive(Clone)]
-pub struct Session {
-    id: Option<String>,
+pub struct Channel {
+    /// The protocol's name for a tab's channel.
+    session_id: Option<String>,
     outgoing: mpsc::UnboundedSender<Vec<u8>>,
     routes: Arc<Mutex<Routes>>,
 }
 
-pub struct Event {
+pub struct TabEvent {
     pub method: String,
     pub params: Box<RawValue>,
 }
 
-type Reply = std::result::Result<Box<RawValue>, String>;
+/// The result, or the browser's reason for refusing.
+type CallResult = std::result::Result<Box<RawValue>, String>;
 
 #[derive(Default)]
 struct Routes {
     closed: bool,
     last_call: u64,
-    calls: HashMap<u64, (Option<String>, oneshot::Sender<Reply>)>,
-    tabs: HashMap<String, mpsc::UnboundedSender<Event>>,
+    calls: HashMap<u64, (Option<String>, oneshot::Sender<CallResult>)>,
+    tabs: HashMap<String, mpsc::UnboundedSender<TabEvent>>,
 }
 
 #[derive(Deserialize)]
@@ -54,8 +57,8 @@ struct Refusal {
     message: String,
 }
 
-impl Session {
-    /// The browser's own session, on NUL-terminated JSON in both directions.
+impl Channel {
+    /// The browser's own channel, on NUL-terminated JSON in both directions.
     pub fn connect(
         reader: impl AsyncRead + Unpin + Send + 'static,
         mut writer: impl AsyncWrite + Unpin + Send + 'static,
@@ -68,21 +71,21 @@ impl Session {
         });
         let routes = Arc::<Mutex<Routes>>::default();
         tokio::spawn(read_messages(reader, routes.clone()));
-        Self { id: None, outgoing, routes }
+        Self { session_id: None, outgoing, routes }
     }
 
-    /// A tab's session and its events. The queue ends when the tab closes or crashes.
-    pub fn for_tab(&self, id: String) -> (Self, mpsc::UnboundedReceiver<Event>) {
+    /// A tab's channel and its events. The queue ends when the tab closes or crashes.
+    pub fn for_tab(&self, id: String) -> (Self, mpsc::UnboundedReceiver<TabEvent>) {
         let (sender, events) = mpsc::unbounded_channel();
         let mut routes = lock(&self.routes);
         if !routes.closed {
             routes.tabs.insert(id.clone(), sender);
         }
-        (Self { id: Some(id), ..self.clone() }, events)
+        (Self { session_id: Some(id), ..self.clone() }, events)
     }
 
     pub fn is_open(&self) -> bool {
-        lock(&self.routes).serves(self.id.as_ref())
+        lock(&self.routes).serves(self.session_id.as_ref())
     }
 
     /// Runs a command whose reply does not matter, so that a newer browser's reply cannot fail to parse.
@@ -92,33 +95,41 @@ impl Session {
 
     pub async fn ask<R: DeserializeOwned>(&self, command: impl Command) -> Result<R> {
         let method = command.identifier().into_owned();
+        let result = self.call(&method, json!(command)).await?;
+        let parsed = result.and_then(|raw| parse(&raw).map_err(|error| error.to_string()));
+        parsed.map_err(|message| BrowserError::Refused { method, message })
+    }
+
+    async fn call(&self, method: &str, params: Value) -> Result<CallResult> {
         let (sender, reply) = oneshot::channel();
-        let id = {
-            let mut routes = lock(&self.routes);
-            if !routes.serves(self.id.as_ref()) {
-                return Err(BrowserError::Closed);
-            }
-            routes.last_call += 1;
-            let id = routes.last_call;
-            routes.calls.insert(id, (self.id.clone(), sender));
-            id
-        };
-        let mut message = json!({ "id": id, "method": method, "params": command });
-        if let Some(session) = &self.id {
-            message["sessionId"] = session.as_str().into();
+        let id = lock(&self.routes).expect_reply(self.session_id.clone(), sender)?;
+        let mut message = json!({ "id": id, "method": method });
+        message["params"] = params;
+        if let Some(session_id) = &self.session_id {
+            message["sessionId"] = session_id.as_str().into();
         }
         self.outgoing.send(format!("{message}\0").into_bytes()).map_err(|_| BrowserError::Closed)?;
         let Ok(reply) = tokio::time::timeout(CALL_DEADLINE, reply).await else {
-            return Err(BrowserError::Unresponsive(method));
+            lock(&self.routes).calls.remove(&id);
+            return Err(BrowserError::Unresponsive(method.to_owned()));
         };
-        let parsed = reply.map_err(|_| BrowserError::Closed)?.and_then(|raw| parse(&raw).map_err(|e| e.to_string()));
-        parsed.map_err(|message| BrowserError::Refused { method, message })
+        reply.map_err(|_| BrowserError::Closed)
     }
 }
 
 impl Routes {
-    fn serves(&self, session: Option<&String>) -> bool {
-        !self.closed && session.is_none_or(|id| self.tabs.contains_key(id))
+    fn serves(&self, session_id: Option<&String>) -> bool {
+        !self.closed && session_id.is_none_or(|id| self.tabs.contains_key(id))
+    }
+
+    /// Gives the id for a new call.
+    fn expect_reply(&mut self, session_id: Option<String>, caller: oneshot::Sender<CallResult>) -> Result<u64> {
+        if !self.serves(session_id.as_ref()) {
+            return Err(BrowserError::Closed);
+        }
+        self.last_call += 1;
+        self.calls.insert(self.last_call, (session_id, caller));
+        Ok(self.last_call)
     }
 
     fn deliver(&mut self, message: Incoming) {
@@ -132,11 +143,11 @@ impl Routes {
             "Inspector.targetCrashed" => message.session_id.clone(),
             _ => None,
         };
-        if let Some(session) = ended {
-            self.tabs.remove(&session);
-            self.calls.retain(|_, (caller, _)| caller.as_ref() != Some(&session));
+        if let Some(session_id) = ended {
+            self.tabs.remove(&session_id);
+            self.calls.retain(|_, (caller, _)| caller.as_ref() != Some(&session_id));
         } else if let Some(tab) = message.session_id.and_then(|id| self.tabs.get(&id)) {
-            let _ = tab.send(Event { method, params });
+            let _ = tab.send(TabEvent { method, params });
         }
     }
 }
@@ -154,26 +165,4 @@ async fn read_messages(reader: impl AsyncRead + Unpin, routes: Arc<Mutex<Routes>
         }
     }
     *lock(&routes) = Routes { closed: true, ..Routes::default() };
-}
-
-/// Parses a message. A page's string that was cut inside an emoji would otherwise spoil all of it.
-pub fn parse<T: DeserializeOwned>(raw: &RawValue) -> serde_json::Result<T> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)|\\.").expect("a literal pattern")
-    });
-    serde_json::from_str(raw.get()).or_else(|_| {
-        let mend = |escape: &Captures| escape.name("lone").map_or(&escape[0], |_| "\u{fffd}").to_owned();
-        serde_json::from_str(&ESCAPE.replace_all(raw.get(), mend))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_lone_surrogate_spoils_only_itself() {
-        let raw = RawValue::from_string(r#""\ud83d\ude00 \\ud83d \ud83d""#.into()).unwrap();
-        assert_eq!(parse::<String>(&raw).unwrap(), "😀 \\ud83d \u{fffd}");
-    }
 }

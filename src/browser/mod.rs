@@ -1,22 +1,24 @@
 //! Chromium: finding and starting it, the DevTools pipe, background tabs and the window. Knows nothing of chat.
 
 mod binding;
+mod channel;
+mod decode;
 mod desktop;
 mod launch;
 mod page;
-mod pipe;
 mod private_cache;
 mod process;
 mod profile_lock;
 mod programs;
 mod remote;
+mod running;
 mod tap;
 
 pub use desktop::DESKTOP_VARIABLES;
 pub use launch::Launch;
 pub use page::Page;
-pub use process::{Browser, Shown, Tab};
 pub use profile_lock::holder as profile_holder;
+pub use running::{Browser, Shown, Tab};
 pub use tap::{Held, Traffic};
 
 use crate::base::failure::{Code, Failure};

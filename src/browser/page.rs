@@ -1,90 +1,112 @@
 //! What can be done to the page in one tab.
 
-use super::pipe::Session;
-use super::tap::{self, Rules, Seen};
+use super::channel::Channel;
+use super::decode::{binary, content};
+use super::tap::{Seen, TapState};
 use super::{BrowserError, Result};
 use crate::base::lock;
-use chromiumoxide::cdp::browser_protocol::input::{
+use chromiumoxide_cdp::cdp::browser_protocol::input::{
     DispatchKeyEventParams, DispatchKeyEventType, DispatchMouseEventParams, DispatchMouseEventType, MouseButton,
 };
-use chromiumoxide::cdp::browser_protocol::{browser, dom, emulation, fetch, io, network, page};
-use chromiumoxide::cdp::js_protocol::runtime::{
+use chromiumoxide_cdp::cdp::browser_protocol::{browser, dom, emulation, fetch, io, network, page};
+use chromiumoxide_cdp::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
 };
 use globset::GlobSet;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+
+/// The keys that work a menu or a dialog, with their legacy `keyCode`.
+const KEY_CODES: [(&str, i64); 9] = [
+    ("Tab", 9),
+    ("Enter", 13),
+    ("Escape", 27),
+    ("End", 35),
+    ("Home", 36),
+    ("ArrowLeft", 37),
+    ("ArrowUp", 38),
+    ("ArrowRight", 39),
+    ("ArrowDown", 40),
+];
 
 #[derive(Clone)]
 pub struct Page {
-    session: Session,
-    rules: Arc<Mutex<Rules>>,
+    channel: Channel,
+    tap_state: Arc<Mutex<TapState>>,
     frame: String,
     scripts: &'static str,
     /// Our scripts live in a world of their own, which the page cannot see. It ends with each document.
     world: Arc<Mutex<Option<ExecutionContextId>>>,
-    is_recorded: Arc<Mutex<bool>>,
+    is_recorded: Arc<AtomicBool>,
 }
 
 impl Page {
-    pub(super) fn new(session: Session, rules: Arc<Mutex<Rules>>, frame: &str, scripts: &'static str) -> Self {
-        Self { session, rules, frame: frame.to_owned(), scripts, world: Arc::default(), is_recorded: Arc::default() }
+    pub(super) fn new(channel: Channel, tap_state: Arc<Mutex<TapState>>, frame: &str, scripts: &'static str) -> Self {
+        Self {
+            channel,
+            tap_state,
+            frame: frame.to_owned(),
+            scripts,
+            world: Arc::default(),
+            is_recorded: Arc::default(),
+        }
     }
 
     pub(super) async fn prepare(&self) -> Result<()> {
         let network = network::EnableParams { max_post_data_size: Some(1), ..Default::default() };
         tokio::try_join!(
-            self.session.run(page::EnableParams::default()),
-            self.session.run(network),
+            self.channel.run(page::EnableParams::default()),
+            self.channel.run(network),
             // Without it a background tab ignores clicks.
-            self.session.run(emulation::SetFocusEmulationEnabledParams::new(true)),
+            self.channel.run(emulation::SetFocusEmulationEnabledParams::new(true)),
         )
         .map(drop)
     }
 
     pub fn is_open(&self) -> bool {
-        self.session.is_open()
+        self.channel.is_open()
     }
 
     /// A background tab draws one frame a second unless it is being recorded. Nobody reads this recording.
     pub async fn keep_rendering(&self, wanted: bool) -> Result<()> {
-        if std::mem::replace(&mut *lock(&self.is_recorded), wanted) == wanted {
+        if self.is_recorded.swap(wanted, Relaxed) == wanted {
             return Ok(());
         }
         if !wanted {
-            return self.session.run(page::StopScreencastParams::default()).await;
+            return self.channel.run(page::StopScreencastParams::default()).await;
         }
         let tiny = page::StartScreencastParams::builder().format(page::StartScreencastFormat::Jpeg);
-        self.session.run(tiny.max_width(16).max_height(16).every_nth_frame(1000).build()).await
+        self.channel.run(tiny.max_width(16).max_height(16).every_nth_frame(1000).build()).await
     }
 
     /// Names the paths whose responses are captured, and those whose requests can be held.
     pub async fn listen(&self, captured: GlobSet, holdable: impl Iterator<Item = &String>) -> Result<()> {
-        *lock(&self.rules) = Rules { captured, ..Rules::default() };
+        *lock(&self.tap_state) = TapState { captured, ..TapState::default() };
         let pattern = |path| fetch::RequestPattern::builder().url_pattern(format!("*{path}*")).build();
-        self.session.run(fetch::EnableParams::builder().patterns(holdable.map(pattern)).build()).await
+        self.channel.run(fetch::EnableParams::builder().patterns(holdable.map(pattern)).build()).await
     }
 
     /// The page's own requests since `listen`.
     pub fn requests(&self) -> Vec<Seen> {
-        lock(&self.rules).seen.clone().into()
+        lock(&self.tap_state).seen.clone().into()
     }
 
     pub async fn browser_version(&self) -> Result<String> {
-        let version: Value = self.session.ask(browser::GetVersionParams::default()).await?;
+        let version: Value = self.channel.ask(browser::GetVersionParams::default()).await?;
         Ok(version["product"].as_str().unwrap_or_default().to_owned())
     }
 
     pub fn hold_requests(&self, holding: bool) {
-        lock(&self.rules).holding = holding;
+        lock(&self.tap_state).holding = holding;
     }
 
     /// Returns once the document has begun to load, or with the network's error.
     pub async fn navigate(&self, url: &str) -> Result<Option<String>> {
-        let reply: Value = self.session.ask(page::NavigateParams::new(url)).await?;
+        let reply: Value = self.channel.ask(page::NavigateParams::new(url)).await?;
         *lock(&self.world) = None;
         Ok(reply["errorText"].as_str().map(str::to_owned))
     }
@@ -105,7 +127,7 @@ impl Page {
             user_gesture: Some(true),
             ..CallFunctionOnParams::new(format!("argument => globalThis.{function}?.(argument)"))
         };
-        let reply: Value = self.session.ask(call).await.inspect_err(|_| *lock(&self.world) = None)?;
+        let reply: Value = self.channel.ask(call).await.inspect_err(|_| *lock(&self.world) = None)?;
         match reply["exceptionDetails"]["exception"]["description"].as_str() {
             Some(thrown) => Err(BrowserError::Script(thrown.lines().next().unwrap_or_default().to_owned())),
             // Another process's document can reuse the id of our world.
@@ -122,32 +144,34 @@ impl Page {
             return Ok(world);
         }
         let create = page::CreateIsolatedWorldParams::new(self.frame.clone());
-        let world = self.session.ask::<page::CreateIsolatedWorldReturns>(create).await?.execution_context_id;
-        self.session.run(EvaluateParams { context_id: Some(world), ..EvaluateParams::new(self.scripts) }).await?;
+        let world = self.channel.ask::<page::CreateIsolatedWorldReturns>(create).await?.execution_context_id;
+        self.channel.run(EvaluateParams { context_id: Some(world), ..EvaluateParams::new(self.scripts) }).await?;
         *lock(&self.world) = Some(world);
         Ok(world)
     }
 
     /// A real click, for controls that ignore a scripted one.
     pub async fn click(&self, [x, y]: [f64; 2]) -> Result<()> {
-        self.session.run(DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y)).await?;
+        self.channel.run(DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y)).await?;
         for kind in [DispatchMouseEventType::MousePressed, DispatchMouseEventType::MouseReleased] {
             let plain = DispatchMouseEventParams::new(kind, x, y);
             let event = DispatchMouseEventParams { button: Some(MouseButton::Left), click_count: Some(1), ..plain };
-            self.session.run(event).await?;
+            self.channel.run(event).await?;
         }
         Ok(())
     }
 
     pub async fn press_key(&self, name: &str) -> Result<()> {
-        let key = chromiumoxide::keys::get_key_definition(name)
-            .ok_or_else(|| BrowserError::Script(format!("no key {name}")))?;
+        let known = KEY_CODES.iter().find(|(known, _)| *known == name);
+        let (_, code) = known.ok_or_else(|| BrowserError::Script(format!("no key {name}")))?;
         for kind in [DispatchKeyEventType::RawKeyDown, DispatchKeyEventType::KeyUp] {
-            let (name, code) = (Some(key.key.into()), Some(key.code.into()));
-            let plain = DispatchKeyEventParams::new(kind);
-            self.session
-                .run(DispatchKeyEventParams { key: name, code, windows_virtual_key_code: Some(key.key_code), ..plain })
-                .await?;
+            let event = DispatchKeyEventParams {
+                key: Some(name.into()),
+                code: Some(name.into()),
+                windows_virtual_key_code: Some(*code),
+                ..DispatchKeyEventParams::new(kind)
+            };
+            self.channel.run(event).await?;
         }
         Ok(())
     }
@@ -157,7 +181,7 @@ impl Page {
         let found = self.call_function(function, argument, false).await?;
         let Some(input) = found["result"]["objectId"].as_str() else { return Ok(false) };
         let plain = dom::SetFileInputFilesParams::new(files.iter().map(|file| file.display().to_string()).collect());
-        self.session
+        self.channel
             .run(dom::SetFileInputFilesParams { object_id: Some(input.to_owned().into()), ..plain })
             .await
             .map(|()| true)
@@ -165,33 +189,29 @@ impl Page {
 
     /// The bytes of something that the page has already loaded.
     pub async fn loaded_resource(&self, url: &str) -> Result<Vec<u8>> {
-        let reply = self.session.ask(page::GetResourceContentParams::new(self.frame.clone(), url)).await?;
-        Ok(tap::content(&reply, "content"))
+        let reply = self.channel.ask(page::GetResourceContentParams::new(self.frame.clone(), url)).await?;
+        Ok(content(&reply, "content"))
     }
 
     /// Fetches `url` without cookies and without the page's cross-origin rules.
     pub async fn fetch_anonymously(&self, url: &str) -> Result<Option<Vec<u8>>> {
-        #[derive(Deserialize)]
-        struct Loaded {
-            resource: Value,
-        }
         let plain = network::LoadNetworkResourceParams::new(url, network::LoadNetworkResourceOptions::new(true, false));
         let load = network::LoadNetworkResourceParams { frame_id: Some(self.frame.clone().into()), ..plain };
-        let resource = self.session.ask::<Loaded>(load).await?.resource;
+        let resource = self.channel.ask::<Value>(load).await?["resource"].take();
         let Some(stream) = resource["stream"].as_str().filter(|_| resource["success"] == true) else { return Ok(None) };
         let mut bytes = Vec::new();
         loop {
-            let piece: Value = self.session.ask(io::ReadParams::new(stream.to_owned())).await?;
-            bytes.extend(tap::content(&piece, "data"));
+            let piece: Value = self.channel.ask(io::ReadParams::new(stream.to_owned())).await?;
+            bytes.extend(content(&piece, "data"));
             if piece["eof"] != false {
-                self.session.run(io::CloseParams::new(stream.to_owned())).await?;
+                self.channel.run(io::CloseParams::new(stream.to_owned())).await?;
                 return Ok(Some(bytes));
             }
         }
     }
 
     pub async fn screenshot(&self) -> Result<Vec<u8>> {
-        let reply: Value = self.session.ask(page::CaptureScreenshotParams::default()).await?;
-        Ok(tap::binary(&reply["data"]))
+        let reply: Value = self.channel.ask(page::CaptureScreenshotParams::default()).await?;
+        Ok(binary(&reply["data"]))
     }
 }

@@ -3,13 +3,22 @@
 use crate::base::failure::{Code, Result};
 use crate::base::files;
 use crate::base::home::Home;
-use chromiumoxide::detection::{DetectionOptions, default_executable};
 use std::path::{Path, PathBuf};
 
-/// Installations that chromiumoxide's search leaves out, or finds only after a snap.
-const OTHER_BROWSERS: [&str; 6] = [
-    "google-chrome",
+/// Names on the PATH and usual places, best first. A profile that has no record of its browser relies on this order.
+const USUAL_BROWSERS: [&str; 16] = [
+    "chrome",
+    "chrome-browser",
+    "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
+    "msedge",
     "microsoft-edge",
+    "microsoft-edge-stable",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+    "google-chrome",
     "brave-browser",
     "brave",
     "/opt/google/chrome/chrome",
@@ -18,12 +27,12 @@ const OTHER_BROWSERS: [&str; 6] = [
 
 pub const INSTALL_CHROME: &str = "Install Google Chrome, Edge or Brave from its .deb package";
 
-/// The installed browsers, best first, or the one that is named.
+/// The one that is named, or else the installed browsers, best first. Other tools also take `CHROME` to name one.
 pub fn candidates(named: Option<&Path>) -> Result<Vec<PathBuf>> {
     let Some(named) = named else {
-        let usual = default_executable(DetectionOptions::default()).ok().filter(|path| path.is_file());
-        let found =
-            Vec::from_iter(usual.into_iter().chain(OTHER_BROWSERS.iter().filter_map(|name| which::which(name).ok())));
+        let preferred = std::env::var_os("CHROME").map(PathBuf::from).filter(|path| path.is_file());
+        let usual = USUAL_BROWSERS.iter().filter_map(|name| which::which(name).ok());
+        let found = Vec::from_iter(preferred.into_iter().chain(usual));
         let none = "No browser was found. Install Chrome, Chromium, Edge or Brave, or set GPT_TOOLS_BROWSER.";
         return if found.is_empty() { Err(Code::NoBrowser.because(none)) } else { Ok(found) };
     };

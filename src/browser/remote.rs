@@ -1,12 +1,12 @@
 //! The connection to a Chrome that the person already runs with debugging on.
 
-use super::pipe::Session;
+use super::channel::Channel;
 use crate::base::failure::{Code, Failure, Result};
 use crate::base::files;
 use async_tungstenite::tokio::connect_async_with_config;
 use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use async_tungstenite::tungstenite::{Error, Message};
-use chromiumoxide::cdp::browser_protocol::system_info::GetInfoParams;
+use chromiumoxide_cdp::cdp::browser_protocol::system_info::GetInfoParams;
 use futures::StreamExt;
 use serde_json::Value;
 use std::fs;
@@ -21,7 +21,7 @@ const NOT_RUNNING: &str = "is not running with debugging on. Start it with --rem
     without which Chrome 136 and later ignore the port";
 
 /// `target` is a `ws://` address, an `http://` debugging port, or that Chrome's user data folder.
-pub async fn connect(target: &str) -> Result<Session> {
+pub async fn connect(target: &str) -> Result<Channel> {
     let address = tokio::task::block_in_place(|| socket_address(target))?;
     let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
     let connected = timeout(TIME_TO_CONNECT, connect_async_with_config(&address, Some(unlimited))).await;
@@ -40,7 +40,7 @@ pub async fn connect(target: &str) -> Result<Session> {
         Ok(Err(error)) => return Err(fault(target, &format!("gave no debugging connection ({error})"))),
         Err(_) => return Err(fault(target, "did not answer within a minute. Choose Allow when it asks")),
     };
-    // The session speaks as on a pipe, so each message is carried across with its NUL.
+    // The channel speaks as on a pipe, so each message is carried across with its NUL.
     let (ours, theirs) = tokio::io::duplex(1 << 20);
     tokio::spawn(async move {
         let (commands, mut replies) = tokio::io::split(theirs);
@@ -62,16 +62,16 @@ pub async fn connect(target: &str) -> Result<Session> {
         }
     });
     let (reader, writer) = tokio::io::split(ours);
-    let session = Session::connect(reader, writer);
-    if let Some(folder) = named_data_folder(&session).await {
+    let channel = Channel::connect(reader, writer);
+    if let Some(folder) = named_data_folder(&channel).await {
         check_one_profile(&folder)?;
     }
-    Ok(session)
+    Ok(channel)
 }
 
 /// The user data folder on the browser's command line.
-async fn named_data_folder(session: &Session) -> Option<PathBuf> {
-    let system: Value = session.ask(GetInfoParams::default()).await.ok()?;
+async fn named_data_folder(channel: &Channel) -> Option<PathBuf> {
+    let system: Value = channel.ask(GetInfoParams::default()).await.ok()?;
     system["commandLine"].as_str()?.split(" --").find_map(|flag| flag.strip_prefix("user-data-dir=")).map(PathBuf::from)
 }
 

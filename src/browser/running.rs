@@ -1,26 +1,23 @@
-//! The running browser: its process, its tabs and its window.
+//! The running browser: its tabs and its window.
 
-use super::launch::{Launch, no_display};
+use super::channel::Channel;
+use super::launch::Launch;
 use super::page::Page;
-use super::pipe::Session;
-use super::programs::INSTALL_CHROME;
-use super::{BrowserError, Traffic, private_cache, remote, tap};
-use crate::base::failure::{Code, Failure, Result, internal};
+use super::{BrowserError, Traffic, private_cache, process, remote, tap};
+use crate::base::failure::Result;
 use crate::base::home::Home;
-use crate::base::{excerpt, lock};
-use chromiumoxide::cdp::browser_protocol::browser::{
-    Bounds, CloseParams, GetVersionParams, GetWindowForTargetParams, SetWindowBoundsParams, WindowId, WindowState,
+use crate::base::lock;
+use chromiumoxide_cdp::cdp::browser_protocol::browser::{
+    Bounds, CloseParams, GetWindowForTargetParams, SetWindowBoundsParams, WindowId, WindowState,
 };
-use chromiumoxide::cdp::browser_protocol::network::ClearBrowserCacheParams;
-use chromiumoxide::cdp::browser_protocol::target::{
+use chromiumoxide_cdp::cdp::browser_protocol::network::ClearBrowserCacheParams;
+use chromiumoxide_cdp::cdp::browser_protocol::target::{
     self, ActivateTargetParams, AttachToTargetParams, AttachToTargetReturns, CloseTargetParams, CreateTargetParams,
     CreateTargetReturns, GetTargetsParams, TargetId,
 };
-use command_fds::{CommandFdExt, FdMapping};
 use serde::Deserialize;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use tokio::net::unix::pipe;
 use tokio::process::Child;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
@@ -30,11 +27,11 @@ const TIME_TO_CLOSE: Duration = Duration::from_secs(5);
 pub struct Browser {
     pub launch: Launch,
     home: Home,
-    session: Session,
+    channel: Channel,
     /// `None` for the person's own Chrome, whose windows and other tabs are not ours to touch.
     child: Option<tokio::sync::Mutex<Child>>,
-    /// The sessions of our tabs. Locked while one opens, so that all share the first one's window.
-    tabs: tokio::sync::Mutex<Vec<(TargetId, Session)>>,
+    /// The channels of our tabs. Locked while one opens, so that all share the first one's window.
+    tabs: tokio::sync::Mutex<Vec<(TargetId, Channel)>>,
     reasons_to_show: Mutex<usize>,
 }
 
@@ -43,7 +40,7 @@ pub struct Tab {
     pub traffic: UnboundedReceiver<Traffic>,
     browser: Arc<Browser>,
     target: TargetId,
-    session: Session,
+    channel: Channel,
 }
 
 /// One of the browser's tabs, ours or not.
@@ -66,52 +63,22 @@ pub struct Shown {
 
 impl Browser {
     pub async fn start(home: &Home, launch: Launch) -> Result<Arc<Self>> {
-        let (session, child) = match &launch.attach {
+        let (channel, child) = match &launch.attach {
             Some(target) => (remote::connect(target).await?, None),
-            None => Self::spawn(home, &launch).await.map(|(session, child)| (session, Some(child.into())))?,
+            None => process::spawn(home, &launch).await.map(|(channel, child)| (channel, Some(child.into())))?,
         };
         Ok(Arc::new(Self {
             launch,
             home: home.clone(),
-            session,
+            channel,
             child,
             tabs: Default::default(),
             reasons_to_show: 0.into(),
         }))
     }
 
-    async fn spawn(home: &Home, launch: &Launch) -> Result<(Session, Child)> {
-        let mut command = launch.command(home)?;
-        launch.wait_for_profile(home).await?;
-        let (browser_reads, we_write) = std::io::pipe().map_err(internal)?;
-        let (we_read, browser_writes) = std::io::pipe().map_err(internal)?;
-        let pipes = vec![
-            FdMapping { parent_fd: browser_reads.into(), child_fd: 3 },
-            FdMapping { parent_fd: browser_writes.into(), child_fd: 4 },
-        ];
-        // Unnamed, because a browser may print addresses and headers.
-        let complaints = tempfile::tempfile().map_err(internal)?;
-        command.args(["--remote-debugging-pipe", "--no-startup-window", "--disable-back-forward-cache"]);
-        command.stderr(complaints.try_clone().map_err(internal)?).kill_on_drop(true);
-        let child = command.fd_mappings(pipes).map_err(internal)?.spawn().map_err(|error| {
-            Code::NoBrowser.because(format!("The browser did not start: {error}. Check GPT_TOOLS_BROWSER."))
-        })?;
-        // Our copies of the browser's ends would hide its exit.
-        drop(command);
-        let _ = std::fs::write(home.browser_pid(), child.id().unwrap_or_default().to_string());
-        let session = Session::connect(
-            pipe::Receiver::from_owned_fd(we_read.into()).map_err(internal)?,
-            pipe::Sender::from_owned_fd(we_write.into()).map_err(internal)?,
-        );
-        if session.run(GetVersionParams::default()).await.is_err() {
-            return Err(failure_to_start(complaints));
-        }
-        launch.bind(home)?;
-        Ok((session, child))
-    }
-
     pub fn is_running(&self) -> bool {
-        self.session.is_open()
+        self.channel.is_open()
     }
 
     /// Opens a blank tab in the background. `scripts` are what [`Page::call`] can call.
@@ -122,7 +89,7 @@ impl Browser {
         }
         let tab = opened?;
         // A tab opens in whichever profile the person used last, and so perhaps in another account.
-        if self.child.is_none() && !self.has_one_profile().await {
+        if !self.is_ours() && !self.has_one_profile().await {
             tab.close().await;
             return Err(remote::several_profiles(
                 "Your Chrome has windows of more than one profile open, or a private one.",
@@ -137,7 +104,7 @@ impl Browser {
     }
 
     async fn pages(&self) -> Vec<Listed> {
-        let listed: serde_json::Value = self.session.ask(GetTargetsParams::default()).await.unwrap_or_default();
+        let listed: serde_json::Value = self.channel.ask(GetTargetsParams::default()).await.unwrap_or_default();
         let all = Vec::<Listed>::deserialize(&listed["targetInfos"]).unwrap_or_default();
         all.into_iter().filter(|target| target.kind == "page").collect()
     }
@@ -151,22 +118,22 @@ impl Browser {
 
     async fn try_open_tab(self: &Arc<Self>, scripts: &'static str) -> super::Result<Tab> {
         let mut tabs = self.tabs.lock().await;
-        tabs.retain(|(_, session)| session.is_open());
+        tabs.retain(|(_, channel)| channel.is_open());
         let mut create = CreateTargetParams { background: Some(true), ..CreateTargetParams::new("about:blank") };
         let opens_window = tabs.is_empty() && self.has_own_window();
         if opens_window {
             create.new_window = Some(true);
             create.window_state = Some(target::WindowState::Minimized);
         }
-        let target = self.session.ask::<CreateTargetReturns>(create).await?.target_id;
+        let target = self.channel.ask::<CreateTargetReturns>(create).await?.target_id;
         let attach = AttachToTargetParams { target_id: target.clone(), flatten: Some(true) };
-        let attached: AttachToTargetReturns = self.session.ask(attach).await?;
-        let (session, events) = self.session.for_tab(attached.session_id.into());
-        tabs.push((target.clone(), session.clone()));
+        let attached: AttachToTargetReturns = self.channel.ask(attach).await?;
+        let (channel, events) = self.channel.for_tab(attached.session_id.into());
+        tabs.push((target.clone(), channel.clone()));
         drop(tabs);
-        let (rules, traffic) = tap::start(session.clone(), events);
-        let page = Page::new(session.clone(), rules, target.as_ref(), scripts);
-        let tab = Tab { page, traffic, browser: self.clone(), target, session };
+        let (tap_state, traffic) = tap::start(channel.clone(), events);
+        let page = Page::new(channel.clone(), tap_state, target.as_ref(), scripts);
+        let tab = Tab { page, traffic, browser: self.clone(), target, channel };
         if let Err(error) = tab.page.prepare().await {
             tab.close().await;
             return Err(error);
@@ -185,7 +152,7 @@ impl Browser {
     pub async fn close(&self) {
         let Some(child) = &self.child else {
             for (target, _) in self.tabs.lock().await.drain(..) {
-                let _ = timeout(TIME_TO_CLOSE, self.session.run(CloseTargetParams::new(target))).await;
+                let _ = timeout(TIME_TO_CLOSE, self.channel.run(CloseTargetParams::new(target))).await;
             }
             return;
         };
@@ -195,7 +162,7 @@ impl Browser {
             if cfg!(target_os = "macos") {
                 links = self.stray_links().await;
             }
-            let _ = self.session.run(CloseParams::default()).await;
+            let _ = self.channel.run(CloseParams::default()).await;
             child.wait().await
         };
         if timeout(TIME_TO_CLOSE, quit).await.is_err() {
@@ -207,37 +174,41 @@ impl Browser {
         }
     }
 
+    fn is_ours(&self) -> bool {
+        self.child.is_some()
+    }
+
     fn has_own_window(&self) -> bool {
-        self.child.is_some() && !self.launch.headless
+        self.is_ours() && !self.launch.headless
     }
 
     /// Brings one of our tabs to the front, for as long as the person leaves it there. False if there is none to see.
     pub async fn show(&self) -> bool {
         let open =
-            self.tabs.lock().await.iter().find(|(_, session)| session.is_open()).map(|(target, _)| target.clone());
+            self.tabs.lock().await.iter().find(|(_, channel)| channel.is_open()).map(|(target, _)| target.clone());
         let Some(target) = open.filter(|_| !self.launch.headless) else { return false };
         if let Some(window) = self.window_of(&target).await {
             self.set_window(window, WindowState::Normal).await;
         }
-        self.session.run(ActivateTargetParams::new(target)).await.is_ok()
+        self.channel.run(ActivateTargetParams::new(target)).await.is_ok()
     }
 
     /// `None` if there is no window that is ours to move.
     async fn window_of(&self, target: &TargetId) -> Option<WindowId> {
         let find = self.has_own_window().then(|| GetWindowForTargetParams { target_id: Some(target.clone()) })?;
-        WindowId::deserialize(&self.session.ask::<serde_json::Value>(find).await.ok()?["windowId"]).ok()
+        WindowId::deserialize(&self.channel.ask::<serde_json::Value>(find).await.ok()?["windowId"]).ok()
     }
 
     async fn set_window(&self, window: WindowId, state: WindowState) {
         let bounds = Bounds { window_state: Some(state), ..Bounds::default() };
-        let _ = self.session.run(SetWindowBoundsParams::new(window, bounds)).await;
+        let _ = self.channel.run(SetWindowBoundsParams::new(window, bounds)).await;
     }
 }
 
 impl Tab {
     pub async fn close(mut self) {
         let gone = async {
-            let _ = self.browser.session.run(CloseTargetParams::new(self.target)).await;
+            let _ = self.browser.channel.run(CloseTargetParams::new(self.target)).await;
             while self.traffic.recv().await.is_some() {}
         };
         let _ = timeout(TIME_TO_CLOSE, gone).await;
@@ -245,14 +216,14 @@ impl Tab {
 
     /// Comes before a page is loaded that must leave nothing on the disk. The person's own Chrome keeps its cache.
     pub fn begin_private_page(&self) {
-        if self.browser.child.is_some() {
+        if self.browser.is_ours() {
             private_cache::mark(&self.browser.home);
         }
     }
 
     pub async fn end_private_page(&self) {
-        if self.browser.child.is_some() {
-            let _ = self.session.run(ClearBrowserCacheParams::default()).await;
+        if self.browser.is_ours() {
+            let _ = self.channel.run(ClearBrowserCacheParams::default()).await;
         }
     }
 
@@ -272,23 +243,12 @@ impl Drop for Shown {
         *reasons -= 1;
         if *reasons == 0 {
             let (browser, window) = (self.browser.clone(), self.window);
-            tokio::spawn(async move { browser.set_window(window, WindowState::Minimized).await });
+            tokio::spawn(async move {
+                // Another tab may have come to need the window since.
+                if *lock(&browser.reasons_to_show) == 0 {
+                    browser.set_window(window, WindowState::Minimized).await;
+                }
+            });
         }
     }
-}
-
-fn failure_to_start(mut complaints: std::fs::File) -> Failure {
-    use std::io::Seek;
-    let said = complaints.rewind().and_then(|()| std::io::read_to_string(complaints)).unwrap_or_default();
-    if ["Missing X server", "platform failed to initialize", "cannot open display"].iter().any(|s| said.contains(s)) {
-        return no_display("The browser could not open the display.");
-    }
-    if said.contains("No usable sandbox") {
-        return Code::NoBrowser
-            .because(format!("The system does not allow this browser its sandbox. {INSTALL_CHROME}."));
-    }
-    Code::NoBrowser.because(format!(
-        "The browser quit as it started, saying \"{}\". Check GPT_TOOLS_BROWSER and GPT_TOOLS_BROWSER_ARGS.",
-        excerpt(said.lines().next_back().unwrap_or_default(), 300)
-    ))
 }

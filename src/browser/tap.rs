@@ -1,11 +1,13 @@
 //! Turns a tab's DevTools events into its network traffic, in order and with response bodies.
 
-use super::pipe::{Event, Session, parse};
+use super::channel::{Channel, TabEvent};
+use super::decode::{binary, content, parse, text};
 use crate::base::lock;
-use base64::prelude::*;
-use chromiumoxide::cdp::browser_protocol::fetch::{ContinueRequestParams, FailRequestParams};
-use chromiumoxide::cdp::browser_protocol::network::{ErrorReason, GetResponseBodyParams, StreamResourceContentParams};
-use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use chromiumoxide_cdp::cdp::browser_protocol::fetch::{ContinueRequestParams, FailRequestParams};
+use chromiumoxide_cdp::cdp::browser_protocol::network::{
+    ErrorReason, GetResponseBodyParams, StreamResourceContentParams,
+};
+use chromiumoxide_cdp::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use globset::GlobSet;
 use serde_json::Value;
 use std::collections::{HashMap, VecDeque};
@@ -48,14 +50,15 @@ pub struct Held {
     pub path: String,
     pub body: Vec<u8>,
     pause: String,
-    session: Session,
+    channel: Channel,
 }
 
+/// What a page and its tap share.
 #[derive(Default)]
-pub struct Rules {
+pub struct TapState {
     pub captured: GlobSet,
     pub holding: bool,
-    /// The latest requests since the rules were set.
+    /// The latest requests since `Page::listen`.
     pub seen: VecDeque<Seen>,
 }
 
@@ -77,39 +80,39 @@ enum Body {
 }
 
 struct Tap {
-    session: Session,
-    rules: Arc<Mutex<Rules>>,
+    channel: Channel,
+    state: Arc<Mutex<TapState>>,
     traffic: UnboundedSender<Traffic>,
     requests: HashMap<String, Body>,
 }
 
 pub fn start(
-    session: Session,
-    mut events: UnboundedReceiver<Event>,
-) -> (Arc<Mutex<Rules>>, UnboundedReceiver<Traffic>) {
+    channel: Channel,
+    mut events: UnboundedReceiver<TabEvent>,
+) -> (Arc<Mutex<TapState>>, UnboundedReceiver<Traffic>) {
     let (traffic, receiver) = unbounded_channel();
-    let rules = Arc::<Mutex<Rules>>::default();
-    let mut tap = Tap { session, rules: rules.clone(), traffic, requests: HashMap::new() };
+    let state = Arc::<Mutex<TapState>>::default();
+    let mut tap = Tap { channel, state: state.clone(), traffic, requests: HashMap::new() };
     tokio::spawn(async move {
         while let Some(event) = events.recv().await {
             tap.take(event).await;
         }
     });
-    (rules, receiver)
+    (state, receiver)
 }
 
 impl Held {
     pub async fn release(self) -> super::Result<()> {
-        self.session.run(ContinueRequestParams::new(self.pause)).await
+        self.channel.run(ContinueRequestParams::new(self.pause)).await
     }
 
     pub async fn block(self) -> super::Result<()> {
-        self.session.run(FailRequestParams::new(self.pause, ErrorReason::Aborted)).await
+        self.channel.run(FailRequestParams::new(self.pause, ErrorReason::Aborted)).await
     }
 }
 
 impl Tap {
-    async fn take(&mut self, event: Event) {
+    async fn take(&mut self, event: TabEvent) {
         let Ok(params) = parse::<Value>(&event.params) else { return };
         let id = text(&params["requestId"]);
         let known = self.requests.get(&id).copied();
@@ -125,7 +128,7 @@ impl Tap {
                     headers.find(|(found, _)| found.eq_ignore_ascii_case(name))?.1.as_str()
                 };
                 let status = response["status"].as_u64().unwrap_or_default() as u16;
-                if let Some(seen) = lock(&self.rules).seen.iter_mut().rfind(|seen| seen.id == id) {
+                if let Some(seen) = lock(&self.state).seen.iter_mut().rfind(|seen| seen.id == id) {
                     seen.status = status;
                 }
                 self.emit(Traffic::Response {
@@ -139,7 +142,7 @@ impl Tap {
             ("Network.loadingFinished" | "Network.loadingFailed", Some(body)) => {
                 self.requests.remove(&id);
                 if body == Body::FetchedAtEnd
-                    && let Ok(whole) = self.session.ask::<Value>(GetResponseBodyParams::new(id.clone())).await
+                    && let Ok(whole) = self.channel.ask::<Value>(GetResponseBodyParams::new(id.clone())).await
                 {
                     self.emit(Traffic::Data { id: id.clone(), bytes: content(&whole, "body") });
                 }
@@ -156,7 +159,7 @@ impl Tap {
                 }
             }
             ("Page.javascriptDialogOpening", _) => {
-                let _ = self.session.run(HandleJavaScriptDialogParams::new(params["type"] == "beforeunload")).await;
+                let _ = self.channel.run(HandleJavaScriptDialogParams::new(params["type"] == "beforeunload")).await;
             }
             _ => {}
         }
@@ -168,9 +171,9 @@ impl Tap {
             return;
         }
         let path = path_of(request);
-        let captured = lock(&self.rules).captured.is_match(&path);
+        let captured = lock(&self.state).captured.is_match(&path);
         if self.requests.insert(id.to_owned(), Body::Ignored).is_none() {
-            let seen = &mut lock(&self.rules).seen;
+            let seen = &mut lock(&self.state).seen;
             if seen.len() == MOST_SEEN {
                 seen.pop_front();
             }
@@ -178,7 +181,7 @@ impl Tap {
             self.emit(Traffic::Request { id: id.to_owned(), path, writes: request["method"] != "GET" });
         }
         if captured {
-            let stream = self.session.ask::<Value>(StreamResourceContentParams::new(id.to_owned())).await;
+            let stream = self.channel.ask::<Value>(StreamResourceContentParams::new(id.to_owned())).await;
             self.requests.insert(id.to_owned(), if stream.is_ok() { Body::Streamed } else { Body::FetchedAtEnd });
             if let Ok(stream) = stream {
                 self.emit(Traffic::Data { id: id.to_owned(), bytes: binary(&stream["bufferedData"]) });
@@ -191,8 +194,8 @@ impl Tap {
         self.open(&id, request).await;
         let entries = request["postDataEntries"].as_array().into_iter().flatten();
         let body = entries.flat_map(|entry| binary(&entry["bytes"])).collect();
-        let held = Held { id, path: path_of(request), body, pause, session: self.session.clone() };
-        if lock(&self.rules).holding && request["method"] == "POST" {
+        let held = Held { id, path: path_of(request), body, pause, channel: self.channel.clone() };
+        if lock(&self.state).holding && request["method"] == "POST" {
             self.emit(Traffic::Held(held));
         } else {
             let _ = held.release().await;
@@ -206,17 +209,4 @@ impl Tap {
 
 fn path_of(request: &Value) -> String {
     Url::parse(request["url"].as_str().unwrap_or_default()).map(|url| url.path().to_owned()).unwrap_or_default()
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
-pub fn binary(value: &Value) -> Vec<u8> {
-    BASE64_STANDARD.decode(value.as_str().unwrap_or_default()).unwrap_or_default()
-}
-
-/// The bytes of a reply that says whether its `field` is base64.
-pub fn content(reply: &Value, field: &str) -> Vec<u8> {
-    if reply["base64Encoded"] == true { binary(&reply[field]) } else { text(&reply[field]).into_bytes() }
 }

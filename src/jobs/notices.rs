@@ -1,4 +1,6 @@
-//! Tells the person of a limit, a needed sign-in or the end of research, by webhook and on the desktop. No notice holds any words from a chat.
+//! Tells the person of a limit, a needed sign-in or the end of research, by webhook and on the desktop.
+//!
+//! No notice holds any words from a chat.
 
 use crate::base::failure::{Code, Failure};
 use crate::base::lock;
@@ -8,6 +10,7 @@ use serde_json::{Value, json};
 use std::process::Stdio;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
+use url::Url;
 
 const REPEAT_AFTER: Duration = Duration::from_secs(600);
 const TIME_TO_POST: Duration = Duration::from_secs(10);
@@ -34,30 +37,36 @@ impl Notices {
         }
         told.push((site, failure.code, Instant::now()));
         let facts = json!({ "event": failure.code, "site": site, "retry_at": failure.retry_at });
-        post(settings, facts, text, !matches!(failure.code, Code::RateLimited | Code::OverBudget));
+        announce(settings, facts, text, !matches!(failure.code, Code::RateLimited | Code::OverBudget));
     }
 }
 
 pub fn tell_of_research(settings: &Settings, site: SiteId, job: &str, has_report: bool) {
     let (event, end) = if has_report { ("research_done", "is done") } else { ("research_failed", "gave no report") };
     let text = format!("Research on {} {end}. Run: gpt-tools jobs {job}", site.title());
-    post(settings, json!({ "event": event, "site": site, "continuation_id": job }), text, false);
+    announce(settings, json!({ "event": event, "site": site, "continuation_id": job }), text, false);
 }
 
-fn post(settings: &Settings, mut facts: Value, text: String, needs_person: bool) {
+fn announce(settings: &Settings, mut facts: Value, text: String, needs_person: bool) {
     if settings.desktop_notices {
         show_on_desktop(&text, needs_person);
     }
     let Some(url) = settings.webhook_url.clone() else { return };
     facts["text"] = text.into();
     tokio::task::spawn_blocking(move || {
-        let request =
-            ureq::post(url.as_str()).content_type("application/json").config().timeout_global(Some(TIME_TO_POST));
         // The error would quote the address, which is often the hook's secret.
-        if request.build().send(facts.to_string()).is_err() {
+        if post_to_webhook(&url, &facts).is_err() {
             tracing::warn!("the webhook did not take a notice");
         }
     });
+}
+
+fn post_to_webhook(url: &Url, facts: &Value) -> Result<(), ureq::Error> {
+    // ureq's own choice of cryptography takes far longer to build. This fails only if it was done before.
+    #[allow(deprecated, reason = "it has no post-quantum key exchange, which a notice can do without")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let request = ureq::post(url.as_str()).content_type("application/json").config().timeout_global(Some(TIME_TO_POST));
+    request.build().send(facts.to_string()).map(drop)
 }
 
 fn show_on_desktop(text: &str, needs_person: bool) {
@@ -76,4 +85,24 @@ fn show_on_desktop(text: &str, needs_person: bool) {
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .spawn();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::io::Read;
+
+    #[test]
+    fn an_https_webhook_is_spoken_to_in_tls() {
+        const HANDSHAKE_RECORD: [u8; 2] = [22, 3];
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("https://{}/", listener.local_addr().unwrap()).parse().unwrap();
+        let hook = std::thread::spawn(move || {
+            let mut start = [0; 2];
+            listener.accept().unwrap().0.read_exact(&mut start).map(|()| start)
+        });
+        let hung_up = post_to_webhook(&url, &json!({})).unwrap_err();
+        assert!(matches!(hung_up, ureq::Error::Io(_)), "{hung_up}");
+        assert_eq!(hook.join().unwrap().unwrap(), HANDSHAKE_RECORD);
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::owner::TIME_TO_END;
 use super::protocol::{Greeting, Hello, Lines, Request, terms};
-use crate::base::failure::{Code, Result, internal};
+use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
 use crate::browser::Launch;
@@ -82,7 +82,7 @@ async fn greet(home: &Home, hello: &Hello) -> Result<Option<(Lines, Greeting)>> 
     Ok(timeout(TIME_TO_GREET, greeted).await.map_err(|_| unresponsive(home))?.ok())
 }
 
-fn unresponsive(home: &Home) -> crate::base::failure::Failure {
+fn unresponsive(home: &Home) -> Failure {
     let pid = std::fs::read_to_string(home.owner_lock()).unwrap_or_default();
     Code::OwnerConflict
         .because(format!("The gpt-tools owner (process {pid}) does not answer. End it; its jobs will be recovered."))
