@@ -63,7 +63,8 @@ impl Sites {
             let site = self.get(id)?;
             let whole = if link.contains("://") { link.to_owned() } else { format!("{}://{link}", site.base.scheme()) };
             let Some(url) = Url::parse(&whole).ok().filter(|url| url.origin() == site.base.origin()) else { continue };
-            let chat = site.chat_at(&site.address(&url.path().trim_end_matches('/').to_lowercase()));
+            let address = site.address(url.path().trim_end_matches('/'));
+            let chat = site.chat_at(&address).or_else(|| site.chat_at(&address.to_lowercase()));
             return chat.map(|chat| ChatName { site: id, chat }).ok_or_else(|| {
                 bad_input(format!(
                     "That is not the link of a chat. Open the chat itself, not a shared copy, and take its address, which is like {}.",

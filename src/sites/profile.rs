@@ -26,6 +26,8 @@ pub struct Profile {
     pub wire: WirePaths,
     /// Ways to put text in the editor, best first.
     pub entry: Vec<String>,
+    /// The most characters that one paste may have, on a site that makes an attachment of a longer one.
+    pub longest_paste: Option<usize>,
     /// Patterns for the names on a switch between chat and another product. Read by the page scripts, as the next two are.
     pub modes: Value,
     /// The names of attributes that the site puts on its nodes.
@@ -52,6 +54,8 @@ pub struct Pages {
     pub model_parameter: Option<String>,
     /// With `{chat}` for the id.
     pub chat: String,
+    /// Tells a chat's lasting id from a placeholder or another page's name. Without it, any id is one.
+    pub chat_id: Option<Pattern>,
     /// A project's home, with `{project}` for the id.
     pub project: String,
     /// For a site that has a project's chats under its address.
@@ -60,6 +64,11 @@ pub struct Pages {
     pub project_id: Pattern,
     pub sign_in: Paths,
     pub human_check: Paths,
+    /// The title of a human check that has no path of its own.
+    pub human_check_title: Option<Pattern>,
+    /// Where the site sends an account that it has restricted.
+    #[serde(default)]
+    pub restricted: Paths,
 }
 
 #[derive(Deserialize)]
@@ -120,6 +129,7 @@ pub struct Uploads {
 }
 
 /// URL paths, where `*` is any part of one segment and `**` any number of segments.
+#[derive(Default)]
 pub struct Paths {
     pub patterns: Vec<String>,
     set: GlobSet,

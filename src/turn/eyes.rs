@@ -31,6 +31,8 @@ pub struct Look {
     pub url: String,
     pub status: u16,
     pub editor: bool,
+    /// Only of a page without an editor, since a chat can have any title.
+    pub title: Option<String>,
     pub blocked: bool,
     pub has_draft: bool,
     pub attachments: usize,

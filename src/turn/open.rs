@@ -149,7 +149,7 @@ impl Turn<'_> {
         if let Some(wanted) = wants_person(self.site, &self.eyes.look) {
             return Ok(Some(wanted));
         }
-        if self.eyes.look.url.ends_with("/restricted") {
+        if Url::parse(&self.eyes.look.url).is_ok_and(|url| self.site.profile.pages.restricted.has(url.path())) {
             return Ok(Some(Code::AccountWarning.because("The site says that this account is restricted.")));
         }
         let is_dismissed = self.dismiss_dialog().await?;
@@ -196,7 +196,8 @@ impl Turn<'_> {
 pub(super) fn wants_person(site: &Site, look: &Look) -> Option<Failure> {
     let url = Url::parse(&look.url).ok().filter(|url| url.scheme().starts_with("http"))?;
     let pages = &site.profile.pages;
-    if look.human_check || pages.human_check.has(url.path()) || (look.status == 403 && !look.editor) {
+    let has_title = look.title.as_ref().zip(pages.human_check_title.as_ref()).is_some_and(|(title, of)| of.is_match(title));
+    if look.human_check || has_title || pages.human_check.has(url.path()) || (look.status == 403 && !look.editor) {
         return Some(human_check(site));
     }
     // Signing in passes through other hosts.

@@ -77,12 +77,14 @@ impl Site {
         self.address(&self.profile.pages.chat.replace("{chat}", &encoded(id)))
     }
 
-    /// The chat that an address shows. A placeholder comes first, and only a bare UUID lasts.
+    /// The chat that an address shows.
     pub fn chat_at(&self, address: &str) -> Option<String> {
-        let url = Url::parse(address).ok()?;
-        let id = url.path_segments()?.next_back()?;
-        (uuid::Uuid::parse_str(id).is_ok() && url.path().ends_with(&self.profile.pages.chat.replace("{chat}", id)))
-            .then(|| id.to_owned())
+        let (url, pages) = (Url::parse(address).ok()?, &self.profile.pages);
+        let is_its_id = |id: &&str| {
+            let has_form = pages.chat_id.as_ref().map_or(!id.is_empty(), |form| form.is_match(id));
+            has_form && url.path().ends_with(&pages.chat.replace("{chat}", id))
+        };
+        url.path_segments()?.rfind(is_its_id).map(str::to_owned)
     }
 }
 

@@ -8,6 +8,7 @@
  * @property {string | null} bearer
  * @property {string | null} account
  * @property {string | null} account_cookie
+ * @property {string | null} account_abilities
  * @property {string | null} account_ability
  * @property {string | null} signed_out_code
  */
@@ -47,15 +48,17 @@ async function sessionState(api) {
 }
 
 /**
- * The organisations that can have chats, the one in use first.
+ * The accounts of the sign-in that can have chats, the one in use first.
  * @param {Api} api
  * @returns {string[]}
  */
 function accounts(api) {
   const cookie = document.cookie.split("; ").find((pair) => pair.startsWith(`${api.account_cookie}=`));
   const listed = Array.isArray(session) ? session : [];
-  const able = [...listed.keys()].filter((at) => listed[at]?.capabilities?.includes(api.account_ability) ?? true);
-  const ids = able.map((at) => fromSession(api.account?.replace(/^\/0/, `/${at}`) ?? null));
+  // The profile's pointers lead into the first entry of the list.
+  const ofEntry = (/** @type {string | null} */ pointer, /** @type {number} */ at) => fromSession(pointer?.replace(/^\/0/, `/${at}`) ?? null);
+  const able = [...listed.keys()].filter((at) => ofEntry(api.account_abilities, at)?.includes(api.account_ability) ?? true);
+  const ids = able.map((at) => ofEntry(api.account, at));
   const known = [...new Set([cookie?.split("=")[1], ...ids])].filter(Boolean);
   return known.length ? known : [fromSession(api.account)];
 }
@@ -69,7 +72,7 @@ async function siteGet({ api, address, query }) {
   if (session === undefined) await sessionState(api);
   const [first, ...others] = [...new Set(accounts(api).map((account) => address.replace("{account}", account)))];
   const reply = await fetchAsPage(api, first, query);
-  // A chat belongs to one organisation.
+  // A chat belongs to one account.
   for (const other of reply.status === 404 ? others : []) {
     const found = await fetchAsPage(api, other, query);
     if (found.status === 200) return found;

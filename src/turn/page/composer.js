@@ -1,11 +1,11 @@
 // The editor and its buttons.
 /* global all, first, isInOtherMode, isShown, label, uncoveredCentre, until, within */
-/* exported showsPill, findEditor, composerOf, editorText, findSend, unnamedStop, enterText, noteEntered, pressSend, pressStop */
+/* exported showsPill, findEditor, composerOf, draftIn, editorText, findSend, unnamedStop, enterText, noteEntered, pressSend, pressStop */
 
 /** Typing costs about 10 ms a line. */
 const MOST_LINES_TO_TYPE = 12;
-/** A longer paste becomes an attachment. */
-const PASTED_PIECE = /[^]{1,8000}/gu;
+
+/** @typedef {View & { ways: string[], text: string, longestPaste: number | null }} Entering */
 
 /** The usable buttons of the empty composer. Whatever else turns up there is Send or Stop. */
 let idleButtons = /** @type {Set<string> | null} */ (null);
@@ -16,6 +16,14 @@ let stopName = "";
 /** @param {Selectors} selectors */
 function findEditor(selectors) {
   return first(selectors.editor).at(-1);
+}
+
+/**
+ * The editor's characters, which is cheaper to ask than its exact text.
+ * @param {HTMLElement} editor
+ */
+function draftIn(editor) {
+  return editor instanceof HTMLTextAreaElement ? editor.value : (editor.textContent ?? "");
 }
 
 /** @param {HTMLElement} editor */
@@ -63,7 +71,7 @@ function findSend(selectors) {
  */
 function unnamedStop(selectors) {
   const editor = findEditor(selectors);
-  const button = editor && sendName && !editor.textContent?.trim() ? newButtons(editor).at(-1) : undefined;
+  const button = editor && sendName && !draftIn(editor).trim() ? newButtons(editor).at(-1) : undefined;
   if (!button || buttonName(button) === sendName) return undefined;
   stopName ||= buttonName(button);
   return buttonName(button) === stopName ? button : undefined;
@@ -75,6 +83,7 @@ function unnamedStop(selectors) {
  * @returns {string}
  */
 function editorText(node) {
+  if (node instanceof HTMLTextAreaElement) return node.value;
   if (!(node instanceof HTMLElement)) return node.nodeType === Node.TEXT_NODE ? (node.nodeValue ?? "") : "";
   if (node.tagName === "BR") return node.nextSibling || node.parentElement?.tagName === "SPAN" ? "\n" : "";
   // A pill or an icon is no text, but the editor may have made one of an address.
@@ -86,13 +95,20 @@ function editorText(node) {
 /** @param {HTMLElement} editor */
 function selectAll(editor) {
   editor.focus();
-  getSelection()?.selectAllChildren(editor);
+  if (editor instanceof HTMLTextAreaElement) editor.select();
+  else getSelection()?.selectAllChildren(editor);
 }
 
-/** @type {Record<string, (editor: HTMLElement, text: string, view: View) => void | Promise<void>>} */
+/** @type {Record<string, (editor: HTMLElement, text: string, request: Entering) => void | Promise<void>>} */
 const WAYS_TO_ENTER = {
   typing(_editor, text) {
     if (text.split("\n", MOST_LINES_TO_TYPE + 1).length <= MOST_LINES_TO_TYPE) document.execCommand("insertText", false, text);
+  },
+  // For a textarea, or an editable node with no model behind it.
+  plain(editor, text) {
+    if (editor instanceof HTMLTextAreaElement) editor.value = text;
+    else editor.textContent = text;
+    editor.dispatchEvent(new InputEvent("input", { bubbles: true, inputType: "insertText" }));
   },
   paragraphs(editor, text) {
     const paragraphs = document.createDocumentFragment();
@@ -101,8 +117,8 @@ const WAYS_TO_ENTER = {
     }
     editor.replaceChildren(paragraphs);
   },
-  paste(editor, text) {
-    for (const piece of text.match(PASTED_PIECE) ?? []) {
+  paste(editor, text, { longestPaste }) {
+    for (const piece of text.match(new RegExp(`[^]{1,${longestPaste ?? ""}}`, "gu")) ?? []) {
       const clipboardData = new DataTransfer();
       clipboardData.setData("text/plain", piece);
       editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
@@ -130,7 +146,7 @@ function editorCaughtUp() {
 /** @param {HTMLElement} editor */
 async function clear(editor) {
   selectAll(editor);
-  if (editor.textContent || editor.childElementCount > 1 || editor.querySelector("[contenteditable=false]")) {
+  if (draftIn(editor) || editor.childElementCount > 1 || editor.querySelector("[contenteditable=false]")) {
     document.execCommand("delete");
     await editorCaughtUp();
     selectAll(editor);
@@ -140,14 +156,14 @@ async function clear(editor) {
 /**
  * Empties the editor, then tries each way in turn until it holds `text`. It is left empty if none does.
  * "respaced" differs in blank lines and at the ends of lines, and "damaged" in other white space or in backslashes.
- * @param {View & { ways: string[], text: string }} request
+ * @param {Entering} request
  * @returns {Promise<{ exact: number } | { respaced: number } | "damaged" | "different">} With the place of the way.
  */
 async function enterText(request) {
   const { selectors, ways, text } = request;
   const editor = findEditor(selectors);
   if (!editor) return "different";
-  const hadDraft = Boolean(editor.textContent);
+  const hadDraft = Boolean(draftIn(editor));
   await clear(editor);
   if (hadDraft) await until(() => !findSend(selectors), 300);
   idleButtons ??= new Set(all(["button"], [composerOf(editor)]).filter(isUsable).map(buttonName));

@@ -1,5 +1,5 @@
 // What the page shows of the app and of our turn. It reports; the verdict is not made here.
-/* global all, findDialog, findEditor, findSend, first, isInOtherMode, isShown, label, modeSwitch, outermost */
+/* global all, draftIn, findDialog, findEditor, findSend, first, isInOtherMode, isShown, label, modeSwitch, outermost */
 /* global removeButtons, showsPill, unnamedStop, until, within, words */
 /* exported markEarlierTurns, nextLook, turnHtml, forgetTab */
 
@@ -52,7 +52,7 @@ function ourTurn({ selectors, attributes, earlier }) {
  * @param {HTMLImageElement} image
  */
 function isPicture(image) {
-  return image.naturalWidth > 100 ;
+  return image.naturalWidth > 100;
 }
 
 /**
@@ -135,8 +135,9 @@ function look(view) {
     url: location.href,
     status: load?.responseStatus ?? 0,
     editor: Boolean(editor),
+    title: editor ? null : document.title.toWellFormed(),
     blocked: Boolean(editor && (editor.closest("[inert]") || dialog?.matches(":modal"))),
-    hasDraft: Boolean(editor?.textContent?.trim()),
+    hasDraft: Boolean(editor && draftIn(editor).trim()),
     attachments: removeButtons(selectors).length,
     canSend: Boolean(findSend(selectors)),
     stop: all(selectors.stop).length > 0,
@@ -146,7 +147,7 @@ function look(view) {
     researchOn: showsPill(selectors, "research"),
     signedIn: all(selectors.signed_in).length > 0,
     signedOut: outsideChat("signed_out").length > 0,
-    humanCheck: editor ? outsideChat("human_check").length > 0 : hasCheck || /^(Just a moment|Attention Required)/.test(document.title),
+    humanCheck: editor ? outsideChat("human_check").length > 0 : hasCheck,
     dialog: dialog ? words(dialog) : null,
     throttled: Boolean(dialog && within(dialog, selectors.throttle_dialog)),
     notices: outsideChat("notice").map(words).filter(Boolean),
