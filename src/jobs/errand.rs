@@ -65,7 +65,11 @@ impl Errand {
     async fn run(&self) -> Result<()> {
         let site = self.queue.sites.get(self.task.site)?;
         let start = self.fresh_chat(&site);
-        let mut lease = self.unless_interrupted(self.queue.tabs.lease(&start.address).map(Ok)).await?;
+        let lease = match self.chat() {
+            Some(chat) => self.queue.tabs.lease_for_chat(site.chat(chat)).boxed(),
+            None => self.queue.tabs.lease(&start.address).boxed(),
+        };
+        let mut lease = self.unless_interrupted(lease.map(Ok)).await?;
         let tab = self.unless_interrupted(lease.tab()).await?;
         let mut turn = Turn::new(&site, tab, self, self.queue.patience(self.task.timeout));
         let mut ending = self.ending(self.unless_interrupted(self.first_turn(&mut turn)).await, &mut turn).await;
@@ -79,8 +83,14 @@ impl Errand {
         }
         match &ending {
             Event::Failed(failure, _) => lease.is_broken = failure.code == Code::BrowserLost,
+            Event::Answered(_) => {
+                turn.keep_chat();
+                (lease.next, lease.sequel) = (Some(start), self.task.sequel);
+            }
             _ => lease.next = Some(start),
         }
+        // The next job of this chat must find the tab.
+        drop(lease);
         self.report(ending);
         Ok(())
     }
@@ -147,6 +157,14 @@ impl Errand {
         self.interrupt.run_until_cancelled(work).await.unwrap_or_else(|| Err(cancelled()))
     }
 
+    /// The chat whose page the job needs, if it is not a fresh one.
+    fn chat(&self) -> Option<&String> {
+        match &self.task.sent {
+            None => self.task.question.chat.as_ref(),
+            Some(ids) => ids.chat.as_ref().filter(|_| !self.task.is_run),
+        }
+    }
+
     fn fresh_chat(&self, site: &Site) -> Start {
         Start { address: site.start_for(&self.task.question), site: site.clone() }
     }
@@ -178,7 +196,7 @@ impl Supervisor for Errand {
 
     fn record(&self, sent: &Sent) -> BoxFuture<'_, Result<()>> {
         let Sent::Yes(ids) = sent else { return self.report_durably(Event::NothingLeft).boxed() };
-        if let Ok(site) = self.queue.sites.get(self.task.site) {
+        if let (None, Ok(site)) = (self.chat(), self.queue.sites.get(self.task.site)) {
             self.queue.tabs.prepare_spare(self.fresh_chat(&site));
         }
         self.report_durably(Event::Sent(ids.clone())).boxed()

@@ -1,11 +1,15 @@
-//! The browser, started on first need, and its three tabs, each loading its next chat while it is free.
+//! The browser, started on first need, and its three tabs. A free tab has a fresh chat ready, or keeps its last one.
 
-use super::scheduler::MOST_TABS;
+mod spending;
+
+use super::scheduler::{MOST_TABS, Sequel};
 use crate::base::failure::{Result, internal};
 use crate::base::home::Home;
 use crate::base::lock;
 use crate::browser::{Browser, BrowserError, Launch};
 use crate::turn::{ChatTab, SCRIPTS, Site};
+use spending::{Shelf, Spend, Stock};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
@@ -30,6 +34,8 @@ pub struct Tabs {
     permits: Arc<Semaphore>,
     /// Free tabs, oldest first. With the leased ones they never number more than three.
     free: Mutex<Vec<Slot>>,
+    /// Calls are coming faster than pages come alive.
+    is_behind: AtomicBool,
 }
 
 /// The page that a tab should have ready.
@@ -41,17 +47,46 @@ pub struct Start {
 
 /// A tab in the care of a task, so that dropping a future never loses one.
 struct Slot {
-    address: Option<String>,
+    stock: Stock,
+    is_alive: Arc<AtomicBool>,
     wanted: CancellationToken,
     task: JoinHandle<Result<ChatTab>>,
+}
+
+/// Where a slot's tab comes from.
+enum Source {
+    /// A tab that somebody waits for. Only that may start the browser: one that the person closed stays closed.
+    Demanded,
+    Spare,
+    Returned(ChatTab),
+    Broken(ChatTab),
+    Slot(Slot),
+}
+
+/// What a slot's tab does until it is wanted.
+enum Duty {
+    Leave,
+    Load(Start),
+    Keep { address: String, is_due: bool },
+}
+
+/// What a lease was asked for, and found.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    FreshChat,
+    KeptChat,
+    ChatToLoad,
 }
 
 pub struct Lease {
     tabs: Arc<Tabs>,
     slot: Option<Slot>,
     tab: Option<ChatTab>,
-    /// What the tab loads when it is given back. Without it, the tab leaves the site.
+    purpose: Purpose,
+    /// The page to have ready once the tab is given back. Without it, the tab leaves the site.
     pub next: Option<Start>,
+    /// Says whether a chat that the tab keeps is worth the tab.
+    pub sequel: Sequel,
     pub is_broken: bool,
     _permit: OwnedSemaphorePermit,
 }
@@ -64,7 +99,14 @@ pub struct Lent {
 impl Tabs {
     pub fn new(home: Home, launch: Launch) -> Arc<Self> {
         let permits = Arc::new(Semaphore::new(MOST_TABS));
-        Arc::new(Self { home, launch: launch.into(), browser: Arc::default(), permits, free: Mutex::default() })
+        Arc::new(Self {
+            home,
+            launch: launch.into(),
+            browser: Arc::default(),
+            permits,
+            free: Mutex::default(),
+            is_behind: false.into(),
+        })
     }
 
     /// Takes a client's settings for the next start. False if the browser that runs now was started with others.
@@ -74,23 +116,61 @@ impl Tabs {
         is_same
     }
 
+    /// For work that begins on a fresh chat.
     pub async fn lease(self: &Arc<Self>, address: &str) -> Lease {
-        let permit = self.permits.clone().acquire_owned().await.expect("a semaphore that is never closed");
-        let mut free = lock(&self.free);
-        let ready = free.iter().position(|slot| slot.address.as_deref() == Some(address));
-        let parked = || free.iter().position(|slot| slot.address.is_none());
-        let must_take_any = free.len() > self.permits.available_permits();
-        let slot = ready.or_else(parked).or(must_take_any.then_some(0)).map(|at| free.remove(at));
-        Lease { tabs: self.clone(), slot, tab: None, next: None, is_broken: false, _permit: permit }
+        self.lease_for(address, Purpose::FreshChat).await
     }
 
-    /// Opens one more tab ahead of the next call, if there is room and none is ready.
-    pub fn prepare_spare(self: &Arc<Self>, start: Start) {
+    pub async fn lease_for_chat(self: &Arc<Self>, address: String) -> Lease {
+        self.lease_for(&address, Purpose::ChatToLoad).await
+    }
+
+    async fn lease_for(self: &Arc<Self>, address: &str, mut purpose: Purpose) -> Lease {
+        let permit = self.permits.clone().acquire_owned().await.expect("a semaphore that is never closed");
         let mut free = lock(&self.free);
-        let is_ready = free.iter().any(|slot| slot.address.as_ref() == Some(&start.address));
-        if !is_ready && free.len() < self.permits.available_permits() {
-            free.push(self.tend(None, Some(start), false));
+        let shelf = self.shelf(&free, 1);
+        let found = shelf.place_of(address);
+        match (found, purpose) {
+            (None, _) => {}
+            (Some(at), Purpose::FreshChat) => {
+                // Once behind, it takes every copy being alive to have caught up.
+                let is_behind = self.is_behind.load(Relaxed);
+                let counts = |place: usize| place == at || (is_behind && free[place].stock == free[at].stock);
+                let is_late = |place: usize| counts(place) && !free[place].is_alive.load(Relaxed);
+                self.is_behind.store((0..free.len()).any(is_late), Relaxed);
+            }
+            (Some(_), _) => purpose = Purpose::KeptChat,
         }
+        let slot = match found.map_or_else(|| shelf.for_job(purpose == Purpose::ChatToLoad), Spend::Free) {
+            Spend::Free(at) => Some(free.remove(at)),
+            Spend::NewTab => None,
+        };
+        let (tabs, sequel) = (self.clone(), Sequel::Unlikely);
+        Lease { tabs, slot, tab: None, purpose, next: None, sequel, is_broken: false, _permit: permit }
+    }
+
+    /// Loads a fresh chat ahead of the next call, if that is worth a tab.
+    pub fn prepare_spare(self: &Arc<Self>, start: Start) {
+        let (mut free, copies) = (lock(&self.free), if self.is_behind.load(Relaxed) { 2 } else { 1 });
+        let spend = self.shelf(&free, 0).for_spare(&start.address, copies);
+        self.load_spare(&mut free, spend, start);
+    }
+
+    fn load_spare(self: &Arc<Self>, free: &mut Vec<Slot>, spend: Option<Spend>, start: Start) {
+        let source = match spend {
+            None => return,
+            Some(Spend::NewTab) => Source::Spare,
+            Some(Spend::Free(at)) => Source::Slot(free.remove(at)),
+        };
+        free.push(self.tend(source, Duty::Load(start)));
+    }
+
+    /// `tabless` is how many permits are out with no tab to go with them.
+    fn shelf(&self, free: &[Slot], tabless: usize) -> Shelf {
+        // A task that has ended has left the site.
+        let stock = |slot: &Slot| if slot.task.is_finished() { Stock::Nothing } else { slot.stock.clone() };
+        let has_room = free.len() < self.permits.available_permits() + tabless;
+        Shelf { free: free.iter().map(stock).collect(), has_room }
     }
 
     pub async fn show(&self) -> bool {
@@ -113,7 +193,6 @@ impl Tabs {
         Lent { _running: running }
     }
 
-    /// `may_start` is false for a tab that nobody has asked for: a browser that the person closed stays closed.
     async fn open(&self, may_start: bool) -> Result<ChatTab> {
         let browser = {
             let mut running = if may_start {
@@ -134,75 +213,123 @@ impl Tabs {
         browser.open_tab(SCRIPTS).await.map(ChatTab::new)
     }
 
-    fn tend(self: &Arc<Self>, used: Option<(ChatTab, bool)>, start: Option<Start>, may_start: bool) -> Slot {
-        let (tabs, wanted) = (self.clone(), CancellationToken::new());
-        let (address, until_wanted) = (start.as_ref().map(|start| start.address.clone()), wanted.clone());
-        let task = tokio::spawn(async move {
-            if !may_start {
-                until_wanted.run_until_cancelled(sleep(GIVES_WAY_FOR)).await;
+    fn tend(self: &Arc<Self>, source: Source, duty: Duty) -> Slot {
+        let stock = match &duty {
+            Duty::Leave => Stock::Nothing,
+            Duty::Load(start) => Stock::Ready(start.address.clone()),
+            Duty::Keep { address, is_due } => Stock::Chat { address: address.clone(), is_due: *is_due },
+        };
+        let (wanted, is_alive) = (CancellationToken::new(), Arc::<AtomicBool>::default());
+        let task = tokio::spawn(self.clone().look_after(source, duty, wanted.clone(), is_alive.clone()));
+        Slot { stock, is_alive, wanted, task }
+    }
+
+    async fn look_after(
+        self: Arc<Self>,
+        source: Source,
+        duty: Duty,
+        wanted: CancellationToken,
+        is_alive: Arc<AtomicBool>,
+    ) -> Result<ChatTab> {
+        let keeps_chat = matches!(duty, Duty::Keep { .. });
+        if !keeps_chat && !matches!(source, Source::Demanded) {
+            wanted.run_until_cancelled(sleep(GIVES_WAY_FOR)).await;
+        }
+        let mut tab = self.tab_from(source, keeps_chat).await?;
+        // A load that fails here is tried again, and reported, by the turn that takes the tab.
+        let has_page = match &duty {
+            Duty::Load(start) => tab.preload(&start.site, &start.address).await.is_ok(),
+            _ => keeps_chat,
+        };
+        let rest = async {
+            if let Duty::Load(start) = &duty {
+                tab.wait_for_editor(&start.site, DRAWS_FOR).await;
+                is_alive.store(true, Relaxed);
             }
-            let mut tab = match used {
-                Some((tab, true)) => tab,
-                Some((worn, false)) => {
-                    worn.close().await;
-                    tabs.open(may_start).await?
-                }
-                None => tabs.open(may_start).await?,
-            };
-            // A load that fails here is tried again, and reported, by the turn that takes the tab.
-            let is_ready = match &start {
-                Some(start) => tab.preload(&start.site, &start.address).await.is_ok(),
-                None => false,
-            };
-            if is_ready {
-                let rest = async {
-                    sleep(DRAWS_FOR).await;
-                    let _ = tab.page().keep_rendering(false).await;
-                    sleep(ChatTab::FRESH_FOR).await;
-                };
-                if until_wanted.run_until_cancelled(rest).await.is_none() {
-                    return Ok(tab);
-                }
-            }
-            if tab.loads > 0 {
-                let _ = tab.park().await;
-            }
-            Ok(tab)
-        });
-        Slot { address, wanted, task }
+            tab.rest(DRAWS_FOR).await;
+            let _ = tab.page().keep_rendering(false).await;
+            tab.rest(ChatTab::FRESH_FOR).await;
+        };
+        let is_wanted = has_page && wanted.run_until_cancelled(rest).await.is_none();
+        if !is_wanted && tab.loads > 0 {
+            let _ = tab.park().await;
+        }
+        Ok(tab)
+    }
+
+    async fn tab_from(&self, source: Source, keeps_chat: bool) -> Result<ChatTab> {
+        let is_good = |tab: &ChatTab| (keeps_chat || tab.loads < LOADS_PER_TAB) && tab.page().is_open();
+        let (used, is_broken) = match source {
+            Source::Demanded => return self.open(true).await,
+            Source::Spare => (None, false),
+            Source::Returned(tab) => (Some(tab), false),
+            Source::Broken(tab) => (Some(tab), true),
+            Source::Slot(mut slot) => (slot.take().await.ok(), false),
+        };
+        match used {
+            Some(tab) if !is_broken && is_good(&tab) => return Ok(tab),
+            // A tab whose page has crashed is still there, and must be closed.
+            Some(worn) => worn.close().await,
+            None => {}
+        }
+        self.open(false).await
+    }
+}
+
+impl Slot {
+    async fn take(&mut self) -> Result<ChatTab> {
+        self.wanted.cancel();
+        (&mut self.task).await.map_err(internal).flatten()
     }
 }
 
 impl Lease {
     pub async fn tab(&mut self) -> Result<&mut ChatTab> {
-        let is_spare = self.slot.is_some();
-        for is_last_try in [!is_spare, true] {
-            if self.tab.is_some() {
-                break;
-            }
-            let slot = self.slot.get_or_insert_with(|| self.tabs.tend(None, None, true));
-            slot.wanted.cancel();
-            let tab = (&mut slot.task).await.map_err(internal).flatten();
+        // A free tab may have crashed or lost its browser since.
+        while self.tab.is_none() {
+            let is_new = self.slot.is_none();
+            let slot = self.slot.get_or_insert_with(|| self.tabs.tend(Source::Demanded, Duty::Leave));
+            let tab = slot.take().await;
             self.slot = None;
             match tab {
-                Ok(tab) if is_last_try || tab.page().is_open() => self.tab = Some(tab),
-                Ok(crashed) => self.slot = Some(self.tabs.tend(Some((crashed, false)), None, true)),
-                Err(failure) if is_last_try => return Err(failure),
+                Ok(tab) if is_new || tab.page().is_open() => self.tab = Some(tab),
+                Ok(crashed) => self.slot = Some(self.tabs.tend(Source::Broken(crashed), Duty::Leave)),
+                Err(failure) if is_new => return Err(failure),
                 Err(_) => {}
             }
         }
-        Ok(self.tab.as_mut().expect("a tab from the last try"))
+        Ok(self.tab.as_mut().expect("the tab that ended the loop"))
+    }
+
+    fn give_back(&mut self, tab: ChatTab, free: &mut Vec<Slot>) {
+        let (tabs, next) = (&self.tabs, self.next.take());
+        let kept = tab.kept_chat().filter(|_| next.is_some() && self.sequel != Sequel::Unlikely).map(str::to_owned);
+        let source = if self.is_broken { Source::Broken(tab) } else { Source::Returned(tab) };
+        let lacks = |start: &Start| tabs.shelf(free, 0).copies_of(&start.address) == 0;
+        // Work in an earlier chat has used up no fresh one.
+        let next = next.filter(|start| self.purpose == Purpose::FreshChat || lacks(start));
+        let Some(address) = kept else { return free.push(tabs.tend(source, next.map_or(Duty::Leave, Duty::Load))) };
+        free.push(tabs.tend(source, Duty::Keep { address, is_due: self.sequel == Sequel::Due }));
+        if let Some(start) = next {
+            let shelf = tabs.shelf(free, 1);
+            let spend = match self.purpose {
+                Purpose::FreshChat => shelf.for_spare(&start.address, 1),
+                Purpose::ChatToLoad => shelf.unused(),
+                Purpose::KeptChat => None,
+            };
+            tabs.load_spare(free, spend, start);
+        }
     }
 }
 
 impl Drop for Lease {
+    /// The permit goes after this, so that the next holder finds the tab.
     fn drop(&mut self) {
-        // A tab whose page has crashed is still there, and must be closed.
-        let returned = self.tab.take().map(|tab| {
-            let is_good = !self.is_broken && tab.loads < LOADS_PER_TAB && tab.page().is_open();
-            self.tabs.tend(Some((tab, is_good)), self.next.take(), false)
-        });
-        // The permit goes after this, so that the next holder finds the tab.
-        lock(&self.tabs.free).extend(returned.or(self.slot.take()));
+        let tabs = self.tabs.clone();
+        let mut free = lock(&tabs.free);
+        match self.tab.take() {
+            Some(tab) => self.give_back(tab, &mut free),
+            None => free.extend(self.slot.take()),
+        }
     }
 }

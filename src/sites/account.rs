@@ -19,6 +19,11 @@ pub trait Account: Sync {
         false
     }
 
+    /// The id of the message that a stored chat ends in. Without it, every follow-up loads its chat again.
+    fn last_message(&self, _chat: &Value) -> Option<String> {
+        None
+    }
+
     fn project_of(&self, _chat: &Value) -> Option<String> {
         None
     }

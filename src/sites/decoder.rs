@@ -42,6 +42,11 @@ pub trait Decoder: Send + Sync {
 
     fn ids(&self) -> TurnIds;
 
+    /// The ids of the messages that have answered the prompt.
+    fn reply_ids(&self) -> Vec<String> {
+        Vec::from_iter(self.ids().answer)
+    }
+
     /// What the site has said about the account's remaining allowance.
     fn allowances(&self) -> Vec<Allowance>;
 

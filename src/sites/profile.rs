@@ -76,6 +76,9 @@ pub struct WirePaths {
     pub send: Paths,
     pub guest_send: Paths,
     pub streams: Paths,
+    /// Those of the streams that serve a whole chat, and so go on from one turn into the next.
+    #[serde(default)]
+    pub chat_streams: Paths,
     pub documents: Paths,
     /// The earlier requests of an upload.
     pub uploading: Paths,

@@ -108,7 +108,10 @@ impl Turn<'_> {
 
     async fn enter_by(&self, first_way: usize, text: &str) -> Result<Entered> {
         let ways = self.site.profile.entry.get(first_way..).unwrap_or_default();
-        Ok(self.eyes.call("enterText", json!({ "ways": ways, "text": text, "longestPaste": self.site.profile.longest_paste })).await?)
+        Ok(self
+            .eyes
+            .call("enterText", json!({ "ways": ways, "text": text, "longestPaste": self.site.profile.longest_paste }))
+            .await?)
     }
 
     async fn upload_prompt(&mut self, question: &Question) -> Result<()> {

@@ -15,6 +15,8 @@ pub struct Entry {
     /// The editor shows other blank lines or ends of lines than the prompt has.
     pub is_respaced: bool,
     pub switched_on: Option<SwitchedOn>,
+    /// A send was dropped because the page had not yet taken in all of its files.
+    pub lacked_files: bool,
     prompt: String,
     drops: usize,
     /// The last send was dropped for a fault that composing again may avoid.

@@ -103,6 +103,10 @@ pub struct Eyes {
 }
 
 impl Look {
+    pub fn is_writing(&self) -> bool {
+        self.stop || self.turn.as_ref().is_some_and(|turn| turn.streaming)
+    }
+
     /// What the page says outside its turns.
     pub fn said_by_composer(&self) -> impl Iterator<Item = &String> {
         let banners = self.banners.iter().filter(|banner| banner.place != BannerPlace::InTurn);

@@ -103,10 +103,13 @@ impl Turn<'_> {
         ends.map(|place| [&text[..place.start], &text[place.end..]].concat()).collect()
     }
 
-    fn check_files(&self, question: &Question, send: &Outgoing) -> Result<()> {
+    fn check_files(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
         let due = question.uploads.len() + self.entry.files();
         match send.attachments {
             Some(count) if count < due && self.site.profile.uploads.are_counted => {
+                if !std::mem::replace(&mut self.entry.lacked_files, true) {
+                    self.entry.try_again();
+                }
                 Err(Code::NotSent.because("The page was about to send without all of the files."))
             }
             Some(count) if count > due => {

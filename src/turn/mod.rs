@@ -196,8 +196,7 @@ impl<'a> Turn<'a> {
     /// Asks a second question in the chat that the tab shows.
     pub async fn ask_again(&mut self, question: &Question) -> Result<Heard> {
         self.sent = Sent::No;
-        let is_writing = |look: &eyes::Look| look.stop || look.turn.as_ref().is_some_and(|turn| turn.streaming);
-        self.eyes.wait_for(self.patience.quiet, |look| !is_writing(look)).await?;
+        self.eyes.wait_for(self.patience.quiet, |look| !look.is_writing()).await?;
         self.drain_traffic();
         self.wire.forget_turn();
         self.deadline = Instant::now() + self.patience.timeout;
@@ -261,6 +260,18 @@ impl<'a> Turn<'a> {
             reply.answer.warnings.extend(verdict::unknown_banner(&self.site.profile, &self.eyes.look));
         }
         Ok(Heard::Answer(Box::new(reply)))
+    }
+
+    /// Leaves the chat in the tab for a follow-up, after a turn that was answered.
+    pub fn keep_chat(mut self) {
+        let (chat, replies) = (self.wire.decoder.ids().chat, self.wire.decoder.reply_ids());
+        let is_ordinary = !(self.question.temporary || self.question.wants_research());
+        if let Some(chat) = chat.filter(|_| is_ordinary && self.wire.recognised_send && !replies.is_empty()) {
+            self.drain_traffic();
+            self.wire.forget_turn();
+            let (address, profile) = (self.site.chat(&chat), self.site.profile.clone());
+            self.tab.keep_chat(tab::KeptChat { address, profile, replies, wire: self.wire });
+        }
     }
 
     /// What the last failure says of the prompt.

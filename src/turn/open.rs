@@ -13,6 +13,8 @@ use url::Url;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// A human check that clears by itself does so within about this long.
 const TIME_TO_CLEAR: Duration = Duration::from_secs(30);
+/// The page draws the end of an answer a little after the wire has had it.
+const TIME_TO_CATCH_UP: Duration = Duration::from_secs(3);
 const ASK_SESSION_EVERY: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -51,6 +53,9 @@ impl Turn<'_> {
     }
 
     async fn open_chat(&mut self, chat: &str) -> Result<()> {
+        if self.resume(chat).await? {
+            return Ok(());
+        }
         self.arrive(&self.site.chat(chat), true).await?;
         match self.wait_for_history(chat).await {
             Err(gone) if gone.code == Code::ChatGone => {
@@ -61,6 +66,30 @@ impl Turn<'_> {
             }
             outcome => outcome,
         }
+    }
+
+    /// Goes on in the page that gave the chat's last answer. False unless that is as good as the chat loaded afresh.
+    async fn resume(&mut self, chat: &str) -> Result<bool> {
+        let Some(kept) = self.tab.take_chat(self.site, &self.site.chat(chat)) else { return Ok(false) };
+        self.step("opening the chat");
+        self.wire = kept.wire;
+        self.tab.page().keep_rendering(true).await?;
+        // The page does not hear of a turn that was added elsewhere, and would start a branch before it.
+        let (session, stored) = tokio::join!(self.session(), self.stored_chat(chat, ["latest_turns", "stored_chat"]));
+        let last = stored.ok().and_then(|stored| self.site.id.account().last_message(&stored));
+        if session != Session::SignedIn || last.is_none_or(|last| !kept.replies.contains(&last)) {
+            return Ok(false);
+        }
+        let site = self.site;
+        let has_ended =
+            |look: &Look| look.editor && !look.is_writing() && site.chat_at(&look.url).as_deref() == Some(chat);
+        if !self.eyes.wait_for(TIME_TO_CATCH_UP, has_ended).await? || !is_untroubled(site, &self.eyes.look) {
+            return Ok(false);
+        }
+        self.drain_traffic();
+        self.wire.forget_turn();
+        self.supervisor.admitted();
+        Ok(true)
     }
 
     pub(super) async fn reopen(&mut self, question: &Question, ids: &TurnIds) -> Result<()> {
@@ -193,10 +222,18 @@ impl Turn<'_> {
     }
 }
 
+/// A notice from an earlier turn may no longer hold, and would be taken for one about the next.
+fn is_untroubled(site: &Site, look: &Look) -> bool {
+    let mut said = look.said_by_composer().chain(look.said_of_turn()).chain(&look.dialog);
+    let has_failure = said.any(|words| site.profile.meaning(words).failure().is_some());
+    !(has_failure || look.blocked || look.asks_user || look.research_on) && wants_person(site, look).is_none()
+}
+
 pub(super) fn wants_person(site: &Site, look: &Look) -> Option<Failure> {
     let url = Url::parse(&look.url).ok().filter(|url| url.scheme().starts_with("http"))?;
     let pages = &site.profile.pages;
-    let has_title = look.title.as_ref().zip(pages.human_check_title.as_ref()).is_some_and(|(title, of)| of.is_match(title));
+    let has_title =
+        look.title.as_ref().zip(pages.human_check_title.as_ref()).is_some_and(|(title, of)| of.is_match(title));
     if look.human_check || has_title || pages.human_check.has(url.path()) || (look.status == 403 && !look.editor) {
         return Some(human_check(site));
     }

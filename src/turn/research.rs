@@ -30,7 +30,7 @@ impl Turn<'_> {
             return self.complete(question, reply).await;
         }
         let ids = self.wire.decoder.ids();
-        self.wire.forget_turn();
+        self.wire = super::Wire::new(self.site);
         self.wire.expect(&ids, question.chat.is_none());
         self.read_run(question).await.map_err(|failure| match self.fate {
             Fate::Failed => failure,

@@ -1,5 +1,7 @@
 //! A site's addresses, and a tab that knows which of them it has ready.
 
+use super::eyes::Eyes;
+use super::wire::Wire;
 use crate::base::failure::{Code, Result};
 use crate::browser::{Page, Shown, Tab, Traffic};
 use crate::sites::profile::{Paths, Profile};
@@ -27,6 +29,8 @@ pub struct ChatTab {
     tab: Tab,
     /// The page that is loaded and untouched.
     ready: Option<Ready>,
+    /// The chat that the page shows since a turn that ended well.
+    kept: Option<Box<KeptChat>>,
     /// The page that is loaded is a temporary chat.
     is_private: bool,
     pub loads: usize,
@@ -37,6 +41,14 @@ pub struct ChatTab {
 struct Ready {
     address: String,
     profile: Arc<Profile>,
+}
+
+pub(super) struct KeptChat {
+    pub address: String,
+    pub profile: Arc<Profile>,
+    /// The ids of the messages that answered our prompt.
+    pub replies: Vec<String>,
+    pub wire: Wire,
 }
 
 impl Site {
@@ -93,7 +105,7 @@ impl ChatTab {
     pub const FRESH_FOR: Duration = Duration::from_secs(300);
 
     pub fn new(tab: Tab) -> Self {
-        Self { tab, ready: None, is_private: false, loads: 0, loaded_at: Timestamp::now() }
+        Self { tab, ready: None, kept: None, is_private: false, loads: 0, loaded_at: Timestamp::now() }
     }
 
     pub fn page(&self) -> &Page {
@@ -111,6 +123,45 @@ impl ChatTab {
             self.keep_ready(site, address);
         }
         Ok(())
+    }
+
+    /// A page whose editor does not come is left to the turn that takes it.
+    pub async fn wait_for_editor(&self, site: &Site, most: Duration) {
+        let _ = Eyes::new(site, self.page().clone()).wait_for(most, |look| look.editor).await;
+    }
+
+    pub(super) fn keep_chat(&mut self, kept: KeptChat) {
+        self.page().hold_requests(false);
+        self.kept = Some(Box::new(kept));
+    }
+
+    /// The address of the chat that the tab keeps for a follow-up.
+    pub fn kept_chat(&self) -> Option<&str> {
+        self.kept.as_ref().map(|kept| kept.address.as_str())
+    }
+
+    pub(super) fn take_chat(&mut self, site: &Site, address: &str) -> Option<Box<KeptChat>> {
+        self.kept.take().filter(|kept| kept.address == address && Arc::ptr_eq(&kept.profile, &site.profile))
+    }
+
+    /// Lets time pass. A kept chat's traffic is followed meanwhile, so that it does not pile up.
+    pub async fn rest(&mut self, duration: Duration) {
+        let follow = async {
+            while let Some(kept) = &mut self.kept
+                && let Some(traffic) = self.tab.traffic.recv().await
+            {
+                match traffic {
+                    Traffic::Held(late) => drop(tokio::spawn(late.block())),
+                    closed @ Traffic::Closed { .. } => {
+                        kept.wire.take(closed);
+                        kept.wire.forget_turn();
+                    }
+                    other => kept.wire.take(other),
+                }
+            }
+            std::future::pending::<()>().await
+        };
+        let _ = timeout(duration, follow).await;
     }
 
     /// For a page that nothing has been done to.
@@ -165,6 +216,7 @@ impl ChatTab {
     /// Drops all that the last page left. A send that it makes from here on is never released.
     async fn leave(&mut self) {
         let was_used = self.ready.take().is_none();
+        self.kept = None;
         if self.loads > 0 {
             let _ = timeout(Duration::from_secs(2), self.tab.page.call::<bool>("forgetTab", ())).await;
         }

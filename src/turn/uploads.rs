@@ -9,8 +9,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 use tokio::time::Instant;
 
-/// A page starts an upload's next request, or drops a failed file, within this.
-const BETWEEN_REQUESTS: Duration = Duration::from_millis(300);
+/// After an upload's last request, a page takes the file in, or drops a failed one, within this.
+const TIME_TO_TAKE_IN: Duration = Duration::from_millis(180);
+/// Where a send that lacks a file is dropped, less will do, and a page that needs more gets another try.
+const TIME_TO_TAKE_IN_IF_COUNTED: Duration = Duration::from_millis(80);
+const LOOK_EVERY: Duration = Duration::from_millis(20);
 /// Without requests that we know, only the progress bar tells, and it can be this late.
 const LATE_PROGRESS_BAR: Duration = Duration::from_secs(3);
 
@@ -56,7 +59,7 @@ impl Turn<'_> {
     async fn wait_for_uploads(&mut self, stems: &[String], requests_due: usize) -> Result<()> {
         let (mut most_shown, mut calm_since) = (0, Instant::now());
         loop {
-            let chips = self.eyes.next(BETWEEN_REQUESTS / 6).await?.attachments;
+            let chips = self.eyes.next(LOOK_EVERY).await?.attachments;
             let attached: Attached = self.eyes.call("attachedFiles", json!({ "stems": stems })).await?;
             self.drain_traffic();
             let uploads = self.wire.uploads().ok_or_else(|| internal("The uploads were lost track of"))?;
@@ -77,7 +80,12 @@ impl Turn<'_> {
                     said.collect::<String>()
                 )));
             }
-            if shown >= stems.len() && calm_for > if are_confirmed { BETWEEN_REQUESTS } else { LATE_PROGRESS_BAR } {
+            let calm_enough = match self.site.profile.uploads.are_counted {
+                _ if !are_confirmed || self.entry.lacked_files => LATE_PROGRESS_BAR,
+                true => TIME_TO_TAKE_IN_IF_COUNTED,
+                false => TIME_TO_TAKE_IN,
+            };
+            if shown >= stems.len() && calm_for > calm_enough {
                 self.wire.end_uploads();
                 return Ok(());
             }

@@ -15,6 +15,8 @@ use tokio::time::Instant;
 const STARTED_BY_PRESS: Duration = Duration::from_secs(10);
 /// The site's telemetry is answered, or fails, sooner than this.
 const SLOW_WRITE: Duration = Duration::from_millis(500);
+/// A read counts as part of an upload if it starts this soon after it, and for no longer than this.
+const FOLLOWS_UPLOAD: Duration = Duration::from_secs(1);
 const MOST_RECORDED_BYTES: usize = 16 << 20;
 
 pub struct Wire {
@@ -33,6 +35,7 @@ pub struct Wire {
     pub recording: Vec<(String, Vec<u8>)>,
     site: Site,
     is_expecting: bool,
+    has_earlier_turns: bool,
     /// The network cut the send, or a stream of the turn that we cannot read.
     was_cut: bool,
     exchanges: HashMap<String, Exchange>,
@@ -49,6 +52,7 @@ pub struct Uploads {
     pub confirmed: usize,
     pub failed: bool,
     pub changed_at: Instant,
+    confirmed_at: Option<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,6 +60,10 @@ enum Role {
     Upload,
     /// Any other write during an upload: the file going to its storage, or telemetry. Its failure says nothing.
     BesideUpload {
+        since: Instant,
+    },
+    /// A read just after an upload, such as that of a picture's address. The page may need it before it can send the file.
+    AfterUpload {
         since: Instant,
     },
     Send,
@@ -92,6 +100,7 @@ impl Wire {
             rejection: None,
             recording: Vec::new(),
             is_expecting: false,
+            has_earlier_turns: false,
             was_cut: false,
             exchanges: HashMap::new(),
             uploads: None,
@@ -99,20 +108,32 @@ impl Wire {
         }
     }
 
-    /// A stream that serves the whole chat goes on into the next turn.
+    /// Gets ready for the next turn of the same page. A stream that serves the whole chat is decoded again from its start.
     pub fn forget_turn(&mut self) {
-        self.exchanges.retain(|_, exchange| exchange.role == Role::Stream);
-        *self = Self { exchanges: std::mem::take(&mut self.exchanges), ..Self::new(&self.site) };
+        let mut next = Self { has_earlier_turns: true, ..Self::new(&self.site) };
+        let goes_on = |_: &String, exchange: &mut Exchange| self.site.profile.wire.chat_streams.has(&exchange.path);
+        next.exchanges = self.exchanges.extract_if(goes_on).collect();
+        for (id, bytes) in std::mem::take(&mut self.recording) {
+            next.data(&id, bytes);
+        }
+        *self = next;
     }
 
+    /// With `is_last`, the chat's last turn is ours even if its ids are unknown.
     pub fn expect(&mut self, ids: &TurnIds, is_last: bool) {
-        self.decoder.expect(ids, is_last);
+        self.decoder.expect(ids, is_last && !self.has_earlier_turns);
         self.is_expecting = true;
     }
 
     pub fn begin_uploads(&mut self) {
-        self.uploads =
-            Some(Uploads { open: 0, may_be_storing: false, confirmed: 0, failed: false, changed_at: Instant::now() });
+        self.uploads = Some(Uploads {
+            open: 0,
+            may_be_storing: false,
+            confirmed: 0,
+            failed: false,
+            changed_at: Instant::now(),
+            confirmed_at: None,
+        });
     }
 
     pub fn uploads(&self) -> Option<Uploads> {
@@ -122,9 +143,10 @@ impl Wire {
         let uploading = || self.exchanges.values().filter(|exchange| exchange.role == Role::Upload);
         let is_refused = uploading().any(|exchange| exchange.status >= 400);
         let is_slow = |exchange: &Exchange| matches!(exchange.role, Role::BesideUpload { since } if exchange.status == 0 && since.elapsed() > SLOW_WRITE);
+        let follows = |exchange: &&Exchange| matches!(exchange.role, Role::AfterUpload { since } if since.elapsed() < FOLLOWS_UPLOAD);
         self.uploads.map(|uploads| Uploads {
             may_be_storing: self.exchanges.values().any(is_slow),
-            open: uploading().filter(is_open).count(),
+            open: uploading().filter(is_open).count() + self.exchanges.values().filter(follows).count(),
             failed: uploads.failed || is_refused,
             ..uploads
         })
@@ -204,6 +226,8 @@ impl Wire {
         let wire = &self.site.profile.wire;
         let follows_press = self.pressed_at.is_some_and(|pressed| pressed.elapsed() < STARTED_BY_PRESS);
         let writes_in_upload = writes && self.uploads.is_some();
+        let follows_upload =
+            self.uploads.and_then(|uploads| uploads.confirmed_at).is_some_and(|at| at.elapsed() < FOLLOWS_UPLOAD);
         match () {
             _ if wire.streams.has(path) => Role::Stream,
             _ if wire.documents.has(path) && !writes => Role::Document,
@@ -211,6 +235,7 @@ impl Wire {
             _ if writes_in_upload && !wire.chatter.has(path) && !wire.send.has(path) => {
                 Role::BesideUpload { since: Instant::now() }
             }
+            _ if follows_upload && !writes && !wire.chatter.has(path) => Role::AfterUpload { since: Instant::now() },
             // Also when it cannot be held, as when a service worker makes it.
             _ if wire.send.has(path) && writes && self.pressed_at.is_some() => Role::Send,
             _ if wire.chatter.has(path) || !follows_press => Role::Other,
@@ -249,9 +274,14 @@ impl Wire {
             (Role::Send | Role::Stream, _) => self.decoder.close(id),
             (Role::Upload, status) => {
                 if let Some(uploads) = &mut self.uploads {
-                    uploads.confirmed += usize::from(self.site.profile.wire.uploaded.has(&exchange.path));
+                    if self.site.profile.wire.uploaded.has(&exchange.path) {
+                        (uploads.confirmed, uploads.confirmed_at) = (uploads.confirmed + 1, Some(Instant::now()));
+                    }
                     (uploads.failed, uploads.changed_at) = (uploads.failed || broke || status >= 400, Instant::now());
                 }
+            }
+            (Role::AfterUpload { .. }, _) => {
+                self.uploads.iter_mut().for_each(|uploads| uploads.changed_at = Instant::now())
             }
             (Role::Document, 200) if self.is_expecting && is_our_chat() => {
                 self.document(serde_json::from_slice(&exchange.body).unwrap_or_default());

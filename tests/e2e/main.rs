@@ -36,5 +36,6 @@ mod sending;
 mod setup;
 mod sheets;
 mod site_changes;
+mod tabs;
 mod tools;
 mod upgrade;

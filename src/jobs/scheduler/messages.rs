@@ -51,8 +51,19 @@ pub struct Task {
     pub sent: Option<TurnIds>,
     /// That turn is research, so one look at its stored chat is all that the tab is for.
     pub is_run: bool,
+    pub sequel: Sequel,
     pub output: Output,
     pub timeout: Duration,
+}
+
+/// Whether another turn will be asked in a job's chat.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sequel {
+    /// It is one job of many, whose tabs are better spent on the rest.
+    Unlikely,
+    Possible,
+    /// A job is waiting to.
+    Due,
 }
 
 #[derive(Debug)]

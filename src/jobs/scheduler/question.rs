@@ -1,6 +1,6 @@
 //! The words of a job's turn: its prompt with the answers that it quotes and the form that it asks for, or a correction.
 
-use super::{Job, Scheduler, Task};
+use super::{Job, Scheduler, Sequel, Task};
 use crate::base::failure::{Code, Result};
 use crate::jobs::machine::Words;
 use crate::jobs::{Earlier, Form, Output, Spec, edit, job_id, unknown_id};
@@ -44,7 +44,16 @@ impl Scheduler {
         };
         let timeout = Duration::from_millis(job.terms.policy.timeout_ms);
         let is_run = sent.is_some() && job.record.is_run(&job.terms);
-        Ok(Box::new(Task { id: job.id.clone(), site: job.site(), question, sent, is_run, output, timeout }))
+        let (id, sequel) = (job.id.clone(), self.sequel(job));
+        Ok(Box::new(Task { id, site: job.site(), question, sent, is_run, sequel, output, timeout }))
+    }
+
+    fn sequel(&self, job: &Job) -> Sequel {
+        match (self.threads[&job.thread].len(), self.calls[&job.call].plan.size) {
+            (2.., _) => Sequel::Due,
+            (_, 1) => Sequel::Possible,
+            _ => Sequel::Unlikely,
+        }
     }
 
     /// Words alone would change the chat's latest image, which may not be the one that is meant.

@@ -18,6 +18,11 @@ impl Account for ChatGptAccount {
         chat["page_info"].as_object().is_some_and(|info| info.values().any(|has_more| *has_more == true))
     }
 
+    fn last_message(&self, chat: &Value) -> Option<String> {
+        let last = messages::shown_branch(chat).into_iter().rfind(|message| message["author"]["role"] != "system")?;
+        filled(&last["id"])
+    }
+
     fn project_of(&self, chat: &Value) -> Option<String> {
         filled(&chat["gizmo_id"]).or_else(|| filled(&chat["conversation_template_id"]))
     }

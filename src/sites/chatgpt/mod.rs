@@ -150,6 +150,11 @@ impl Decoder for ChatGpt {
         self.ids.clone()
     }
 
+    fn reply_ids(&self) -> Vec<String> {
+        let replies = self.documents.messages().filter(|message| !messages::is_prompt(message));
+        replies.filter_map(|message| filled(&message["id"])).collect()
+    }
+
     fn allowances(&self) -> Vec<Allowance> {
         let mut all = self.allowances.clone();
         // A receipt counts the run that it is for, which the turn's list of limits may not.

@@ -15,6 +15,10 @@ impl Account for ClaudeAccount {
         (!prompts.is_empty()).then_some(prompts)
     }
 
+    fn last_message(&self, chat: &Value) -> Option<String> {
+        filled(&blocks::shown_branch(chat, &chat["current_leaf_message_uuid"]).last()?["uuid"])
+    }
+
     fn projects(&self, page: &Value, seen: usize) -> Option<ProjectPage> {
         let listed = page.get("data").unwrap_or(page).as_array()?;
         let project = |entry: &Value| {

@@ -114,6 +114,16 @@ impl World {
         Ok(chat_path(self.front, listed.as_ref(), &id))
     }
 
+    /// Adds a finished turn that no page sent, as another device would, and gives the id of its reply.
+    pub fn continue_chat(&self, id: &str, prompt: &str, reply: Reply) -> String {
+        let last = self.chat(id).pop().expect("a chat to continue");
+        let sent = Sent { prompt: prompt.into(), message_id: new_id(), at_ms: clock::now_ms(), ..last.sent.clone() };
+        let reply = self.fitted(reply, &sent);
+        let turn = self.add_turn(sent, reply, new_id());
+        turn.finish_at_once();
+        turn.reply_id.clone()
+    }
+
     /// The latest first.
     pub fn saved_chats(&self) -> Vec<Saved> {
         let (turns, mut seen) = (self.turns.borrow().clone(), HashSet::new());

@@ -61,6 +61,8 @@ pub struct Sent {
     pub page_url: String,
     pub conversation_id: String,
     pub message_id: String,
+    /// The message that it says it follows. The merged transport names none.
+    pub parent_id: String,
     /// Milliseconds since the Unix epoch.
     pub at_ms: u64,
     pub stop_pressed: bool,

@@ -78,6 +78,11 @@ impl Site {
         self.url() + &self.world.add_chat(title, turns, project).unwrap_or_else(|fault| panic!("{fault}"))
     }
 
+    /// Adds a finished turn that the person had elsewhere, and gives the id of its reply.
+    pub fn continue_chat(&self, id: &str, prompt: &str, reply: Reply) -> String {
+        self.world.continue_chat(id, prompt, reply)
+    }
+
     pub fn delete_chat(&self, id: &str) {
         self.world.delete_chat(id);
     }

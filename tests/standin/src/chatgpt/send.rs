@@ -51,6 +51,7 @@ pub fn read_send(body: &Value, guest: bool) -> Sent {
         system_hints,
         conversation_id: text(&body["conversation_id"]),
         message_id: text(&message["id"]),
+        parent_id: text(&body["parent_message_id"]),
         ..Sent::default()
     }
 }

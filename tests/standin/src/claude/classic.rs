@@ -58,6 +58,7 @@ pub async fn completion(State(world): Shared, Path((_, id)): ChatPath, headers: 
         project_id: creation["project_uuid"].as_str().map(String::from),
         conversation_id: id,
         message_id: text(&ids["human_message_uuid"]),
+        parent_id: text(&body["parent_message_uuid"]),
         ..Sent::default()
     };
     if sent.guest {
