@@ -242,6 +242,9 @@ impl Tabs {
             _ => keeps_chat,
         };
         let rest = async {
+            if !has_page {
+                return;
+            }
             if let Duty::Load(start) = &duty {
                 tab.wait_for_editor(&start.site, DRAWS_FOR).await;
                 is_alive.store(true, Relaxed);
@@ -250,7 +253,7 @@ impl Tabs {
             let _ = tab.page().keep_rendering(false).await;
             tab.rest(ChatTab::FRESH_FOR).await;
         };
-        let is_wanted = has_page && wanted.run_until_cancelled(rest).await.is_none();
+        let is_wanted = wanted.run_until_cancelled(rest).await.is_none() && has_page;
         if !is_wanted && tab.loads > 0 {
             let _ = tab.park().await;
         }
