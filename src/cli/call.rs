@@ -1,21 +1,16 @@
 //! Calls a tool for a person or a shell: progress on the terminal, Ctrl-C, and the answer alone on standard output.
 
-use super::terminal::one_line;
+use super::progress::Progress;
 use super::{login, remark, write_line};
 use crate::base::failure::{Code, Failure, Result};
 use crate::jobs::Overview;
 use crate::server::protocol::Request;
-use crate::server::{Front, Receipt, Update, asked_to_end};
+use crate::server::{Front, Receipt, asked_to_end};
 use crate::sites::SiteId;
 use crate::tools::clients::Client;
 use crate::tools::{Block, Effect, State, ToolResult, find};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value};
 use std::io::{IsTerminal, stderr, stdin};
-use std::time::Duration;
-
-const SPINNER: &str = "{spinner} {elapsed} {wide_msg}";
-const BAR: &str = "{spinner} {elapsed} [{bar:24}] {wide_msg}";
 
 /// A call that has ended, whose result nobody has seen yet.
 pub struct Reply {
@@ -24,12 +19,11 @@ pub struct Reply {
 }
 
 /// Fails if the call is interrupted or has not ended. The tool's own failure is in the reply.
-pub async fn call(mut front: Front, tool: &str, arguments: Value) -> Result<Reply> {
+pub async fn call(front: Front, tool: &str, arguments: Value) -> Result<Reply> {
     let Value::Object(mut arguments) = arguments else { unreachable!("arguments are an object") };
     if let Some(Value::String(id)) = arguments.get_mut("continuation_id") {
         *id = whole_id(&front, id).await?;
     }
-    front.update_every = Duration::from_secs(1);
     loop {
         let reply = call_once(&front, tool, arguments.clone()).await?;
         let Some(site) = reply.accepted_login(&front).await? else { return Ok(reply) };
@@ -61,20 +55,12 @@ async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> 
 
 /// Fails only if it is interrupted.
 pub async fn attend(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
-    // The library draws on standard error, and only if that is a terminal.
-    let bar = ProgressBar::no_length().with_style(style(SPINNER));
-    bar.enable_steady_tick(Duration::from_millis(120));
-    let on_update = |update: Update| {
-        bar.set_style(style(if update.total > 1 { BAR } else { SPINNER }));
-        bar.set_length(update.total as u64);
-        bar.set_position(update.ended as u64);
-        bar.set_message(one_line(&update.message));
-    };
+    let progress = Progress::start();
+    let (front, on_update) = (progress.informed_by(front), |update| progress.show(&update));
     let ended = tokio::select! {
         () = asked_to_end() => None,
         ended = front.call(tool, arguments, Client::default(), &on_update) => Some(ended),
     };
-    bar.finish_and_clear();
     let Some((result, receipt)) = ended else {
         return Err(Code::Cancelled.because(match find(tool)?.effect {
             Effect::Sends => {
@@ -84,10 +70,6 @@ pub async fn attend(front: &Front, tool: &str, arguments: Map<String, Value>) ->
         }));
     };
     Ok(Reply { result, receipt })
-}
-
-fn style(template: &str) -> ProgressStyle {
-    ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> ")
 }
 
 impl Reply {

@@ -8,6 +8,7 @@ mod doctor;
 mod image;
 mod jobs;
 mod login;
+mod progress;
 mod prompt;
 mod reference;
 mod replay;

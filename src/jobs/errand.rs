@@ -6,11 +6,13 @@ use super::tabs::Start;
 use super::{Done, Kept, Queue, output, split_id};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::files;
+use crate::sites::Glimpse;
 use crate::turn::{Fate, Heard, MadeFile, Question, Remembered, Reply, Sent, Site, Supervisor, Turn};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use tokio::sync::{Mutex, Notify, mpsc, watch};
 use tokio::task::block_in_place;
@@ -19,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 /// The scheduler's end of an errand. Dropping it releases the tab.
 pub struct Orders {
     press: Arc<Notify>,
+    wants_glimpse: Arc<AtomicBool>,
     interrupt: CancellationToken,
     timeout: watch::Sender<Duration>,
     questions: mpsc::UnboundedSender<Question>,
@@ -29,6 +32,7 @@ struct Errand {
     job: JobNumber,
     task: Task,
     press: Arc<Notify>,
+    wants_glimpse: Arc<AtomicBool>,
     interrupt: CancellationToken,
     timeout: watch::Receiver<Duration>,
     questions: Mutex<mpsc::UnboundedReceiver<Question>>,
@@ -36,9 +40,17 @@ struct Errand {
 
 pub fn start(queue: Arc<Queue>, job: JobNumber, task: Task) -> Orders {
     let ((timeout, timeouts), (questions, asked)) = (watch::channel(task.timeout), mpsc::unbounded_channel());
-    let orders = Orders { press: Arc::default(), interrupt: CancellationToken::new(), timeout, questions };
+    let wants_glimpse = Arc::<AtomicBool>::default();
+    let orders = Orders {
+        press: Arc::default(),
+        wants_glimpse: wants_glimpse.clone(),
+        interrupt: CancellationToken::new(),
+        timeout,
+        questions,
+    };
     let (press, interrupt) = (orders.press.clone(), orders.interrupt.clone());
-    let errand = Errand { queue, job, task, press, interrupt, timeout: timeouts, questions: asked.into() };
+    let errand =
+        Errand { queue, job, task, press, wants_glimpse, interrupt, timeout: timeouts, questions: asked.into() };
     tokio::spawn(async move {
         let run = AssertUnwindSafe(Box::pin(errand.run())).catch_unwind();
         let Some(ran) = errand.queue.closing.run_until_cancelled(run).await else { return };
@@ -54,6 +66,7 @@ impl Orders {
         match order {
             Order::Press => self.press.notify_one(),
             Order::Interrupt => self.interrupt.cancel(),
+            Order::Glimpse => self.wants_glimpse.store(true, Relaxed),
             Order::SetTimeout(timeout) => _ = self.timeout.send_replace(timeout),
             Order::AskAgain(question) => _ = self.questions.send(question),
         }
@@ -208,6 +221,12 @@ impl Supervisor for Errand {
 
     fn remember(&self, choices: &Remembered) -> Result<()> {
         self.queue.remember(self.task.site, choices)
+    }
+
+    fn offer_glimpse(&self, look: &dyn Fn() -> Option<Glimpse>) {
+        if self.wants_glimpse.swap(false, Relaxed) {
+            self.queue.report(self.job, Report::Glimpse(look()));
+        }
     }
 
     fn timeout(&self) -> Option<watch::Receiver<Duration>> {

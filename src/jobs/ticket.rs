@@ -5,6 +5,7 @@ use super::output::{Flaw, Permit, Written};
 use super::scheduler::{CallerId, Grant, Scheduler};
 use super::{Call, Opened, Queue, Status};
 use crate::base::failure::Result;
+use crate::sites::{Glimpse, SiteId};
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::task::block_in_place;
@@ -64,6 +65,11 @@ impl Ticket {
             }
             let _ = timeout_at(end, changes.changed()).await;
         }
+    }
+
+    pub async fn glimpses(&self) -> Result<Vec<(SiteId, Glimpse)>> {
+        let caller = self.caller;
+        self.queue.ask(move |scheduler| scheduler.glimpses(caller)).await?
     }
 
     /// The caller has the id and will come back, so the jobs run on.

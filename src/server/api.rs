@@ -97,7 +97,7 @@ async fn follow_job(State(front): State<Arc<Front>>, Path(id): Path<String>) -> 
         first => first,
     };
     let events = stream::iter(first).chain(news).flat_map(|news| match news {
-        News::Progress(Update { id, ended, total, message }) => {
+        News::Progress(Update { id, ended, total, message, .. }) => {
             let progress = json!({ "continuation_id": id, "ended": ended, "total": total, "message": message });
             stream::iter([Event::default().event("progress").json_data(progress)]).left_stream()
         }

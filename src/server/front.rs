@@ -11,6 +11,7 @@ use crate::base::failure::{Code, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
 use crate::jobs::{Outcome, new_call_id};
+use crate::sites::{Glimpse, SiteId};
 use crate::tools::clients::Client;
 use crate::tools::{self, Action, Context, Effect, Ended, ToolResult, status, usage};
 use serde::de::DeserializeOwned;
@@ -33,6 +34,8 @@ pub struct Front {
     /// What the caller's relative paths resolve against.
     pub directory: PathBuf,
     pub update_every: Duration,
+    /// Whether updates say what each model is doing.
+    pub wants_glimpses: bool,
     /// Hears of each job as it ends, before the call does.
     pub onlooker: Option<UnboundedSender<Sighting>>,
 }
@@ -50,6 +53,7 @@ pub struct Update {
     pub ended: usize,
     pub total: usize,
     pub message: String,
+    pub glimpses: Vec<(SiteId, Glimpse)>,
 }
 
 impl Front {
@@ -59,7 +63,7 @@ impl Front {
             .ok()
             .filter(|directory| directory != Path::new("/"))
             .unwrap_or_else(|| home.output());
-        Self { home, settings, directory, update_every: Duration::from_secs(5), onlooker: None }
+        Self { home, settings, directory, update_every: Duration::from_secs(5), wants_glimpses: false, onlooker: None }
     }
 
     /// Dropping this future is how a call is cancelled: what was sent runs on, and the rest is held back.

@@ -222,6 +222,7 @@ impl Owner {
             Request::Submit(call) => conversation.open(queue.submit(call.into_owned()).await?),
             Request::Watch { id, collects } => conversation.open(queue.watch(id, collects).await?),
             Request::Next { most_ms } => reply(conversation.ticket()?.next(Duration::from_millis(most_ms)).await?),
+            Request::Glimpses => reply(conversation.ticket()?.glimpses().await?),
             Request::Detach => reply(conversation.ticket()?.detach().await?),
             Request::Delivered => reply(conversation.ticket()?.delivered().await?),
             Request::MayWrite { job, flaw } => reply(conversation.ticket()?.may_write(job, flaw).await?),

@@ -17,7 +17,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 
 /// Goes up with every change to the messages below `Greeting`, or to the records that they carry.
-const PROTOCOL: u32 = 2;
+const PROTOCOL: u32 = 3;
 
 /// The first line. Its form never changes, so that any two versions can name their difference.
 #[derive(Serialize, Deserialize)]
@@ -54,6 +54,8 @@ pub enum Request<'a> {
     Next {
         most_ms: u64,
     },
+    /// Answered with what the model is doing in each of that call's tabs.
+    Glimpses,
     Detach,
     Delivered,
     /// Answered with a `Permit`, or with none if the files are to stay as they are.

@@ -1,8 +1,8 @@
 //! What every site's decoder takes and gives.
 
-use super::Request;
 use super::parts::Part;
 use super::profile::{quoted, reset_time};
+use super::{Glimpse, Request};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::text::cited::Cited;
 use jiff::Timestamp;
@@ -39,6 +39,9 @@ pub trait Decoder: Send + Sync {
 
     /// The text so far, for the debug bundle. Never an answer.
     fn fragment(&self) -> String;
+
+    /// What the model is doing now, if the wire has said.
+    fn glimpse(&self) -> Option<Glimpse>;
 
     fn ids(&self) -> TurnIds;
 

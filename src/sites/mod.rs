@@ -5,6 +5,7 @@ mod chatgpt;
 mod claude;
 mod decoder;
 mod definition;
+mod glimpse;
 pub mod models;
 mod outgoing;
 mod parts;
@@ -19,6 +20,7 @@ mod testing;
 
 pub use account::*;
 pub use decoder::*;
+pub use glimpse::{Activity, Glimpse};
 pub use outgoing::*;
 
 pub use registry::SiteId;

@@ -49,6 +49,13 @@ pub fn check(decoder: &dyn Decoder, expected: &str) {
     assert_eq!(format!("{prefix}{}{assets}{warnings}", answer.markdown.with_links()), expected);
 }
 
+/// Compares with `Activity: words`.
+#[track_caller]
+pub fn check_glimpse(decoder: &dyn Decoder, expected: &str) {
+    let glimpse = decoder.glimpse().map(|glimpse| format!("{:?}: {}", glimpse.activity, glimpse.words));
+    assert_eq!(glimpse.unwrap_or_default().trim_end_matches([':', ' ']), expected);
+}
+
 pub fn any_split_decodes_alike(site: SiteId, stream: &[u8]) {
     let whole = after(site, &[stream]).reading();
     assert!(matches!(whole, Reading::Finished(_)), "{whole:?}");
@@ -82,6 +89,7 @@ pub fn no_input_panics(site: SiteId, samples: &[Vec<u8>]) {
         decoder.document(&json);
         decoder.uncompressed(&bytes);
         decoder.fragment();
+        decoder.glimpse();
         ["/chat/completion", "/PerformAction"].iter().for_each(|path| _ = decoder.request(path, &bytes));
         assert!(!decoder.rejection(rng.u16(400..600), &json).message.is_empty());
         if let Reading::Finished(answer) = decoder.reading() {

@@ -33,7 +33,7 @@ pub use tab::{ChatTab, Site};
 
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::Traffic;
-use crate::sites::{Allowance, Answer, TurnIds};
+use crate::sites::{Allowance, Answer, Glimpse, TurnIds};
 use eyes::Eyes;
 use futures::future::BoxFuture;
 use std::time::Duration;
@@ -120,6 +120,9 @@ pub trait Supervisor: Sync {
 
     /// Must be durable when it returns.
     fn remember(&self, choices: &Remembered) -> Result<()>;
+
+    /// Calls `look` only if somebody has asked what the model is doing.
+    fn offer_glimpse(&self, _look: &dyn Fn() -> Option<Glimpse>) {}
 
     /// The turn's timeout, if that can change while it runs.
     fn timeout(&self) -> Option<watch_channel::Receiver<Duration>> {

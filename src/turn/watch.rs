@@ -6,7 +6,7 @@ use super::verdict::{self, Evidence, SETTLE, Shows, Verdict};
 use super::{Fate, Heard, Question, Turn, research};
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
-use crate::sites::{Answer, Reading, rendered};
+use crate::sites::{Activity, Answer, Glimpse, Reading, rendered};
 use serde_json::json;
 use std::time::Duration;
 use tokio::time::Instant;
@@ -76,7 +76,14 @@ impl Turn<'_> {
                 }
                 return Ok(Heard::Answer(Box::new(answer)));
             }
+            self.supervisor.offer_glimpse(&|| self.glimpse());
         }
+    }
+
+    /// Where the wire says nothing, the page tells only that words have come.
+    fn glimpse(&self) -> Option<Glimpse> {
+        let has_text = self.is_on_page && self.eyes.look.turn.as_ref().is_some_and(|turn| turn.has_text);
+        self.wire.decoder.glimpse().or_else(|| has_text.then(|| Glimpse::new(Activity::Writing, "")))
     }
 
     /// Its progress, once its chat has a name to find it by, or will get none.

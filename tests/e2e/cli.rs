@@ -47,6 +47,36 @@ async fn ask_prints_the_answer_alone_and_goes_on_in_its_chat() {
     );
 }
 
+/// `script` gives the command a pseudo-terminal. Its options are those of util-linux.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_terminal_shows_what_the_model_is_doing_and_standard_output_gets_only_the_answer() {
+    let app = App::on(Front::Shell).await;
+    let answer = "Tide\x1b]0;steered\x07 潮の満ち引き.{{cite:0}} ".repeat(12) + "Unfinished.";
+    let cited = |text: &str| Reply::text(text).citing("Atlas", "https://example.com/tides");
+    app.site.script("look", cited("Found.{{cite:0}}").gated("look", GatePoint::Tool));
+    app.site.script("write", cited(&answer).gated("write", GatePoint::Halfway));
+    for (prompt, sign) in [("look", "ChatGPT is searching"), ("write", "ChatGPT is writing: ...")] {
+        let line = format!("stty cols 60 rows 20; '{}' ask {prompt} >answer", env!("CARGO_BIN_EXE_gpt-tools"));
+        let mut terminal = app.command_of("script");
+        terminal.args(["-qfec", &line, "screen"]).env("TERM", "xterm").stdin(Stdio::piped()).stdout(Stdio::null());
+        let mut running = terminal.spawn().unwrap();
+        let _keyboard = running.stdin.take();
+        eventually(sign, async || holds(&app.work.join("screen"), sign)).await;
+        assert_eq!(app.read("answer"), "");
+        app.site.release(prompt);
+        assert!(running.wait().await.unwrap().success());
+    }
+    let (screen, printed) = (app.read("screen"), app.read("answer"));
+    assert!(printed.starts_with("Tide\x1b]0;") && printed.ends_with("Unfinished.\n"), "{printed:?}");
+    assert!(screen.contains("␛]0;steered␇") && !screen.contains(['\x07', '\u{e200}', '\u{e202}']), "{screen:?}");
+    for (at, _) in screen.match_indices("ChatGPT is writing") {
+        // The line is filled to the edge, where it wraps into the spinner's.
+        let line = screen[at..].split(|c| ('\u{2800}'..='\u{28ff}').contains(&c)).next().unwrap();
+        assert!(console::measure_text_width(line) == 60 && !line.contains("turn0"), "{line:?}");
+    }
+}
+
 #[tokio::test]
 async fn an_answer_that_nobody_read_is_collected_by_the_same_command() {
     let app = App::on(Front::ClaudeMerged).await;

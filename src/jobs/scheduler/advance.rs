@@ -108,7 +108,7 @@ impl Scheduler {
         }
         self.tabs_given += 1;
         let job = self.jobs.get_mut(&number).expect("a job that was just found");
-        job.step = "starting the browser".into();
+        (job.step, job.glimpse) = ("starting the browser".into(), None);
         self.calls.get_mut(&job.call).expect("the call of an open job").served = self.tabs_given;
         self.apply(number, Event::GotTab);
     }

@@ -5,7 +5,7 @@ use super::{Effect, Job, JobNumber, Order, Scheduler};
 use crate::base::failure::{Result, internal};
 use crate::jobs::machine::{Delivery, Event, State};
 use crate::jobs::{Call, Opened, Role, Spec, Status, Working, job_id, split_id, unknown_id};
-use crate::sites::SiteId;
+use crate::sites::{Glimpse, SiteId};
 use jiff::SignedDuration;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -224,6 +224,18 @@ impl Scheduler {
             self.unheard.remove(&outcome.id);
         }
         Ok(status)
+    }
+
+    /// The last glimpse of each of the caller's jobs that has a tab. Asking has those tabs take the next.
+    pub fn glimpses(&mut self, id: CallerId) -> Result<Vec<(SiteId, Glimpse)>> {
+        let (caller, mut glimpses) = (self.caller(id)?, Vec::new());
+        let first = self.calls[&caller.call].numbers.start;
+        let followed = self.jobs.range(first + caller.positions.start as u64..first + caller.positions.end as u64);
+        for (number, job) in followed.filter(|(_, job)| job.record.state.has_tab()) {
+            self.effects.push(Effect::Order(*number, Order::Glimpse));
+            glimpses.extend(job.glimpse.clone().map(|glimpse| (job.site(), glimpse)));
+        }
+        Ok(glimpses)
     }
 
     /// What a job is doing, unless it waits.

@@ -4,7 +4,7 @@ use crate::base::failure::{Failure, Result};
 use crate::jobs::machine::Event;
 use crate::jobs::output::{Permit, Written};
 use crate::jobs::{Outcome, Output};
-use crate::sites::{SiteId, TurnIds};
+use crate::sites::{Glimpse, SiteId, TurnIds};
 use crate::turn::Question;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -39,6 +39,8 @@ pub enum Order {
     AskAgain(Question),
     Interrupt,
     SetTimeout(Duration),
+    /// Report once what the model is doing.
+    Glimpse,
 }
 
 /// What a job's tab is to do.
@@ -69,6 +71,7 @@ pub enum Sequel {
 #[derive(Debug)]
 pub enum Report {
     Step(String),
+    Glimpse(Option<Glimpse>),
     /// The page is signed in and shows no check.
     Admitted,
     /// A limit or a need for the person, met while the turn goes on.

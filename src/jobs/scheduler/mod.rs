@@ -25,8 +25,8 @@ use super::journal::{JobRow, Journal};
 use super::machine::{Action, Event, Record, State, Terms, milliseconds};
 use super::{Earlier, Output, Plan, Spec, unknown_id};
 use crate::base::failure::{Code, Result, Scope, internal};
-use crate::sites::SiteId;
 use crate::sites::models::Effort;
+use crate::sites::{Glimpse, SiteId};
 use callers::Caller;
 use jiff::{SignedDuration, Timestamp};
 use limits::Limits;
@@ -77,6 +77,8 @@ struct Job {
     forces_search: bool,
     /// What its tab last said that it is doing.
     step: String,
+    /// What the model was doing during that step, when a caller last asked.
+    glimpse: Option<Glimpse>,
     /// A notice on its page has made it wait once. The next page may show the same notice.
     has_heeded_notice: bool,
 }
@@ -197,7 +199,8 @@ impl Scheduler {
         let Some(job) = self.jobs.get_mut(&number) else { return };
         let site = job.site();
         match report {
-            Report::Step(step) => job.step = step,
+            Report::Step(step) => (job.step, job.glimpse) = (step, None),
+            Report::Glimpse(glimpse) => job.glimpse = glimpse,
             Report::Admitted => self.note_admitted(site),
             Report::Noticed(notice) => self.take_notice(number, notice),
             Report::Written(written) => self.take_written(number, written),
@@ -353,6 +356,7 @@ impl Job {
             forces_search: spec.search,
             unfit_code: if spec.output.workspace().is_some() { Code::InvalidPatch } else { Code::InvalidJson },
             step: String::new(),
+            glimpse: None,
             has_heeded_notice: false,
             terms: Terms {
                 model: spec.own_model(),

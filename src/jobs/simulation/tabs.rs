@@ -68,6 +68,7 @@ impl World {
                 (tab.task.question, tab.task.sent, tab.stage, tab.started) = (question, None, Stage::Opening, self.now)
             }
             Order::Interrupt => tab.is_interrupted = true,
+            Order::Glimpse => {}
             Order::SetTimeout(timeout) => tab.task.timeout = timeout,
         }
     }

@@ -102,7 +102,11 @@ impl<'a> Wait<'a> {
                     Receipt::default(),
                 ));
             }
-            (self.on_update)(Update { id: id.clone(), ended: self.outcomes.len(), total: count, message });
+            let glimpses = match self.front.wants_glimpses {
+                true => ask(&mut link, &Request::Glimpses, Duration::ZERO).await?,
+                false => Vec::new(),
+            };
+            (self.on_update)(Update { id: id.clone(), ended: self.outcomes.len(), total: count, message, glimpses });
             most = left.unwrap_or(Duration::MAX).min(self.front.update_every);
         }
     }

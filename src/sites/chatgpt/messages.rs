@@ -35,7 +35,7 @@ pub fn is_shown(message: &Value) -> bool {
         && flags.iter().all(|flag| message["metadata"][flag] != true)
 }
 
-fn is_hidden(message: &Value) -> bool {
+pub fn is_hidden(message: &Value) -> bool {
     message["metadata"]["is_visually_hidden_from_conversation"] == true
 }
 
@@ -45,6 +45,10 @@ pub fn is_tool_call(message: &Value) -> bool {
 
 pub fn is_prompt(message: &Value) -> bool {
     message["author"]["role"] == "user" && !is_hidden(message)
+}
+
+pub fn is_search(tool: &Value) -> bool {
+    tool.as_str().is_some_and(|name| name == "web" || name.starts_with("web.") || name == "browser")
 }
 
 /// Uploads look the same, and so do the pages and files that a tool shows to the model.

@@ -6,6 +6,7 @@ mod content;
 mod delta;
 mod errors;
 mod export;
+mod glimpse;
 mod markers;
 mod messages;
 mod reading;
@@ -144,6 +145,10 @@ impl Decoder for ChatGpt {
 
     fn fragment(&self) -> String {
         self.documents.messages().filter(|message| messages::may_answer(message)).map(messages::text_parts).collect()
+    }
+
+    fn glimpse(&self) -> Option<Glimpse> {
+        glimpse::of(&Vec::from_iter(self.documents.messages()))
     }
 
     fn ids(&self) -> TurnIds {

@@ -115,8 +115,6 @@ fn tool_failure(error: &Value, is_cap: bool) -> Failure {
 }
 
 fn describe(parts: Vec<Part>, turn: &[&Value], last_text: Option<&Value>) -> Answer {
-    let is_search =
-        |name: &Value| name.as_str().is_some_and(|name| name == "web" || name.starts_with("web.") || name == "browser");
     let shows_search = |message: &&Value| {
         let metadata = &message["metadata"];
         is_search(&message["recipient"])

@@ -121,3 +121,29 @@ fn no_input_panics() {
     ];
     testing::no_input_panics(SITE, &[&[sample()][..], &documents.map(String::into_bytes)].concat());
 }
+
+#[test]
+fn a_glimpse_tells_of_the_newest_message_and_shows_no_marker() {
+    let content = |content| said("", json!({"content": content}));
+    let thoughts = json!({"content_type": "thoughts", "thoughts": [{"summary": "First"}, {"summary": "Tides"}]});
+    let written = |text: &str| marked(text, json!({}));
+    for (message, expected) in [
+        (prompt(), ""),
+        (content(json!({"content_type": "model_editable_context"})), ""),
+        (content(thoughts), "Thinking: Tides"),
+        (said("Let me look.", json!({"channel": "commentary"})), "Thinking: Let me look."),
+        (said("{}", json!({"recipient": "web.run"})), "Searching"),
+        (said("Output", json!({"author": {"role": "tool", "name": "python"}})), "UsingTool"),
+        (said("", json!({"metadata": {"image_gen_async": true}})), "Drawing"),
+        (
+            written("In «entity¦[\"city\",\"Lima\"]».«cite¦turn0search1»\n\nNext «entity¦[\"ci"),
+            "Writing: In Lima. Next",
+        ),
+        (written(&format!("«products¦{}» Cheap.", "{}".repeat(9_000))), "Writing: Cheap."),
+        (written("High.<Cite ref=\"turn0search1\"/> Low.<Cite ref=\"tu"), "Writing: High. Low."),
+    ] {
+        testing::check_glimpse(&*streamed(&[add(0, &prompt()), add(1, &message)]), expected);
+    }
+    let long = streamed(&[open(&"é".repeat(500_000)), append(" end")]).glimpse().unwrap().words;
+    assert!(long.ends_with("é end") && long.len() <= 1_000, "{long}");
+}

@@ -3,9 +3,9 @@
 use super::assembly::{Assembly, researching};
 use super::blocks::{self, Message};
 use super::errors;
-use super::tools::LAUNCHES_RESEARCH;
+use super::tools::{LAUNCHES_RESEARCH, activity_of};
 use crate::base::failure::Failure;
-use crate::sites::{Allowance, Reading, TurnIds, Witness, filled, items, time};
+use crate::sites::{Activity, Allowance, Glimpse, Reading, TurnIds, Witness, filled, items, text, time};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
@@ -92,6 +92,17 @@ impl Reply {
     pub fn text(&self) -> String {
         let messages = self.earlier.iter().map(|(blocks, _)| blocks).chain([&self.blocks]);
         messages.flat_map(BTreeMap::values).map(|block| block.text.as_str()).collect()
+    }
+
+    pub fn glimpse(&self) -> Option<Glimpse> {
+        self.blocks.values().rev().find_map(|block| match block.fields.get("type")?.as_str()? {
+            "text" => Some(Glimpse::new(Activity::Writing, &block.text)),
+            "thinking" => {
+                let summary = block.summaries.last().map_or("", |summary| text(&summary["summary"]));
+                Some(Glimpse::new(Activity::Thinking, summary))
+            }
+            _ => Some(Glimpse::new(activity_of(block.fields.get("name")?.as_str()?), "")),
+        })
     }
 
     pub fn reading(&self, is_open: bool, chat: Option<&str>) -> Reading {

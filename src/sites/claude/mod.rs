@@ -105,6 +105,11 @@ impl Decoder for Claude {
         self.classic.text() + &merged.unwrap_or_default()
     }
 
+    fn glimpse(&self) -> Option<Glimpse> {
+        let (ids, is_last) = self.turn.as_ref()?;
+        self.classic.glimpse().or_else(|| self.timeline.glimpse(ids, *is_last))
+    }
+
     fn ids(&self) -> TurnIds {
         let mut ids = self.turn.clone().unwrap_or_default().0;
         ids.learn(&self.classic.ids);

@@ -4,11 +4,11 @@ use super::assembly::{Assembly, Research, researching};
 use super::displays::shows_running_research;
 use super::errors;
 use super::proto::{Block, ChatMessage, Conversation, Error, Event, Group, Refusal, Time, Update};
-use super::tools::LAUNCHES_RESEARCH;
+use super::tools::{LAUNCHES_RESEARCH, activity_of};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::sites::parts::Part;
 use crate::sites::profile::quoted;
-use crate::sites::{Allowance, Reading, TurnIds, Witness, seconds_from_now};
+use crate::sites::{Activity, Allowance, Glimpse, Reading, TurnIds, Witness, seconds_from_now};
 use jiff::Timestamp;
 use prost::Message;
 use std::collections::{HashMap, HashSet};
@@ -59,7 +59,7 @@ impl Timeline {
                 remaining: None,
             }));
         }
-        // Appends serve only the fragment, because a finished block carries its whole text.
+        // Appends serve only the fragment and the glimpse, because a finished block carries its whole text.
         if let Some(append) = event.append
             && let Some(block) = self.blocks.get_mut(&append.block).filter(|block| !block.is_complete)
         {
@@ -151,6 +151,17 @@ impl Timeline {
     pub fn text(&self, ids: &TurnIds, is_last: bool) -> String {
         let blocks = self.reply(ids, is_last).into_iter().flat_map(|reply| self.blocks_of(reply));
         blocks.filter(|(group, _)| group.style == INLINE).map(|(_, block)| block.text.as_str()).collect()
+    }
+
+    pub fn glimpse(&self, ids: &TurnIds, is_last: bool) -> Option<Glimpse> {
+        let (group, block) = self.blocks_of(self.reply(ids, is_last)?).pop()?;
+        // Thoughts and tools share one style. Only a tool's step is a bare name.
+        let is_tool = !block.text.is_empty() && block.text.chars().all(|c| c.is_ascii_lowercase() || c == '_');
+        Some(match group.style {
+            INLINE => Glimpse::new(Activity::Writing, &block.text),
+            _ if is_tool => Glimpse::new(activity_of(&block.text), ""),
+            _ => Glimpse::new(Activity::Thinking, block.summaries.last().map_or("", |summary| &summary.text)),
+        })
     }
 
     fn blocks_of(&self, reply: &ChatMessage) -> Vec<(&Group, &Block)> {

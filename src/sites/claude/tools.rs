@@ -4,7 +4,7 @@ use super::assembly::{Assembly, Research};
 use super::cards;
 use crate::sites::parts::Part;
 use crate::sites::parts::documents::{Document, LARGEST_DOCUMENT};
-use crate::sites::{Asset, encoded, first_text, items, text};
+use crate::sites::{Activity, Asset, encoded, first_text, items, text};
 use serde_json::Value;
 
 pub const LAUNCHES_RESEARCH: &str = "launch_extended_search_task";
@@ -13,6 +13,10 @@ const SHOWING: &str = "artifact card chart compose display draw present render s
 /// One of the site's own tools with one of these words only looks, runs, remembers or makes an offer.
 const WORKING: &str = "agent bash chats execution fetch find get glob grep list location lookup memory offer read \
     recommend repl search skill suggest task time todo view";
+
+pub fn activity_of(tool: &str) -> Activity {
+    if tool.starts_with("web_") { Activity::Searching } else { Activity::UsingTool }
+}
 
 impl Assembly {
     /// `result` is the block that answers the call, if there is one.

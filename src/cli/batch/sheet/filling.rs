@@ -38,7 +38,7 @@ impl<'a> Run<'a> {
     pub fn open(mut front: Front, sheet: &'a Sheet) -> Result<Self> {
         let store = Store::open(&sheet.out, &front.home.path().join("sheet-locks"))?;
         let (onlooker, sightings) = unbounded_channel();
-        (front.onlooker, front.update_every) = (Some(onlooker), Duration::from_secs(1));
+        front.onlooker = Some(onlooker);
         let (failures, pending, answered_now, remarks) = Default::default();
         Ok(Self {
             memory: Memory::beside(&sheet.out)?,

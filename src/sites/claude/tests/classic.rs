@@ -108,3 +108,18 @@ fn rejections_are_told_apart() {
     assert_eq!(reject(403, json!({"details": {"error_code": "account_session_invalid"}})).code, Code::SignedOut);
     assert_eq!(reject(529, json!({"type": "overloaded_error"})).code, Code::SiteError);
 }
+
+#[test]
+fn a_glimpse_tells_of_the_newest_block() {
+    let summary = json!({"type": "thinking_summary_delta", "summary": {"summary": "Tides"}});
+    let blocks = [
+        block(0, json!({"type": "thinking"}), &[summary]),
+        tool(1, "web_search", "{}"),
+        tool(2, "repl", "{}"),
+        text(3, "High\n\nwater"),
+    ];
+    for (count, expected) in ["", "Thinking: Tides", "Searching", "UsingTool", "Writing: High water"].iter().enumerate()
+    {
+        testing::check_glimpse(&*testing::after(SITE, &[&begun(&blocks[..count])]), expected);
+    }
+}

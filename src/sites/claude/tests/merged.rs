@@ -135,3 +135,17 @@ fn a_card_is_read_or_named() {
         check(&*after(&[text(0, "Here."), block(1, style, fields), message(1)]), expected);
     }
 }
+
+#[test]
+fn a_glimpse_tells_of_the_newest_block() {
+    let frames = [
+        message(0),
+        block(0, 2, json!({"9": "Let me see.", "12": {"1": "Tides"}})),
+        block(1, 2, json!({"9": "web_search"})),
+        block(2, 1, json!({"4": 0, "9": "Hi"})),
+        event(json!({"2": {"1": "block2", "2": "gh"}})),
+    ];
+    for (last, expected) in ["", "Thinking: Tides", "Searching", "Writing: Hi", "Writing: High"].iter().enumerate() {
+        testing::check_glimpse(&*after(&frames[..=last]), expected);
+    }
+}
