@@ -1,5 +1,7 @@
 //! The one error type that reaches users: a stable code, the cause and the next step.
 
+use super::door::Door;
+use super::next_step::NextStep;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,6 +57,13 @@ pub enum Scope {
 pub struct Failure {
     pub code: Code,
     pub message: String,
+    /// Empty once a door has worded them into the message.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub next_steps: Vec<NextStep>,
+    /// How many bytes at the message's start name the call's arguments. Such a refusal never reaches the journal.
+    #[serde(skip)]
+    pub about_arguments: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub retry_at: Option<Timestamp>,
@@ -67,7 +76,21 @@ pub struct Failure {
 
 impl Code {
     pub fn because(self, message: impl Into<String>) -> Failure {
-        Failure { code: self, message: message.into(), retry_at: None, bundle: None, scope: Scope::Site }
+        Failure {
+            code: self,
+            message: message.into(),
+            next_steps: Vec::new(),
+            about_arguments: 0,
+            retry_at: None,
+            bundle: None,
+            scope: Scope::Site,
+        }
+    }
+
+    /// No argument of a call can mend it.
+    fn takes_person(self) -> bool {
+        use Code::*;
+        matches!(self, NoBrowser | NoDisplay | SignedOut | NeedsHuman | AccountWarning | OwnerConflict)
     }
 }
 
@@ -86,10 +109,38 @@ impl Failure {
         self.message = format!("{} {}", self.message, sentence.as_ref());
         self
     }
+
+    pub fn then(mut self, step: NextStep) -> Self {
+        self.next_steps.push(step);
+        self
+    }
+
+    /// As one caller is to read it. That is done once, on the way out: another caller may come through another door.
+    pub fn worded(&self, door: Door) -> Self {
+        let (ours, rest) = self.message.split_at_checked(self.about_arguments as usize).unwrap_or(("", &self.message));
+        let plain = Self {
+            message: door.naming_arguments(ours) + rest,
+            next_steps: Vec::new(),
+            about_arguments: 0,
+            ..self.clone()
+        };
+        let worded = self.next_steps.iter().map(|step| door.sentence(step)).fold(plain, Self::and);
+        let names_person = self.next_steps.iter().any(|step| matches!(step, NextStep::ByPerson(_)));
+        match door == Door::Mcp && self.code.takes_person() && !names_person {
+            true => worded.and("Only the user can mend this, so tell them."),
+            false => worded,
+        }
+    }
 }
 
 pub fn bad_input(message: impl Into<String>) -> Failure {
     Code::BadInput.because(message)
+}
+
+/// In `words`, whatever is between backticks is an argument's name. Add the caller's own text with `and`.
+pub fn bad_argument(words: impl Into<String>) -> Failure {
+    let failure = bad_input(words);
+    Failure { about_arguments: failure.message.len() as u32, ..failure }
 }
 
 pub fn internal(error: impl fmt::Display) -> Failure {
@@ -102,9 +153,10 @@ impl fmt::Display for Code {
     }
 }
 
+/// For a person, unless another door has worded it.
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}: {}", self.code, self.message)?;
+        write!(formatter, "{}: {}", self.code, self.worded(Door::CommandLine).message)?;
         self.retry_at.iter().try_for_each(|time| write!(formatter, "\nretry_at: {time:.0}"))?;
         self.bundle.iter().try_for_each(|folder| write!(formatter, "\ndebug: {}", folder.display()))
     }

@@ -163,6 +163,9 @@ impl Home {
 }
 
 impl Bundle {
+    /// The part of an answer that had come when its turn failed.
+    pub const FRAGMENT: &str = "fragment.md";
+
     pub fn of_failure(debug: &Path, job: &str) -> Self {
         Self::new(debug, "failure", job)
     }

@@ -1,8 +1,10 @@
 //! What every layer shares: failures, the home folder, settings and file handling.
 
+pub mod door;
 pub mod failure;
 pub mod files;
 pub mod home;
+pub mod next_step;
 pub mod settings;
 
 use sha1::{Digest, Sha1};

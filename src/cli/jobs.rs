@@ -2,6 +2,7 @@
 
 use super::call::call;
 use super::print;
+use crate::base::door::Door;
 use crate::base::failure::Result;
 use crate::server::Front;
 use crate::server::protocol::Request;
@@ -30,7 +31,7 @@ pub struct Options {
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
     if options.all {
-        let listing = front.list(None, MOST_LISTED, options.page).await?;
+        let listing = front.list(None, MOST_LISTED, options.page, Door::CommandLine).await?;
         return print(&listing.report.whole.text.unwrap_or_default());
     }
     let (tool, arguments) = if options.cancel {

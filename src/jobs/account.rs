@@ -4,6 +4,7 @@ use super::chores::Chore;
 use super::tabs::Start;
 use super::{AccountMatches, Done, Exchange, Form, Match, Outcome, Output, Queue, output};
 use crate::base::failure::{Code, Result};
+use crate::base::next_step::NextStep;
 use crate::sites::{Answer, ChatName, Project, SiteId};
 use crate::turn::{Site, StoredTurn, Turn};
 use futures::future::BoxFuture;
@@ -42,9 +43,9 @@ impl Queue {
     pub async fn search_account(&self, id: SiteId, query: String) -> Result<AccountMatches> {
         // Many people use one site, and should not wait for the other's sign-in page at every search.
         if self.ask(move |scheduler| scheduler.is_signed_in(id)).await?? == Some(false) {
-            return Err(
-                Code::SignedOut.because(format!("It was signed out when last seen. Run `gpt-tools login {id}`."))
-            );
+            return Err(Code::SignedOut
+                .because("It was signed out when last seen.")
+                .then(NextStep::in_login_window(id, "sign in")));
         }
         let (site, found) = self.on_site(id, |turn| Box::pin(async move { turn.search_history(&query).await })).await?;
         let chats = found.chats.into_iter().map(|chat| Match {

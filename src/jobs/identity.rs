@@ -2,6 +2,7 @@
 
 use super::{Output, Plan, Spec};
 use crate::base::failure::{Code, Failure, Result};
+use crate::base::next_step::NextStep;
 use crate::base::sha1_hex;
 use serde_json::json;
 use std::collections::HashMap;
@@ -23,8 +24,7 @@ pub fn split_id(id: &str) -> (&str, Option<usize>) {
 }
 
 pub fn unknown_id(id: &str) -> Failure {
-    Code::BadInput
-        .because(format!("No job has the id `{id}`. It may have expired; check_status with no id lists recent jobs."))
+    Code::BadInput.because(format!("No job has the id `{id}`. It may have expired.")).then(NextStep::ListJobs)
 }
 
 /// The same for calls that ask the same and put it in the same place, however they wait or word their result.

@@ -5,6 +5,7 @@ use super::schema::check_fit;
 use super::{Done, Form, Outcome, Output, Source};
 use crate::base::failure::{Code, Result};
 use crate::base::files;
+use crate::base::next_step::NextStep;
 use crate::sites::Answer;
 use crate::text::{json, markdown};
 use serde::{Deserialize, Serialize};
@@ -37,7 +38,7 @@ pub fn shape(answer: &Answer, output: &Output) -> Result<Done> {
     let form = if let Output::Text { form, .. } = output { form } else { &Form::Markdown { links: false } };
     if answer.markdown.text.trim().is_empty() && answer.files.is_empty() && matches!(output, Output::Text { .. }) {
         let Form::Markdown { .. } = form else {
-            return Err(Code::Incomplete.because("The answer is an image with no text. Use gpt_image_gen for images."));
+            return Err(Code::Incomplete.because("The answer is an image with no text.").then(NextStep::AskForImage));
         };
         return Ok(Done { text: "The answer is an image with no text.".into(), ..done });
     }
@@ -111,6 +112,26 @@ pub enum Permit {
     Add,
 }
 
+/// When a caller compares an answer's files with the disk, and mends them.
+#[derive(Clone, Copy)]
+pub enum Mending {
+    /// A caller may be able to write where the owner could not.
+    AsItEnds,
+    /// After all of those writes, since one can move another's file aside.
+    BeforeResult,
+}
+
+impl Mending {
+    pub const IN_ORDER: [Self; 2] = [Self::AsItEnds, Self::BeforeResult];
+
+    pub fn is_due(self, outcome: &Outcome) -> bool {
+        match self {
+            Self::AsItEnds => outcome.is_unwritten(),
+            Self::BeforeResult => !outcome.saved_files().is_empty(),
+        }
+    }
+}
+
 /// Compares the disk with an outcome.
 pub fn flaw(outcome: &Outcome) -> Option<Flaw> {
     let done = outcome.result.as_ref().ok().filter(|done| !done.erased && !done.skipped)?;
@@ -175,11 +196,9 @@ fn write_contents(outcome: &Outcome, permit: Permit, fallback: &Path) -> Result<
             None => content.place(&path, permit, &mut written.moved),
         };
         written.files.push(file.map_err(|error| {
-            Code::WriteFailed.because(format!(
-                "Could not write {}: {error}. The answer is kept: mend that, then repeat the call, or call check_status with continuation_id {}.",
-                path.display(),
-                outcome.id
-            ))
+            Code::WriteFailed
+                .because(format!("Could not write {}: {error}. The answer is kept.", path.display()))
+                .then(NextStep::WriteAgain(outcome.id.clone()))
         })?);
     }
     Ok(written)

@@ -314,6 +314,11 @@ impl Outcome {
         matches!((&self.output, &self.saved), (Output::Text { file: Some(file), .. }, Some(Ok(files))) if !files.contains(file))
     }
 
+    /// It has an answer, whose files could not be written.
+    pub fn is_unwritten(&self) -> bool {
+        matches!(self.saved, Some(Err(_)))
+    }
+
     pub fn saved_files(&self) -> &[PathBuf] {
         self.saved.as_ref().and_then(|saved| saved.as_deref().ok()).unwrap_or_default()
     }

@@ -7,7 +7,7 @@ mod meter;
 #[cfg(test)]
 mod tests;
 
-use crate::base::failure::{Code, Failure, Result, bad_input};
+use crate::base::failure::{Code, Failure, Result, bad_argument};
 use crate::text::json::Size;
 use meter::{Checker, Metered};
 use serde_json::{Value, json};
@@ -21,9 +21,9 @@ const TOO_COMPLEX: &str = "takes too much work to check. Simplify its references
 /// without that.
 pub fn check_usable(schema: &Value) -> Result<()> {
     let text = schema.to_string();
-    let size = Size::of(&text).within_limits().map_err(|excess| bad_input(format!("`json_schema` {excess}.")))?;
+    let size = Size::of(&text).within_limits().map_err(|excess| bad_argument(format!("`json_schema` {excess}.")))?;
     if text.len() > LARGEST_SCHEMA || size.values > MOST_SCHEMA_VALUES {
-        return Err(bad_input(format!(
+        return Err(bad_argument(format!(
             "`json_schema` has {} bytes and {} values; the limits are {LARGEST_SCHEMA} and {MOST_SCHEMA_VALUES}.",
             text.len(),
             size.values
@@ -37,7 +37,7 @@ pub fn check_usable(schema: &Value) -> Result<()> {
     match Metered::new(schema).run(1, try_out) {
         Some(Ok(true)) => Ok(()),
         Some(Err(fault)) => Err(invalid_schema(&fault)),
-        Some(Ok(false)) | None => Err(bad_input(format!("`json_schema` {TOO_COMPLEX}"))),
+        Some(Ok(false)) | None => Err(bad_argument(format!("`json_schema` {TOO_COMPLEX}"))),
     }
 }
 
@@ -59,5 +59,5 @@ pub fn check_fit(schema: &Value, text: &str) -> Result<()> {
 }
 
 fn invalid_schema(fault: &str) -> Failure {
-    bad_input(format!("`json_schema` is not a valid JSON Schema: {fault}."))
+    bad_argument("`json_schema` is not a valid JSON Schema:").and(format!("{fault}."))
 }

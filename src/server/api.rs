@@ -2,6 +2,7 @@
 
 use super::oversized::{self, LARGEST_MESSAGE};
 use super::{Front, Receipt, Update, openapi};
+use crate::base::door::Door;
 use crate::base::failure::{Code, Failure, bad_input};
 use crate::jobs::unknown_id;
 use crate::tools::clients::Client;
@@ -54,7 +55,7 @@ async fn call_tool(State(front): State<Arc<Front>>, Path(name): Path<String>, bo
     let arguments = serde_json::from_slice(if bytes.trim_ascii().is_empty() { b"{}" } else { &bytes });
     drop(bytes);
     match arguments {
-        Ok(arguments) => respond(front.call(&name, arguments, Client::default(), &drop).await),
+        Ok(arguments) => respond(front.call(&name, arguments, Client::HTTP, &drop).await),
         Err(error) => bad_input(format!("The body must be a JSON object of arguments: {error}.")).into_response(),
     }
 }
@@ -65,7 +66,7 @@ struct Paging {
 }
 
 async fn list_jobs(State(front): State<Arc<Front>>, Query(paging): Query<Paging>) -> Result<Json<Report>, Failure> {
-    Ok(Json(front.list(None, LISTED_JOBS, paging.page).await?.report))
+    Ok(Json(front.list(None, LISTED_JOBS, paging.page, Door::Http).await?.report))
 }
 
 async fn await_job(
@@ -119,12 +120,14 @@ async fn call_about(
     on_update: &(dyn Fn(Update) + Sync),
 ) -> (ToolResult, Receipt) {
     arguments.insert("continuation_id".into(), id.into());
-    front.call(tool, arguments, Client::default(), on_update).await
+    front.call(tool, arguments, Client::HTTP, on_update).await
 }
 
 fn respond_about(id: &str, ended: (ToolResult, Receipt)) -> Response {
     match &ended.0.report.whole.error {
-        Some(failure) if *failure == unknown_id(id) => (StatusCode::NOT_FOUND, respond(ended)).into_response(),
+        Some(failure) if *failure == unknown_id(id).worded(Door::Http) => {
+            (StatusCode::NOT_FOUND, respond(ended)).into_response()
+        }
         _ => respond(ended),
     }
 }
@@ -178,6 +181,6 @@ fn status_of(code: Code) -> StatusCode {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        respond((self.into(), Receipt::default()))
+        respond((ToolResult::failed(&self, Door::Http), Receipt::default()))
     }
 }

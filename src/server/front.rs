@@ -13,7 +13,7 @@ use crate::base::settings::Settings;
 use crate::jobs::{Outcome, new_call_id};
 use crate::sites::{Glimpse, SiteId};
 use crate::tools::clients::Client;
-use crate::tools::{self, Action, Context, Effect, Ended, ToolResult, status, usage};
+use crate::tools::{self, Action, Context, Ended, ToolResult, history, status, usage};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
@@ -76,26 +76,25 @@ impl Front {
     ) -> (ToolResult, Receipt) {
         self.try_call(tool, arguments, client, on_update)
             .await
-            .unwrap_or_else(|failure| (failure.into(), Receipt::default()))
+            .unwrap_or_else(|failure| (ToolResult::failed(&failure, client.door), Receipt::default()))
     }
 
     /// Checks a call's arguments and reads its files. It sends nothing.
     pub async fn prepare(&self, tool: &str, mut arguments: Map<String, Value>) -> Result<Action> {
         let (tool, mut histories) = (tools::find(tool)?, HashMap::new());
-        if let Some(Value::String(id)) =
-            arguments.get_mut("continuation_id").filter(|id| *id != "" && tool.effect == Effect::Sends)
-        {
+        let mut own_id = None;
+        if let Some(id) = tool.own_continued_id(&mut arguments) {
             *id = self.resolve(id).await?;
+            own_id = Some(id.clone());
         }
-        let own_id = arguments.get("continuation_id").and_then(Value::as_str).map(str::trim);
         for id in tools::continued_ids(tool, &arguments) {
             match self.history(&id, tool.quotes_history).await {
                 // An item's unknown id fails that item alone.
-                Err(unknown) if unknown.code == Code::BadInput && own_id != Some(&id) => {}
+                Err(unknown) if unknown.code == Code::BadInput && own_id.as_ref() != Some(&id) => {}
                 history => _ = histories.insert(id, history?),
             }
         }
-        let history = own_id.and_then(|id| histories.get(id)).map_or(&[][..], Vec::as_slice);
+        let history = own_id.and_then(|id| histories.get(&id)).map_or(&[][..], Vec::as_slice);
         let context = Context {
             home: &self.home,
             settings: &self.settings,
@@ -118,9 +117,7 @@ impl Front {
         let plain = |result| Ok((result, Receipt::default()));
         let (subject, wait_seconds, page) = match self.prepare(tool, arguments).await? {
             Action::Submit { call, .. } if call.jobs.is_empty() => {
-                return plain(
-                    Ended { id: &call.id, plan: &call.plan, outcomes: &[], is_for_agent: client.is_agent }.result(),
-                );
+                return plain(Ended { id: &call.id, plan: &call.plan, outcomes: &[], client }.result());
             }
             Action::Submit { call, wait_seconds } => (Subject::Submitted(call), wait_seconds, None),
             Action::Cancel { id } => {
@@ -129,20 +126,21 @@ impl Front {
                     Some(job) => self.ask(Request::Cancel { id: job }).await?,
                     None => 0,
                 };
-                return plain(status::cancelled(&id, count));
+                return plain(status::cancelled(&id, count, client.door));
             }
             Action::Usage(period) => return plain(usage::report(self.ask(Request::Usage { period }).await?)),
-            Action::Find(asked) => return plain(self.find(asked).await?),
-            Action::Status(asked) => match &asked.continuation_id {
-                Some(given) => {
-                    let id = self.resolve(given).await?;
-                    match self.job_for(&id).await?.filter(|_| !asked.wants_history()) {
-                        Some(job) => (Subject::Watched(job), asked.wait_seconds, asked.page),
-                        None => return plain(self.show_chat(&id, &asked, &client).await?),
-                    }
-                }
-                None => return plain(self.list(Some(self.directory.clone()), status::LISTED_CALLS, asked.page).await?),
-            },
+            Action::Find { query, page } => return plain(self.find(query, page, client.door).await?),
+            Action::List { page } => {
+                return plain(self.list(Some(self.directory.clone()), status::LISTED_CALLS, page, client.door).await?);
+            }
+            Action::Inquire(mut asked) => {
+                asked.id = self.resolve(&asked.id).await?;
+                let Some(job) = self.job_for(&asked.id).await?.filter(|_| !asked.wants_history) else {
+                    let turns = self.history(&asked.id, true).await?;
+                    return plain(history::chat_result(&asked, turns, &self.home, client)?);
+                };
+                (Subject::Watched(job), asked.wait_seconds, asked.page)
+            }
         };
         Wait::new(self, subject, client, started, wait_seconds, page, on_update).run().await
     }

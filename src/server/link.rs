@@ -4,6 +4,7 @@ use super::owner::TIME_TO_END;
 use super::protocol::{Greeting, Hello, Lines, Request, terms};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::home::Home;
+use crate::base::next_step::NextStep;
 use crate::base::settings::Settings;
 use crate::browser::Launch;
 use serde::de::DeserializeOwned;
@@ -37,9 +38,9 @@ impl Link {
                 None => start_owner(home, settings).await?,
                 Some((lines, Greeting::Welcome { same_browser })) => return Ok(Self { lines, same_browser }),
                 Some((_, Greeting::Conflict(difference))) => {
-                    return Err(Code::OwnerConflict
-                        .because(difference)
-                        .and("Wait for its jobs, run `gpt-tools stop`, or use another GPT_TOOLS_HOME."));
+                    return Err(Code::OwnerConflict.because(difference).then(NextStep::ByPerson(
+                        "wait for its jobs, run `gpt-tools stop`, or use another GPT_TOOLS_HOME".into(),
+                    )));
                 }
                 Some((_, Greeting::Leaving)) => made_way += 1,
             }

@@ -2,6 +2,7 @@
 
 use super::{Front, Receipt, Update, oversized};
 use crate::base::failure::Code;
+use crate::base::next_step::NextStep;
 use crate::base::{VERSION, lock};
 use crate::tools::clients::Client;
 use crate::tools::{Block, Effect, INSTRUCTIONS, TOOLS, ToolResult};
@@ -98,7 +99,7 @@ impl ServerHandler for McpServer {
         let client = Client::named(&format!("{name} {user_agent}"), &self.front.settings);
         let arguments = request.arguments.unwrap_or_default();
         if let Some(failure) = oversized::refusal(&arguments) {
-            return Ok(for_mcp(failure.into(), client).into());
+            return Ok(for_mcp(ToolResult::failed(&failure, client.door), client).into());
         }
         let waiting = self.calls.add(context.id.clone(), user_agent);
 
@@ -125,9 +126,8 @@ impl ServerHandler for McpServer {
             () = report_progress => None,
         };
         let (result, receipt) = finished.unwrap_or_else(|| {
-            let failure = Code::Cancelled
-                .because("The call was cancelled. Repeat it to collect what was sent and send what was not.");
-            (failure.into(), Receipt::default())
+            let failure = Code::Cancelled.because("The call was cancelled.").then(NextStep::Repeat);
+            (ToolResult::failed(&failure, client.door), Receipt::default())
         });
         let result = for_mcp(result, client);
         match http {

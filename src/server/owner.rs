@@ -4,6 +4,7 @@ use super::asked_to_end;
 use super::protocol::{Greeting, Hello, Lines, Request, terms};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::home::Home;
+use crate::base::next_step::NextStep;
 use crate::base::settings::Settings;
 use crate::jobs::{Opened, Pause, Queue, Ticket};
 use serde::Serialize;
@@ -190,7 +191,7 @@ impl Owner {
             let reply = tokio::select! {
                 biased;
                 () = self.stop.cancelled(), if !matches!(request, Request::Delivered) => Err(self.fault.get().cloned().unwrap_or_else(|| {
-                    Code::Cancelled.because("gpt-tools was stopped. Repeat the call to collect what was sent and send what was not.")
+                    Code::Cancelled.because("gpt-tools was stopped.").then(NextStep::Repeat)
                 })),
                 reply = self.answer(request, &mut conversation) => reply,
                 () = lines.interrupted() => return Ok(()),

@@ -1,8 +1,8 @@
 //! Flat schemas that every client can read, and arguments as agents really send them.
 
-use super::context::check_length;
+use super::context::excess_length;
 use crate::base::excerpt;
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_argument, bad_input};
 use crate::text::json::Size;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -65,16 +65,20 @@ pub fn coerced(schema: &Map<String, Value>, given: Map<String, Value>) -> Result
     }
     let mut required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
     match required.find(|key| !known.contains_key(*key)) {
-        Some(key) if unknown.is_empty() => Err(bad_input(format!("`{key}` is required and must not be empty."))),
-        Some(key) => Err(bad_input(format!("`{key}` is required. {}", name_unknown(schema, unknown.keys())))),
+        Some(key) if unknown.is_empty() => Err(bad_argument(format!("`{key}` is required and must not be empty."))),
+        Some(key) => Err(bad_argument(format!("`{key}` is required.")).and(name_unknown(schema, unknown.keys()))),
         None => Ok((Value::Object(known), unknown)),
     }
 }
 
 pub fn name_unknown<'a>(schema: &Map<String, Value>, unknown: impl Iterator<Item = &'a String>) -> String {
     let unknown: Vec<_> = unknown.map(String::as_str).collect();
+    format!("Unknown key `{}`. {}", excerpt(&unknown.join("`, `"), 200), name_known(schema))
+}
+
+pub fn name_known(schema: &Map<String, Value>) -> String {
     let known: Vec<_> = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
-    format!("Unknown key `{}`. The keys are: {}.", excerpt(&unknown.join("`, `"), 200), known.join(", "))
+    format!("The keys are: {}.", known.join(", "))
 }
 
 pub fn typed<T: DeserializeOwned>(known: Value) -> Result<T> {
@@ -97,7 +101,8 @@ pub fn texts(given: &Value) -> Vec<String> {
 
 /// `None` if `text` is no JSON. `parsed` adds up all such strings, since each could be as large as a request.
 pub fn parse(key: &str, text: &str, parsed: &mut Size) -> Result<Option<Value>> {
-    *parsed = parsed.plus(Size::of(text)).within_limits().map_err(|excess| bad_input(format!("`{key}` {excess}.")))?;
+    *parsed =
+        parsed.plus(Size::of(text)).within_limits().map_err(|excess| bad_argument(format!("`{key}` {excess}.")))?;
     Ok(serde_json::from_str(text).ok())
 }
 
@@ -123,7 +128,10 @@ fn coerce(key: &str, property: &Value, value: Value, parsed: &mut Size) -> Resul
         ("string", Value::String(text)) if choices.is_some() => {
             choices.into_iter().flatten().find(|choice| **choice == text.trim().to_lowercase()).cloned()
         }
-        ("string", Value::String(text)) => return check_length(text, format_args!("`{key}`")).map(|()| Some(value)),
+        ("string", Value::String(text)) => {
+            return excess_length(text)
+                .map_or(Ok(Some(value)), |excess| Err(bad_argument(format!("`{key}` {excess}"))));
+        }
         ("boolean", Value::Bool(_)) | ("object", Value::Object(_)) => {
             return Ok(Some(value));
         }
@@ -149,9 +157,9 @@ fn coerce(key: &str, property: &Value, value: Value, parsed: &mut Size) -> Resul
         ("object", _) => "a JSON object".into(),
         _ => "text".into(),
     };
-    fitted
-        .map(Some)
-        .ok_or_else(|| bad_input(format!("`{key}` must be {wanted}, not {}.", excerpt(&value.to_string(), 60))))
+    fitted.map(Some).ok_or_else(|| {
+        bad_argument(format!("`{key}` must be {wanted},")).and(format!("not {}.", excerpt(&value.to_string(), 60)))
+    })
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::context::{Draft, Entry};
 use super::{MOST_ITEMS, arguments, keys};
-use crate::base::failure::{Result, bad_input, internal};
+use crate::base::failure::{Failure, Result, bad_argument, bad_input, internal};
 use crate::base::files::Identity;
 use crate::jobs::{Output, Spec};
 use crate::text::json::{MOST_VALUES, Size};
@@ -22,7 +22,7 @@ impl Draft {
         mut job: impl FnMut(T, &mut Entry) -> Result<Spec>,
     ) -> Result<Self> {
         if requests.len() > MOST_ITEMS {
-            return Err(bad_input(format!("`requests` has {} items; the limit is {MOST_ITEMS}.", requests.len())));
+            return Err(bad_argument(format!("`requests` has {} items; the limit is {MOST_ITEMS}.", requests.len())));
         }
         let (schema, mut draft, mut load) = (arguments::schema::<T>(), Self::default(), Load::default());
         draft.layout.is_batch = true;
@@ -40,7 +40,8 @@ impl Draft {
                 job(item, &mut entry).map_err(|failure| ignored.into_iter().fold(failure, |f, ignored| f.and(ignored)))
             });
             spec.iter().try_for_each(|spec| load.add(spec, index + 1))?;
-            draft.jobs.push(spec);
+            // An item has keys at every door, and no flags.
+            draft.jobs.push(spec.map_err(|refusal| Failure { about_arguments: 0, ..refusal }));
             draft.layout.entries.push(entry);
         }
         draft.check_outputs_differ().map(|()| draft)

@@ -5,7 +5,7 @@ use super::editing::Editing;
 use super::history::{self, transcript};
 use super::search::{Presentation, single_result};
 use super::{Action, Block, Context, Definition, Ended, attachments};
-use crate::base::failure::{Code, Result};
+use crate::base::failure::{Result, bad_argument};
 use crate::base::sha1_hex;
 use crate::jobs::edit::SentFile;
 use crate::jobs::{Earlier, Form, Output, Policy, Quote, Spec};
@@ -83,7 +83,7 @@ impl Consultation {
         )?;
         let instructions =
             self.instructions.as_ref().map(|instructions| format!("{instructions}\n\n")).unwrap_or_default();
-        let prompt = format!("{instructions}{}{}", checked_prompt(&self.prompt, "`prompt`")?, attached.inline);
+        let prompt = format!("{instructions}{}{}", checked_prompt(&self.prompt, "The prompt")?, attached.inline);
         let (effort, search) = (self.reasoning_effort.or(effort), self.use_websearch == Some(true));
         (entry.warnings, entry.expects_search, entry.returns_text) = (attached.warnings, search, true);
         entry.sent = attached.summary;
@@ -144,7 +144,7 @@ impl Definition for Chat {
         let spec = match last {
             None => spec.on(context.model(self.model.as_deref(), asked.reasoning_effort)?),
             Some(_) if asked.temporary_chat == Some(true) => {
-                return Err(Code::BadInput.because("A saved chat cannot go on as a temporary one."));
+                return Err(bad_argument("A saved chat cannot go on as a temporary one. Leave out `temporary_chat`."));
             }
             Some(last) => {
                 let model = self.model.map(|model| model.parse::<Model>()).transpose()?;

@@ -2,7 +2,7 @@
 
 use super::attachments::{self, Attachments};
 use super::shape::Wish;
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_argument, bad_input};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
 use crate::base::{excerpt, files};
@@ -126,7 +126,7 @@ impl Context<'_> {
     pub fn prompt(&self, query: Option<String>, prompt_file: Option<&str>) -> Result<String> {
         match (query, prompt_file) {
             (Some(_), Some(_)) => Err(bad_input("Provide either query or prompt_file, not both.")),
-            (None, None) => Err(bad_input("Provide query or prompt_file; the prompt must not be empty.")),
+            (None, None) => Err(bad_argument("Provide `query` or `prompt_file`; it must not be empty.")),
             (Some(query), None) => checked_prompt(&query, "The prompt"),
             (None, Some(file)) => {
                 let path = self.path(file)?;
@@ -194,7 +194,7 @@ impl Gathered {
 }
 
 pub fn checked_prompt(text: &str, name: &str) -> Result<String> {
-    check_length(text, name)?;
+    excess_length(text).map_or(Ok(()), |excess| Err(bad_input(format!("{name} {excess}"))))?;
     match () {
         _ if text.trim().is_empty() => Err(bad_input(format!("{name} is empty."))),
         _ if text.contains('\0') => Err(bad_input(format!("{name} has a NUL character, which no editor takes."))),
@@ -203,11 +203,10 @@ pub fn checked_prompt(text: &str, name: &str) -> Result<String> {
 }
 
 /// No text argument may be longer than a prompt, since several jobs may copy it.
-pub fn check_length(text: &str, name: impl std::fmt::Display) -> Result<()> {
-    match text.chars().count() {
-        ..=MOST_PROMPT_CHARACTERS => Ok(()),
-        length => Err(bad_input(format!("{name} has {length} characters; the limit is {MOST_PROMPT_CHARACTERS}."))),
-    }
+pub fn excess_length(text: &str) -> Option<String> {
+    let length = text.chars().count();
+    (length > MOST_PROMPT_CHARACTERS)
+        .then(|| format!("has {length} characters; the limit is {MOST_PROMPT_CHARACTERS}."))
 }
 
 impl Layout {

@@ -1,7 +1,7 @@
 //! `chat`'s `edit`: what the answer may change, and the words for a change that was made.
 
 use super::Context;
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_argument};
 use crate::jobs::edit::{Edit, SentFile, Workspace};
 use crate::jobs::{Form, Outcome, Output, output};
 use schemars::JsonSchema;
@@ -18,10 +18,10 @@ impl Editing {
     /// `usual` is the output that the call would have without it.
     pub fn output(self, usual: Output, files: Vec<SentFile>, request: String, context: &Context) -> Result<Output> {
         let Output::Text { form: Form::Markdown { .. }, file } = usual else {
-            return Err(bad_input("`edit` gives a patch, so it cannot go with `output_json` or `json_schema`."));
+            return Err(bad_argument("`edit` gives a patch, so it cannot go with `output_json` or `json_schema`."));
         };
         if files.is_empty() {
-            return Err(bad_input("`edit` changes only text files that this call sends. Name them in `files`."));
+            return Err(bad_argument("`edit` changes only text files that this call sends. Name them with `files`."));
         }
         let (directory, home) = (context.path(".")?, context.home.path().canonicalize().unwrap_or_default());
         let workspace = Workspace { applies: self == Self::Apply, directory, home, files, request };

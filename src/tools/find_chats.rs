@@ -1,8 +1,10 @@
 //! `find_chats`.
 
 use super::{Action, Context, Definition, Effect, Report, ToolResult};
+use crate::base::door::Door;
 use crate::base::excerpt;
 use crate::base::failure::Result;
+use crate::base::next_step::NextStep;
 use crate::jobs::{AccountMatches, Match};
 use crate::sites::SiteId;
 use schemars::JsonSchema;
@@ -15,9 +17,9 @@ const LONGEST_PART: usize = 300;
 #[derive(Deserialize, JsonSchema)]
 pub struct FindChats {
     /// Words that must all occur. Quotes make a phrase.
-    pub query: Option<String>,
+    query: Option<String>,
     /// Which page of matches, from 1.
-    pub page: Option<usize>,
+    page: Option<usize>,
 }
 
 impl Definition for FindChats {
@@ -27,23 +29,30 @@ impl Definition for FindChats {
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {
-        Ok(Action::Find(self))
+        let Self { query, page } = self;
+        Ok(query.map_or(Action::List { page }, |query| Action::Find { query, page }))
     }
 }
 
 /// `own` has one more than a page if there is another. `accounts` has all that each site gave.
-pub fn result(mut own: Vec<Match>, accounts: Vec<(SiteId, Result<AccountMatches>)>, page: usize) -> ToolResult {
+pub fn result(
+    mut own: Vec<Match>,
+    accounts: Vec<(SiteId, Result<AccountMatches>)>,
+    page: usize,
+    door: Door,
+) -> ToolResult {
     let (mut has_more, mut remarks) = (own.len() > MATCHES_ON_PAGE, Vec::new());
     own.truncate(MATCHES_ON_PAGE);
     let mut chats = own;
     remarks.extend(accounts.is_empty().then(|| {
-        "Only chats made through gpt-tools were searched. The user can allow the accounts' own history with the setting `account_history`.".to_owned()
+        let allow = NextStep::ByPerson("turn on the setting `account_history` if the others are wanted too".into());
+        format!("Only chats made through gpt-tools were searched. {}", door.sentence(&allow))
     }));
     let mut warnings = Vec::new();
     for (site, found) in accounts {
         let title = site.title();
         match found {
-            Err(failure) => warnings.push(format!("{title}'s history was not searched. {failure}")),
+            Err(failure) => warnings.push(format!("{title}'s history was not searched. {}", failure.worded(door))),
             Ok(AccountMatches { chats: theirs, is_partial }) => {
                 let mut pages = theirs.chunks(MATCHES_ON_PAGE).skip(page - 1);
                 for found in pages.next().unwrap_or_default() {
@@ -62,7 +71,7 @@ pub fn result(mut own: Vec<Match>, accounts: Vec<(SiteId, Result<AccountMatches>
     let text = [vec![listed], warnings.clone(), remarks].concat().join("\n\n");
     let mut report = Report { chats: Some(chats), ..Report::default() };
     report.whole.warnings = warnings;
-    ToolResult::text(text, report).with_next_page(has_more.then(|| page + 1))
+    ToolResult::text(text, report).with_next_page(has_more.then(|| page + 1), door)
 }
 
 fn entry(found: &Match) -> String {

@@ -1,8 +1,13 @@
 //! A chat's earlier turns: continuing from them, quoting them, showing them and exporting them.
 
-use super::{Item, Report, ToolResult};
+use super::clients::Client;
+use super::status::Inquiry;
+use super::{Item, Report, ToolResult, paging, word_failures};
+use crate::base::door::Door;
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
+use crate::base::home::Home;
+use crate::base::next_step::NextStep;
 use crate::jobs::{Done, Earlier, Exchange, Form, Output, Spec, split_id};
 use crate::sites::models::{Effort, Model};
 use std::path::{Path, PathBuf};
@@ -20,7 +25,8 @@ pub fn last_turn<'a>(history: &'a [Exchange], id: &str) -> Result<&'a Exchange> 
     }
     if last.temporary {
         return Err(Code::ChatGone
-            .because("That was a temporary chat, which the site does not keep. Ask without continuation_id."));
+            .because("That was a temporary chat, which the site does not keep.")
+            .then(NextStep::StartNewChat));
     }
     Ok(last)
 }
@@ -42,10 +48,8 @@ pub fn model_of(turn: &Exchange) -> Model {
 pub fn continued(mut spec: Spec, last: &Exchange, model: Option<Model>, effort: Option<Effort>) -> Result<Spec> {
     let own = model_of(last).yielding_to(effort);
     if let Some(other) = model.iter().chain(&spec.policy.fallback).find(|model| model.site != own.site) {
-        return Err(bad_input(format!(
-            "That chat is on {}, so `{other}` cannot continue it. `conversation` can carry it to another site.",
-            own.site.title()
-        )));
+        return Err(bad_input(format!("That chat is on {}, so `{other}` cannot continue it.", own.site.title()))
+            .then(NextStep::CarryToOtherSite));
     }
     // The chat's first job stands for it, so that a repeat of this call is still identical once it has been recorded.
     (spec.continues, spec.temporary) = (Some(Earlier::Job(last.thread.clone())), false);
@@ -74,13 +78,14 @@ pub fn messages(history: &[Exchange]) -> Result<Vec<Message>> {
     for turn in history {
         let text = match turn.outcome.as_ref().map(|outcome| &outcome.result) {
             _ if turn.temporary => {
-                return Err(Code::ChatGone.because("That was a temporary chat, and its text is not kept."));
+                return Err(Code::ChatGone
+                    .because("That was a temporary chat, and its text is not kept.")
+                    .then(NextStep::StartNewChat));
             }
             None => {
-                return Err(bad_input(format!(
-                    "{} has not ended. Wait for it with check_status, or cancel it.",
-                    turn.id
-                )));
+                return Err(
+                    bad_input(format!("{} has not ended.", turn.id)).then(NextStep::AwaitResult(turn.id.clone()))
+                );
             }
             Some(Ok(done)) => done.text.clone(),
             Some(Err(failure)) => format!("(This turn failed: {}.)", failure.code),
@@ -120,7 +125,26 @@ fn described(turn: &Exchange) -> String {
     }
 }
 
-pub fn shown(id: &str, history: &[Exchange]) -> ToolResult {
+/// The whole chat if that was asked for, and otherwise its last answer.
+pub fn chat_result(asked: &Inquiry, mut history: Vec<Exchange>, home: &Home, client: Client) -> Result<ToolResult> {
+    let Inquiry { id, wants_history, .. } = asked;
+    let mut result = match wants_history {
+        true => {
+            history.iter_mut().flat_map(|turn| &mut turn.outcome).for_each(|ended| word_failures(ended, client.door));
+            shown(id, &history)
+        }
+        false => last_answer(id, &history, client.door)?,
+    };
+    if asked.exports {
+        export(&mut result, &history, &home.exports());
+    }
+    let whole = home.long_results().join(format!("{}-history.md", id.replace(':', "-")));
+    let call = format!("continuation_id=\"{id}\", full_history={wants_history}");
+    paging::fit(&mut result, &call, &whole, client.most_bytes, asked.page)?;
+    Ok(result)
+}
+
+fn shown(id: &str, history: &[Exchange]) -> ToolResult {
     let section = |(turn, number): (&Exchange, usize)| {
         let prompt =
             if turn.prompt.is_empty() { String::new() } else { format!("## {number}. User\n\n{}\n\n", turn.prompt) };
@@ -132,7 +156,7 @@ pub fn shown(id: &str, history: &[Exchange]) -> ToolResult {
     ToolResult { note: vec![format!("continuation_id: {id}")], ..ToolResult::text(text, report) }
 }
 
-pub fn last_answer(id: &str, history: &[Exchange]) -> Result<ToolResult> {
+fn last_answer(id: &str, history: &[Exchange], door: Door) -> Result<ToolResult> {
     // An error, so that no caller polls: the sites throttle reads of a chat.
     let busy =
         || Code::Incomplete.because("The site is still at work on this chat's last answer. Ask again in a minute.");
@@ -140,7 +164,7 @@ pub fn last_answer(id: &str, history: &[Exchange]) -> Result<ToolResult> {
     let text = outcome.done().map_err(Clone::clone)?.text.clone();
     let whole = Item { continuation_id: Some(id.to_owned()), ..Item::of(Default::default(), outcome) };
     let report = Report { whole, ..Report::default() };
-    Ok(ToolResult { note: report.note_beside(&[]), ..ToolResult::text(text, report) })
+    Ok(ToolResult { note: report.note_beside(&[], door), ..ToolResult::text(text, report) })
 }
 
 /// Writes numbered prompt and answer files in a folder of the chat's own under `exports`, and says so in `result`.

@@ -5,7 +5,7 @@ use super::context::{Draft, Entry, Sending, checked_prompt};
 use super::search::NO_REQUESTS;
 use super::shape::Wish;
 use super::{Action, Block, Context, Definition, Ended, attachments, history, preview};
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_argument};
 use crate::base::{excerpt, sha1_hex};
 use crate::jobs::{Done, Outcome, Output, Spec};
 use crate::sites::models::Model;
@@ -74,7 +74,7 @@ pub struct ImageGenBatch {
 
 impl Request {
     fn job(self, context: &Context, options: &Options, entry: &mut Entry) -> Result<Spec> {
-        let prompt = checked_prompt(&self.prompt, "`prompt`")? + &self.wish.words()?;
+        let prompt = checked_prompt(&self.prompt, "The prompt")? + &self.wish.words()?;
         let id = self.continuation_id.as_deref().map(str::trim);
         let turns = id.and_then(|id| context.histories.get(id)).map_or(&[][..], Vec::as_slice);
         let last = id.map(|id| history::last_turn(turns, id)).transpose()?;
@@ -92,10 +92,10 @@ impl Request {
         let prefix =
             given.rsplit_once('.').filter(|(_, end)| is_extension(end)).map_or(given.as_str(), |(stem, _)| stem);
         if prefix.contains(['/', '\\']) || prefix.trim_matches('.').is_empty() || prefix.len() > LONGEST_PREFIX {
-            return Err(bad_input(format!(
-                "`filename_prefix` must be a plain name of at most {LONGEST_PREFIX} bytes, not {:?}. Give the folder as save_dir.",
-                excerpt(&given, 80)
-            )));
+            return Err(bad_argument(format!(
+                "`filename_prefix` must be a plain name of at most {LONGEST_PREFIX} bytes; a folder goes in `save_dir`."
+            ))
+            .and(format!("It is {:?}.", excerpt(&given, 80))));
         }
         let folder = context.path(self.save_dir.as_deref().or(last_folder).unwrap_or("generated"))?;
         context.output_path(&folder.join(format!("{prefix}.png")).to_string_lossy())?;

@@ -32,10 +32,9 @@ mod words;
 pub use causes::Causes;
 pub use context::{Context, Layout, MOST_ITEMS};
 pub use inputs::replaces_input;
-pub use paging::fit;
-pub use results::{Block, Item, Report, State, ToolResult};
+pub use results::{Block, Item, Report, State, ToolResult, word_failures};
 
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_argument, bad_input};
 use crate::jobs::{Call, Outcome, Plan};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -47,10 +46,22 @@ pub const INSTRUCTIONS: &str = include_str!("instructions.txt").trim_ascii_end()
 
 /// What a call asks for, once its arguments and files have been read.
 pub enum Action {
-    Submit { call: Box<Call>, wait_seconds: Option<f64> },
-    Status(status::StatusArguments),
-    Cancel { id: String },
-    Find(find_chats::FindChats),
+    Submit {
+        call: Box<Call>,
+        wait_seconds: Option<f64>,
+    },
+    Inquire(status::Inquiry),
+    /// The calls of the caller's directory.
+    List {
+        page: Option<usize>,
+    },
+    Cancel {
+        id: String,
+    },
+    Find {
+        query: String,
+        page: Option<usize>,
+    },
     Usage(crate::jobs::Period),
 }
 
@@ -61,13 +72,22 @@ pub enum Effect {
     Cancels,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum ResultForm {
+    /// Any blocks, and a closing note.
+    Blocks,
+    /// Scripts of the Python tool expect one text block, repeated as structured content.
+    OneString,
+    /// One string that agents parse too, so no note goes beside it and no sentence in its place.
+    Parsed,
+}
+
 /// How one tool reads its arguments and words its result.
 trait Definition: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const DESCRIPTION: &str;
     const EFFECT: Effect = Effect::Sends;
-    /// Scripts of the Python tool expect one text block from it, repeated as structured content.
-    const IS_ONE_STRING: bool = false;
+    const FORM: ResultForm = ResultForm::Blocks;
     /// It tells another chat what was said under its `continuation_id`, so it needs those words.
     const QUOTES_HISTORY: bool = false;
 
@@ -89,7 +109,7 @@ pub struct Tool {
     pub effect: Effect,
     pub schema: Map<String, Value>,
     pub quotes_history: bool,
-    is_one_string: bool,
+    form: ResultForm,
     action: fn(Value, &Context) -> Result<Action>,
     result: fn(&Ended) -> Vec<Block>,
     highlights: fn(&Ended) -> Vec<String>,
@@ -101,7 +121,7 @@ pub struct Ended<'a> {
     pub plan: &'a Plan,
     /// By position in the call.
     pub outcomes: &'a [(usize, Outcome)],
-    pub is_for_agent: bool,
+    pub client: clients::Client,
 }
 
 pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
@@ -138,16 +158,30 @@ impl Tool {
             effect: T::EFFECT,
             schema: arguments::schema::<T>(),
             quotes_history: T::QUOTES_HISTORY,
-            is_one_string: T::IS_ONE_STRING,
+            form: T::FORM,
             action: |given, context| arguments::typed::<T>(given)?.action(context),
             result: T::result,
             highlights: T::highlights,
         }
     }
 
+    fn takes(&self, key: &str) -> bool {
+        self.schema["properties"].get(key).is_some()
+    }
+
+    /// The id of the chat that the call as a whole continues, for the front to replace with its full form.
+    pub fn own_continued_id<'a>(&self, given: &'a mut Map<String, Value>) -> Option<&'a mut String> {
+        let Value::String(id) = given.get_mut("continuation_id")? else { return None };
+        (self.effect == Effect::Sends && !id.is_empty()).then_some(id)
+    }
+
     /// Checks the arguments and reads the caller's files. Nothing has been sent if this fails.
     pub fn action(&self, given: Map<String, Value>, context: &Context) -> Result<Action> {
         let (known, unknown) = arguments::coerced(&self.schema, given)?;
+        if let Some(key) = unknown.keys().find(|key| TOOLS.iter().any(|tool| tool.takes(key))) {
+            let refusal = bad_argument(format!("`{key}` does not go with this kind of call."));
+            return Err(refusal.and(arguments::name_known(&self.schema)));
+        }
         if !unknown.is_empty() {
             return Err(bad_input(arguments::name_unknown(&self.schema, unknown.keys())));
         }

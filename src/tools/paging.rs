@@ -1,7 +1,7 @@
 //! A result that is too long for its client goes whole to a file, and can be read page by page.
 
 use super::{Block, ToolResult};
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_argument};
 use crate::base::{excerpt, files};
 use crate::text::markdown::headings;
 use std::path::Path;
@@ -35,7 +35,7 @@ pub fn fit(
         let pages = pages(&whole, room);
         let text = pages
             .get(page.wrapping_sub(1))
-            .ok_or_else(|| bad_input(format!("`page` must be from 1 to {}.", pages.len())))?;
+            .ok_or_else(|| bad_argument(format!("`page` must be from 1 to {}.", pages.len())))?;
         result.blocks = vec![Block::Text((*text).to_owned())];
         result.note.truncate(1);
         result.note.push(format!("page {page} of {}", pages.len()));

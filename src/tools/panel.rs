@@ -4,7 +4,8 @@ use super::chat::Consultation;
 use super::context::{Draft, Entry, checked_prompt};
 use super::history::{messages, transcript};
 use super::{Action, Block, Context, Definition, Ended};
-use crate::base::failure::{Failure, Result, bad_input};
+use crate::base::failure::{Failure, Result, bad_argument};
+use crate::base::next_step::NextStep;
 use crate::jobs::{Done, Earlier, Quote, Spec};
 use crate::sites::models::Model;
 use schemars::JsonSchema;
@@ -45,7 +46,7 @@ pub struct Conversation {
 /// One job for each model, each in a fresh chat that is told all that was said in earlier calls.
 fn opening_round(context: &Context, asked: &Consultation, models: &[String]) -> Result<(Draft, Vec<Spec>)> {
     if !(1..=MOST_MODELS).contains(&models.len()) {
-        return Err(bad_input(format!("`models` must list from 1 to {MOST_MODELS} models.")));
+        return Err(bad_argument(format!("`models` must list from 1 to {MOST_MODELS} models.")));
     }
     let models: Vec<Model> = models.iter().map(|model| model.parse()).collect::<Result<_>>()?;
     let mut entry = Entry::default();
@@ -53,7 +54,8 @@ fn opening_round(context: &Context, asked: &Consultation, models: &[String]) -> 
     let said = base.prompt.clone();
     if asked.continuation_id.is_some() {
         let so_far = format!("The discussion so far:{}\n\n### User\n\n{said}", transcript(&messages(context.history)?));
-        base.prompt = checked_prompt(&so_far, "The discussion so far (summarize_conversation shortens it)")?;
+        base.prompt =
+            checked_prompt(&so_far, "The discussion so far").map_err(|long| long.then(NextStep::ShortenChat))?;
     }
     let mut draft =
         Draft { follows: asked.continuation_id.as_ref().map(|id| id.trim().to_owned()), ..Draft::default() };

@@ -2,8 +2,8 @@
 
 use super::context::{Asking, Draft, Entry, Gathered, Sending};
 use super::search::{LABEL_KEYS, not_saved};
-use super::{Action, Block, Context, Definition, Ended};
-use crate::base::failure::{Code, Result, bad_input};
+use super::{Action, Block, Context, Definition, Ended, ResultForm};
+use crate::base::failure::{Code, Result, bad_argument};
 use crate::jobs::{Form, Output, Spec, output};
 use crate::sites::SiteId;
 use crate::sites::models::Model;
@@ -69,17 +69,17 @@ impl Definition for ProviderBatch {
     const DESCRIPTION: &str = "Run many prompts through ChatGPT or Claude and save each raw answer to its own file, \
         for bulk work such as translating or extracting. Returns only a JSON summary. If an answer has exactly one \
         code block, only that code is saved. Options apply to every item, unless the item has its own.";
-    const IS_ONE_STRING: bool = true;
+    const FORM: ResultForm = ResultForm::Parsed;
 
     fn action(self, context: &Context) -> Result<Action> {
         let pause = self.post_save_pause_seconds.unwrap_or_default();
         if pause > LONGEST_PAUSE_SECONDS {
-            return Err(bad_input(format!("`post_save_pause_seconds` must be at most {LONGEST_PAUSE_SECONDS}.")));
+            return Err(bad_argument(format!("`post_save_pause_seconds` must be at most {LONGEST_PAUSE_SECONDS}.")));
         }
         let mut model = context.model(self.model.as_deref(), self.asking.reasoning_effort)?;
         let site = self.provider.or(self.model.as_ref().map(|_| model.site)).unwrap_or_default();
         if model.site != site && self.model.is_some() {
-            return Err(bad_input(format!("`provider` is {site}, but `model` is {model}.")));
+            return Err(bad_argument(format!("`provider` is {site}, but `model` is")).and(format!("{model}.")));
         }
         model = Model { site, name: model.name.filter(|_| model.site == site) };
         let base = Spec {
@@ -113,10 +113,13 @@ impl Definition for ProviderBatch {
                 Err(failure) => json!({ "label": entry.label, "ok": false, "error": failure.to_string() }),
             };
             // A script finds these in `_meta`, which an agent never sees.
-            if let (true, Ok(done)) = (ended.is_for_agent, outcome.done()) {
+            if let (true, Ok(done)) = (ended.client.is_agent, outcome.done()) {
                 (result["continuation_id"], result["model"]) = (json!(outcome.id), json!(done.model));
                 entry.sent.into_iter().filter(|_| !done.skipped).for_each(|sent| result["sent"] = sent.into());
-                result["warnings"] = json!([entry.warnings, done.warnings.clone()].concat());
+                let warnings = [entry.warnings, done.warnings.clone()].concat();
+                if !warnings.is_empty() {
+                    result["warnings"] = warnings.into();
+                }
             }
             result
         });

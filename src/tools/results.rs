@@ -2,9 +2,11 @@
 
 use super::context::{Entry, Layout};
 use super::shape::Shape;
-use super::{Causes, Ended, find};
-use crate::base::failure::{Code, Failure};
+use super::{Causes, Ended, ResultForm, find, paging};
+use crate::base::door::Door;
+use crate::base::failure::{Code, Failure, Result};
 use crate::base::files;
+use crate::base::home::{Bundle, Home};
 use crate::jobs::{Match, Outcome, Output, Source, Summary, Usage};
 use crate::sites::Witness;
 use schemars::JsonSchema;
@@ -111,6 +113,18 @@ pub struct Item {
     pub error: Option<Failure>,
 }
 
+/// Puts an outcome's failures in the words of the door that it is about to go out by.
+pub fn word_failures(outcome: &mut Outcome, door: Door) {
+    let unwritten = outcome.saved.as_mut().and_then(|saved| saved.as_mut().err());
+    for failure in outcome.result.as_mut().err().into_iter().chain(unwritten) {
+        // Looked for now, since old bundles are removed.
+        let fragment = failure.bundle.as_ref().map(|folder| folder.join(Bundle::FRAGMENT));
+        let fragment = fragment.filter(|file| failure.code == Code::Incomplete && file.is_file());
+        let place = fragment.map(|file| format!("The part that came is in {}.", file.display()));
+        *failure = place.into_iter().fold(failure.clone(), Failure::and).worded(door);
+    }
+}
+
 impl Ended<'_> {
     pub(super) fn layout(&self) -> Layout {
         Layout::deserialize(&self.plan.layout).unwrap_or_default()
@@ -141,6 +155,12 @@ impl Ended<'_> {
         }
     }
 
+    /// False if the caller cannot have all of the result without asking again.
+    pub fn fit(&self, result: &mut ToolResult, home: &Home, page: Option<usize>) -> Result<bool> {
+        let whole = home.long_results().join(format!("{}.md", self.id));
+        paging::fit(result, &format!("continuation_id=\"{}\"", self.id), &whole, self.client.most_bytes, page)
+    }
+
     pub fn wants_export(&self) -> bool {
         self.layout().exports
     }
@@ -148,7 +168,7 @@ impl Ended<'_> {
     pub fn result(&self) -> ToolResult {
         let tool = match find(&self.plan.tool) {
             Ok(tool) => tool,
-            Err(failure) => return failure.into(),
+            Err(failure) => return ToolResult::failed(&failure, self.client.door),
         };
         let layout = self.layout();
         let mut items: Vec<_> = self.entries().map(|(entry, outcome)| Item::of(entry, outcome)).collect();
@@ -170,13 +190,19 @@ impl Ended<'_> {
             ..Report::default()
         };
         let is_erased = |(_, outcome): &(usize, Outcome)| outcome.done().is_ok_and(|done| done.erased);
-        let blocks = match self.outcomes.iter().any(is_erased) && layout.provider.is_none() {
+        let blocks = match self.outcomes.iter().any(is_erased) && tool.form != ResultForm::Parsed {
             true => vec![Block::Text("This was a temporary chat. Its text was erased when it was delivered.".into())],
             false => (tool.result)(self),
         };
-        // Scripts and agents alike parse the provider summary as the whole result.
-        let note = if layout.provider.is_some() { Vec::new() } else { report.note_beside(&blocks) };
-        ToolResult { blocks, note, is_one_string: tool.is_one_string, report, highlights: (tool.highlights)(self) }
+        let note =
+            if tool.form == ResultForm::Parsed { Vec::new() } else { report.note_beside(&blocks, self.client.door) };
+        ToolResult {
+            blocks,
+            note,
+            is_one_string: tool.form != ResultForm::Blocks,
+            report,
+            highlights: (tool.highlights)(self),
+        }
     }
 }
 
@@ -215,8 +241,7 @@ impl Item {
     }
 
     pub(super) fn facts(&self) -> Vec<String> {
-        let witness = self.witness.and_then(|witness| serde_json::to_value(witness).ok()?.as_str().map(str::to_owned));
-        let named = [("model", &self.model), ("chat", &self.chat_url), ("read from", &witness), ("sent", &self.sent)];
+        let named = [("model", &self.model), ("chat", &self.chat_url), ("sent", &self.sent)];
         let facts = named.into_iter().filter_map(|(name, value)| Some(format!("{name}: {}", value.as_ref()?)));
         let images = self.images.iter().zip(1..).map(|(shape, number)| format!("image {number}: {shape}"));
         facts.chain(images).chain(self.warnings.iter().map(|warning| format!("warning: {warning}"))).collect()
@@ -225,7 +250,7 @@ impl Item {
 
 impl Report {
     /// It leaves out the paths that `blocks` have given.
-    pub(super) fn note_beside(&self, blocks: &[Block]) -> Vec<String> {
+    pub(super) fn note_beside(&self, blocks: &[Block], door: Door) -> Vec<String> {
         let mut lines: Vec<_> = self.whole.continuation_id.iter().map(|id| format!("continuation_id: {id}")).collect();
         lines.extend(self.whole.facts());
         let is_given =
@@ -240,7 +265,8 @@ impl Report {
             let line = format!("[{label}] {}", [vec![format!("id: {id}")], item.facts()].concat().join("; "));
             let Some(left) = room.checked_sub(line.len()) else {
                 lines.push(format!(
-                    "For each item after the first {shown}, call check_status with its id, such as {id}."
+                    "Only the first {shown} items are listed. For the next, {}, and so on.",
+                    door.getting(id)
                 ));
                 break;
             };
@@ -266,9 +292,10 @@ impl ToolResult {
     }
 
     /// For a list that is one text.
-    pub fn with_next_page(self, next_page: Option<usize>) -> Self {
+    pub fn with_next_page(self, next_page: Option<usize>, door: Door) -> Self {
         let (Some(page), Some(text)) = (next_page, &self.report.whole.text) else { return self };
-        Self::text(format!("{text}\n\nThere are more on page {page}."), Report { next_page, ..self.report })
+        let text = format!("{text}\n\nThere are more on page {page}: {}.", door.turning_to(page));
+        Self::text(text, Report { next_page, ..self.report })
     }
 
     pub fn warn(&mut self, warning: &str) {
@@ -279,10 +306,9 @@ impl ToolResult {
     pub fn error_code(&self) -> Option<Code> {
         self.report.whole.error.as_ref().map(|failure| failure.code)
     }
-}
 
-impl From<Failure> for ToolResult {
-    fn from(failure: Failure) -> Self {
+    pub fn failed(failure: &Failure, door: Door) -> Self {
+        let failure = failure.worded(door);
         let blocks = vec![Block::Text(failure.to_string())];
         let report = Report {
             status: State::Failed,

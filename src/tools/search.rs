@@ -2,8 +2,9 @@
 
 use super::context::{Asking, Draft, Entry, Gathered, Sending};
 use super::editing::applied;
-use super::{Action, Block, Context, Definition, Ended};
+use super::{Action, Block, Context, Definition, Ended, ResultForm};
 use crate::base::failure::Result;
+use crate::base::next_step::NextStep;
 use crate::jobs::{Done, Form, Outcome, Output, Spec, output};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -144,7 +145,7 @@ impl Definition for Search {
     const DESCRIPTION: &str = "Look up one question on the web through ChatGPT or Claude, and get a Markdown answer \
         with linked sources, usually within a minute. The model decides whether to search, so set use_websearch when \
         the facts must be current. To send files or follow up, use chat.";
-    const IS_ONE_STRING: bool = true;
+    const FORM: ResultForm = ResultForm::OneString;
 
     fn action(self, context: &Context) -> Result<Action> {
         let base =
@@ -163,7 +164,7 @@ impl Definition for SearchBatch {
     const NAME: &str = "gpt_search_batch";
     const DESCRIPTION: &str = "Look up several independent questions at once, each as gpt_search does. Use it \
         instead of repeated calls. Options apply to every item, unless the item has its own.";
-    const IS_ONE_STRING: bool = true;
+    const FORM: ResultForm = ResultForm::OneString;
 
     fn action(self, context: &Context) -> Result<Action> {
         let (skip_existing, search) = (self.skip_existing == Some(true), self.use_websearch == Some(true));
@@ -201,9 +202,9 @@ pub fn single_result(ended: &Ended) -> Vec<Block> {
     let text = |(entry, outcome): (Entry, &Outcome)| match outcome.done() {
         Err(failure) => failure.to_string(),
         Ok(Done { is_question: true, site, text, .. }) => format!(
-            "{} has not started the research. It replied:\n\n{text}\n\nIf that is a question, answer it: call deep_research with continuation_id {}, your answer as the query, and any output_file again.",
+            "{} has not started the research. It replied:\n\n{text}\n\n{}",
             site.title(),
-            outcome.id
+            ended.client.door.sentence(&NextStep::AnswerAboutResearch(outcome.id.clone()))
         ),
         Ok(Done { edit: Some(edit), .. }) if outcome.output.applies_edit() && !edit.changes.is_empty() => {
             applied(edit, outcome)

@@ -1,6 +1,6 @@
 //! An image's proportions and transparency: asking for them, and telling whether they came.
 
-use crate::base::failure::{Result, bad_input};
+use crate::base::failure::{Result, bad_argument};
 use image::{ImageDecoder, ImageReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,7 +48,7 @@ impl Wish {
             *width > 0.0 && (1.0 / MOST_LOPSIDED..=MOST_LOPSIDED).contains(&(width / height))
         };
         sides.filter(is_usable).map(Some).ok_or_else(|| {
-            bad_input("`aspect_ratio` must be a width and a height, such as 16:9, of which neither is over ten times the other.")
+            bad_argument("`aspect_ratio` must be a width and a height, such as 16:9, of which neither is over ten times the other.")
         })
     }
 

@@ -1,28 +1,28 @@
 //! `check_status` and `cancel_job`, and the result of a call that has not ended.
 
 use super::clients::Client;
-use super::{Action, Context, Definition, Effect, Item, Report, State, ToolResult, find};
+use super::{Action, Context, Definition, Effect, Item, Report, ResultForm, State, ToolResult, find};
+use crate::base::door::{Door, SUGGESTED_WAIT_SECONDS};
 use crate::base::failure::Result;
+use crate::base::next_step::NextStep;
 use crate::jobs::{Plan, Status, Summary};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub const LISTED_CALLS: usize = 10;
-/// What the next call is told to wait, for a client with no limit of its own.
-const SUGGESTED_WAIT: f64 = 600.0;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct StatusArguments {
     /// An id from a result, or the link of any of the user's chats.
-    pub continuation_id: Option<String>,
+    continuation_id: Option<String>,
     /// How long to wait for the job to end. By default it does not wait.
-    pub wait_seconds: Option<f64>,
+    wait_seconds: Option<f64>,
     /// Which page of a long result or list, from 1.
-    pub page: Option<usize>,
+    page: Option<usize>,
     /// Return every message of the chat.
-    pub full_history: Option<bool>,
+    full_history: Option<bool>,
     /// Save the transcript as files.
-    pub export: Option<bool>,
+    export: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -31,10 +31,14 @@ pub struct Cancel {
     continuation_id: String,
 }
 
-impl StatusArguments {
-    pub fn wants_history(&self) -> bool {
-        self.full_history == Some(true) || self.export == Some(true)
-    }
+/// A question about one job or chat.
+pub struct Inquiry {
+    pub id: String,
+    pub wait_seconds: Option<f64>,
+    pub page: Option<usize>,
+    /// The whole chat is wanted, and no job's result.
+    pub wants_history: bool,
+    pub exports: bool,
 }
 
 impl Definition for StatusArguments {
@@ -44,7 +48,16 @@ impl Definition for StatusArguments {
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {
-        Ok(Action::Status(self))
+        let Self { continuation_id, wait_seconds, page, full_history, export } = self;
+        let Some(id) = continuation_id else { return Ok(Action::List { page }) };
+        let exports = export == Some(true);
+        Ok(Action::Inquire(Inquiry {
+            id,
+            wait_seconds,
+            page,
+            wants_history: exports || full_history == Some(true),
+            exports,
+        }))
     }
 }
 
@@ -60,7 +73,7 @@ impl Definition for Cancel {
 }
 
 /// One line on how far a call has come.
-pub fn progress(status: &Status, ended: usize, total: usize) -> String {
+pub fn progress(status: &Status, ended: usize, total: usize, door: Door) -> String {
     let mut parts = Vec::from_iter((total > 1).then(|| format!("{ended} of {total} ended")));
     let mut steps = status.steps.clone();
     steps.sort();
@@ -70,30 +83,27 @@ pub fn progress(status: &Status, ended: usize, total: usize) -> String {
     let place = status.place.map(|place| format!(", place {place} in the queue for a tab")).unwrap_or_default();
     parts.extend((status.queued > 0).then(|| format!("{} queued{place}", status.queued)));
     parts.extend((status.held > 0).then(|| format!("{} held back and not sent", status.held)));
-    parts.extend((status.blocked > 0).then(|| format!("{} waiting for you", status.blocked)));
-    parts.extend(status.need.as_ref().map(ToString::to_string));
+    parts.extend((status.blocked > 0).then(|| format!("{} waiting for a person", status.blocked)));
+    parts.extend(status.need.as_ref().map(|need| need.worded(door).to_string()));
     parts.join("; ").trim_end_matches('.').to_owned()
 }
 
 pub fn unfinished(id: &str, plan: &Plan, status: &Status, progress: &str, client: &Client) -> ToolResult {
     if let Some(need) = status.need.as_ref().filter(|_| status.is_at_rest() && status.blocked > 0) {
-        let sentence = format!(
-            "The job waits, and goes on by itself afterwards; check_status with continuation_id {id} gives its result."
-        );
-        let mut result = ToolResult::from(need.clone().and(sentence));
+        let waits =
+            need.clone().and("The job waits, and will go on by itself.").then(NextStep::AwaitResult(id.to_owned()));
+        let mut result = ToolResult::failed(&waits, client.door);
         result.report.whole.continuation_id = Some(id.to_owned());
         return result;
     }
-    let wait = client.wait_seconds.unwrap_or(SUGGESTED_WAIT);
+    let wait = client.wait_seconds.unwrap_or(SUGGESTED_WAIT_SECONDS);
     let (state, opening, next) = match status.is_at_rest() {
         true => (
             State::Held,
             "The call was cancelled before it ended",
-            format!("repeat the identical {} call, which sends only what is missing", plan.tool),
+            format!("{}, which sends only what is missing", client.door.repeating()),
         ),
-        false => {
-            (State::Running, "Not finished yet", format!("check_status(continuation_id=\"{id}\", wait_seconds={wait})"))
-        }
+        false => (State::Running, "Not finished yet", client.door.wait_for(id, wait)),
     };
     let text = format!("{opening}: {progress}.\ncontinuation_id: {id}\nNext: {next}");
     let report = Report {
@@ -102,7 +112,7 @@ pub fn unfinished(id: &str, plan: &Plan, status: &Status, progress: &str, client
         ..Report::default()
     };
     ToolResult {
-        is_one_string: find(&plan.tool).is_ok_and(|tool| tool.is_one_string),
+        is_one_string: find(&plan.tool).is_ok_and(|tool| tool.form != ResultForm::Blocks),
         ..ToolResult::text(text, report)
     }
 }
@@ -111,7 +121,7 @@ pub fn listing(calls: Vec<Summary>) -> ToolResult {
     let line = |call: &Summary| {
         let state = match (call.running, call.size - call.ended, call.failed) {
             (true, ..) => "running",
-            (_, 1.., _) => "held",
+            (_, 1.., _) => "held back",
             (_, _, failed) if failed == call.size => "failed",
             _ if call.delivered => "done",
             _ => "done, not collected",
@@ -130,11 +140,12 @@ pub fn listing(calls: Vec<Summary>) -> ToolResult {
     ToolResult::text(text, Report { jobs: Some(calls), ..Report::default() })
 }
 
-pub fn cancelled(id: &str, count: usize) -> ToolResult {
+pub fn cancelled(id: &str, count: usize, door: Door) -> ToolResult {
     let text = match count {
         0 => format!("Nothing to cancel: {id} has already ended."),
         _ => format!(
-            "Cancelled {count} job(s) of {id}. Answers that had already come are kept; check_status gives them."
+            "Cancelled {count} job(s) of {id}. Answers that had already come are kept. {}",
+            door.sentence(&NextStep::ReadKept(id.to_owned()))
         ),
     };
     ToolResult::text(

@@ -2,7 +2,8 @@
 
 use super::context::{Draft, Sending};
 use super::{Action, Context, Definition, MOST_ITEMS};
-use crate::base::failure::{Code, Result, bad_input};
+use crate::base::failure::{Code, Result, bad_argument};
+use crate::base::next_step::NextStep;
 use crate::jobs::{Call, Plan, Policy, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
@@ -17,7 +18,7 @@ impl Context<'_> {
         // Read afresh, so that a limit holds from the moment the person sets it.
         let current = self.settings.read_again(self.home)?;
         if !(1..=LONGEST_TIMEOUT_MS).contains(&timeout_ms) {
-            return Err(bad_input(format!("`timeout_ms` must be between 1 and {LONGEST_TIMEOUT_MS}.")));
+            return Err(bad_argument(format!("`timeout_ms` must be between 1 and {LONGEST_TIMEOUT_MS}.")));
         }
         let policy = Policy {
             daily_limits: SiteId::ALL
@@ -57,7 +58,7 @@ impl Draft {
         let refusal_if_new = budget.filter(|budget| used + more > *budget).map(|budget| {
             Code::OverBudget.because(format!(
                 "This conversation has had {used} messages, and {more} more would pass its message_budget of {budget}."
-            ))
+            )).then(NextStep::StartNewChat)
         });
         let plan = Plan {
             tool: T::NAME.into(),
@@ -87,13 +88,13 @@ fn allow_time_to_think(spec: &mut Spec) {
 fn check_project(spec: &Spec, context: &Context) -> Result<()> {
     let Some(project) = &spec.project else { return Ok(()) };
     if spec.temporary {
-        return Err(bad_input(
-            "A temporary chat cannot be in a project. Leave out `project`, or set `temporary_chat` to false.",
+        return Err(bad_argument(
+            "A temporary chat cannot be in a project. Leave out `project`, or turn off `temporary_chat`.",
         ));
     }
     let Some(link) = url::Url::parse(project).ok().filter(url::Url::has_host) else { return Ok(()) };
     let mut sites = spec.policy.fallback.iter().map(|model| model.site).chain([spec.site]);
     sites.find(|site| site.base_url(context.settings).origin() != link.origin()).map_or(Ok(()), |site| {
-        Err(bad_input(format!("`project` is not a link to {}. Give a link to that site, or a name.", site.title())))
+        Err(bad_argument(format!("`project` is not a link to {}. Give a link to that site, or a name.", site.title())))
     })
 }

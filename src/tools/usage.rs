@@ -48,7 +48,9 @@ pub fn report(usage: Usage) -> ToolResult {
     }
     lines.extend((!usage.cooldowns.is_empty()).then(|| "\nLimits in force:".into()));
     for cooldown in &usage.cooldowns {
-        let end = cooldown.until.map_or("`gpt-tools resume`".into(), |time| format!("{time:.0}"));
+        let end = cooldown
+            .until
+            .map_or(format!("a person runs `gpt-tools resume {}`", cooldown.site), |time| format!("{time:.0}"));
         lines.push(format!("- {} ({}), until {end}", cooldown.site, cooldown.covers));
     }
     ToolResult::text(lines.join("\n"), Report { usage: Some(usage), ..Report::default() })

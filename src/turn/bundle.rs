@@ -64,7 +64,7 @@ impl Turn<'_> {
         let fragment = Some(self.wire.decoder.fragment()).filter(|text| !text.is_empty()).or_else(shown);
         let steps = String::from_iter(self.timed_steps().map(|(seconds, step)| format!("{seconds:8.3} s  {step}\n")));
         files.push(("steps.txt".into(), format!("{steps}\n{failure}\n\n{:#?}\n", self.eyes.look).into_bytes()));
-        files.extend(fragment.map(|text| ("fragment.md".into(), text.into_bytes())));
+        files.extend(fragment.map(|text| (Bundle::FRAGMENT.into(), text.into_bytes())));
         files.iter().try_for_each(|(name, bytes)| fs::write(bundle.folder.join(name), scrubbed(bytes)))?;
         screenshot.map_or(Ok(()), |png| fs::write(bundle.folder.join("screenshot.png"), png))
     }

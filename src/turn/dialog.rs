@@ -4,6 +4,7 @@ use super::eyes::Eyes;
 use super::{Site, Supervisor, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope};
+use crate::base::next_step::NextStep;
 use crate::browser::Page;
 use crate::sites::profile::{Meaning, quoted, reset_time};
 use serde::{Deserialize, Serialize};
@@ -73,7 +74,8 @@ impl Dialogs<'_> {
     pub(super) fn in_the_way(&self, words: &str) -> Failure {
         let (words, id) = (excerpt(words, 200), self.site.id);
         Code::NeedsHuman
-            .because(format!("A dialog is in the way: \"{words}\". Run `gpt-tools login {id}` and answer it."))
+            .because(format!("A dialog is in the way: \"{words}\"."))
+            .then(NextStep::in_login_window(id, "answer it"))
     }
 
     fn limit_in(&self, dialog: &str, is_marked_throttle: bool) -> Option<Failure> {

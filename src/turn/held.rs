@@ -5,6 +5,7 @@ use super::menus::Switch;
 use super::{Question, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Result};
+use crate::base::next_step::NextStep;
 use crate::sites::{Outgoing, Tool};
 
 impl Turn<'_> {
@@ -62,9 +63,9 @@ impl Turn<'_> {
             self.entry.try_again();
         }
         let id = self.site.id;
-        Err(Code::NotSent.because(format!(
-            "The page was about to send in its {mode} mode. Run `gpt-tools login {id}` and switch it to Chat."
-        )))
+        Err(Code::NotSent
+            .because(format!("The page was about to send in its {mode} mode."))
+            .then(NextStep::in_login_window(id, "switch it to Chat")))
     }
 
     fn check_tools(&mut self, question: &Question, send: &Outgoing) -> Result<()> {

@@ -332,8 +332,7 @@ impl<'a> Turn<'a> {
                 .because(format!("The answer was cut off, and was finished nowhere within {seconds} s."));
         }
         let step = self.steps.last().map_or("starting", |(_, step)| step);
-        Code::TimedOut
-            .because(format!("The deadline of {seconds} s passed while {step}. Raise timeout_ms for long answers."))
+        Code::TimedOut.because(format!("The deadline of {seconds} s passed while {step}."))
     }
 }
 

@@ -4,6 +4,7 @@ use super::eyes::{Eyes, Look, missing};
 use super::wire::Wire;
 use super::{Question, Site, Turn};
 use crate::base::failure::{Code, Failure, Result, Scope};
+use crate::base::next_step::NextStep;
 use crate::sites::TurnIds;
 use serde::Deserialize;
 use std::time::Duration;
@@ -28,18 +29,16 @@ pub(super) enum Session {
 }
 
 pub(super) fn signed_out(site: &Site) -> Failure {
-    Code::SignedOut.because(format!(
-        "{} is signed out. Run `gpt-tools login {}`, then ask again.",
-        site.id.title(),
-        site.id
-    ))
+    Code::SignedOut
+        .because(format!("{} is signed out.", site.id.title()))
+        .then(NextStep::in_login_window(site.id, "sign in"))
 }
 
 pub(super) fn human_check(site: &Site) -> Failure {
     let (title, id) = (site.id.title(), site.id);
-    Code::NeedsHuman.because(format!(
-        "{title} wants a person to pass a check. Run `gpt-tools login {id}`, pass it, then ask again."
-    ))
+    Code::NeedsHuman
+        .because(format!("{title} wants a person to pass a check."))
+        .then(NextStep::in_login_window(id, "pass it"))
 }
 
 impl Turn<'_> {
@@ -199,8 +198,7 @@ impl Turn<'_> {
 
     /// A prompt typed before the history is there would start a branch, or a new chat.
     async fn wait_for_history(&mut self, chat: &str) -> Result<()> {
-        let gone =
-            || Code::ChatGone.because("The chat is no longer there. Ask without continuation_id to start a new one.");
+        let gone = || Code::ChatGone.because("The chat is no longer there.").then(NextStep::StartNewChat);
         let has_left = |look: &Look| !look.url.is_empty() && !look.url.contains(chat);
         let is_decided = |look: &Look| has_left(look) || look.turn.is_some();
         if !self.eyes.wait_for(Duration::from_secs(2), is_decided).await? {

@@ -16,7 +16,7 @@ async fn bad_input_is_refused_by_name_without_starting_anything() {
         json!([{ "query": "a", "output_file": "same.md" }, { "query": "b", "output_file": "folder/../same.md" }]);
     let cases = [
         ("gpt_search", json!({ "qeury": "a" }), "Unknown key `qeury`"),
-        ("gpt_search", json!({}), "Provide query or prompt_file"),
+        ("gpt_search", json!({}), "Provide `query` or `prompt_file`"),
         ("gpt_search", json!({ "query": "a", "prompt_file": "b" }), "not both"),
         ("gpt_search", json!({ "query": " \n" }), "The prompt is empty"),
         ("gpt_search", json!({ "query": "a".repeat(1_000_001) }), "the limit is 1000000"),

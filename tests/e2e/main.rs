@@ -39,3 +39,4 @@ mod site_changes;
 mod tabs;
 mod tools;
 mod upgrade;
+mod wording;

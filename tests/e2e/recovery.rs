@@ -31,7 +31,7 @@ async fn an_image_is_collected_after_a_stop() {
     app.mid_answer("draw").await;
     assert_eq!(app.run(&["stop"]).await.out, "Stopped.\n");
     assert!(app.browser().is_none());
-    assert_has(assert_fails(pending.answer().await.outcome(), "cancelled"), "Repeat the call");
+    assert_has(assert_fails(pending.answer().await.outcome(), "cancelled"), "repeat the same call");
     app.site.release("draw");
     client.call("gpt_image_gen", arguments).await.ok();
     assert!(std::fs::read(app.work.join("generated/a.png")).unwrap() == images.png(0));

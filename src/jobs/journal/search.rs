@@ -75,9 +75,9 @@ fn terms(query: &str) -> Result<Vec<&str>> {
     let terms = parts.flat_map(|(at, part)| if at % 2 == 1 { vec![part] } else { words(part) });
     let terms = Vec::from_iter(terms.filter(|term| term.contains(char::is_alphanumeric)));
     match terms.len() {
-        0 => Err(bad_input("`query` must have a word or a number to search for.")),
+        0 => Err(bad_input("A search must have a word or a number.")),
         1..=MOST_TERMS if query.chars().count() <= LONGEST_QUERY => Ok(terms),
-        _ => Err(bad_input(format!("`query` may have {MOST_TERMS} words and {LONGEST_QUERY} characters."))),
+        _ => Err(bad_input(format!("A search may have {MOST_TERMS} words and {LONGEST_QUERY} characters."))),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Effect, Scheduler};
 use crate::base::failure::{Code, Failure, Result, Scope};
+use crate::base::next_step::NextStep;
 use crate::jobs::journal::Journal;
 use crate::sites::SiteId;
 use crate::sites::models::Model;
@@ -107,9 +108,11 @@ impl Scheduler {
             return Ok(());
         }
         let failure = Code::OverBudget.because(format!(
-            "{used} messages went to {} today, and {more} more would pass the limit of {limit}. Only the person can raise `{site}_daily_limit` in the settings.",
+            "{used} messages went to {} today, and {more} more would pass the limit of {limit}.",
             site.title()
         ));
+        let failure = failure
+            .then(NextStep::ByPerson(format!("raise `{site}_daily_limit` in the settings, or wait until tomorrow")));
         self.effects.push(Effect::Notify(site, failure.clone()));
         Err(failure)
     }
@@ -142,14 +145,11 @@ impl Cooldown {
     fn failure(&self) -> Failure {
         let (title, id, reason) = (self.site.title(), self.site, &self.reason);
         if self.until.is_none() {
-            return Code::AccountWarning.because(format!(
-                "{title} warned about this account, so nothing more is sent to it. {reason} Look at the account, then run `gpt-tools resume {id}`."
-            ));
+            return Code::AccountWarning
+                .because(format!("{title} warned about this account, so nothing more is sent to it. {reason}"))
+                .then(NextStep::ByPerson(format!("look at the account, and then run `gpt-tools resume {id}`")));
         }
-        let message = format!(
-            "{title} has a limit on {}. {reason} Ask again after retry_at, or pass wait_for_reset: true.",
-            self.covers
-        );
-        Failure { retry_at: self.until, ..Code::RateLimited.because(message) }
+        let message = format!("{title} has a limit on {}. {reason}", self.covers);
+        Failure { retry_at: self.until, ..Code::RateLimited.because(message).then(NextStep::WaitForReset) }
     }
 }

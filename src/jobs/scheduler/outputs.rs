@@ -2,6 +2,7 @@
 
 use super::{CallerId, Effect, Job, JobNumber, Scheduler};
 use crate::base::failure::{Code, Result};
+use crate::base::next_step::NextStep;
 use crate::jobs::identity::{Origin, origins};
 use crate::jobs::machine::{Event, State, Terms};
 use crate::jobs::output::{Flaw, Permit, Written};
@@ -105,11 +106,9 @@ impl Scheduler {
                 self.journal.forget_origin(target);
                 Ok(Permit::Replace)
             }
-            (false, Output::Text { .. }) => Err(Code::WriteFailed.because(format!(
-                "A newer call has named {}, so this answer is not in it. The answer is kept: check_status with continuation_id {} gives it.",
-                target.display(),
-                outcome.id
-            ))),
+            (false, Output::Text { .. }) => Err(Code::WriteFailed
+                .because(format!("A newer call has named {}, so this answer is not in it.", target.display()))
+                .then(NextStep::ReadKept(outcome.id.clone()))),
         }
     }
 

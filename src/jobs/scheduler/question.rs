@@ -2,6 +2,7 @@
 
 use super::{Job, Scheduler, Sequel, Task};
 use crate::base::failure::{Code, Result};
+use crate::base::next_step::NextStep;
 use crate::jobs::machine::Words;
 use crate::jobs::{Earlier, Form, Output, Spec, edit, job_id, unknown_id};
 use crate::sites::TurnIds;
@@ -103,12 +104,12 @@ impl Scheduler {
     }
 
     fn chat_to_continue(&self, job: &Job) -> Result<String> {
-        let cause = match self.journal.chat_of(&job.thread)? {
-            Some((site, chat)) if site == job.site() => return Ok(chat),
-            Some((site, _)) => format!("That job went to its fallback on {}. Ask again to go on there.", site.title()),
-            None => "That job never began a chat. Ask without continuation_id to start one.".into(),
-        };
-        Err(Code::ChatGone.because(cause))
+        match self.journal.chat_of(&job.thread)? {
+            Some((site, chat)) if site == job.site() => Ok(chat),
+            Some((site, _)) => Err(Code::ChatGone
+                .because(format!("That job went to its fallback on {}. Ask again to go on there.", site.title()))),
+            None => Err(Code::ChatGone.because("That job never began a chat.").then(NextStep::StartNewChat)),
+        }
     }
 
     fn quoted(&self, job: &Job, spec: &Spec) -> Result<String> {

@@ -145,7 +145,7 @@ impl Scheduler {
     }
 
     pub fn need_of(&self, site: SiteId) -> Option<Failure> {
-        self.sites[&site].need.as_ref().map(|need| need.failure.clone())
+        self.sites[&site].need.as_ref().map(|need| super::wording::with_login(site, need.failure.clone()))
     }
 
     pub fn note_allowances(&mut self, site: SiteId, allowances: &[Allowance]) {
@@ -169,7 +169,8 @@ impl Scheduler {
             let is_queued = || matches!(self.obstacle(other, job), None | Some(Obstacle::Until(_)));
             job.record.state == State::Waiting && job.site() == site && is_queued()
         });
-        queued.into_iter().for_each(|other| self.apply(other, Event::Refused(failure.code.because(&cause))));
+        let untried = Failure { next_steps: failure.next_steps.clone(), ..failure.code.because(cause) };
+        queued.into_iter().for_each(|other| self.apply(other, Event::Refused(untried.clone())));
     }
 
     /// For a message that is no job's: when it may be sent, or why it may not.

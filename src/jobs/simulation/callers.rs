@@ -4,6 +4,7 @@ use super::calls;
 use super::world::{Died, World};
 use crate::base::failure::{Code, Failure};
 use crate::jobs::identity::fingerprint;
+use crate::jobs::output::Mending;
 use crate::jobs::scheduler::{CallerId, Grant};
 use crate::jobs::{Call, Outcome, Role, job_id};
 use std::collections::BTreeMap;
@@ -170,12 +171,10 @@ impl World {
 
     fn conclude(&mut self, at: usize, ticket: CallerId) -> Result<(), Died> {
         let mut outcomes = Vec::from_iter(self.callers[at].outcomes.values().cloned());
-        // One write can move another's file aside, so all are looked at after the unwritten ones.
-        let unwritten = Vec::from_iter((0..outcomes.len()).filter(|at| matches!(outcomes[*at].saved, Some(Err(_)))));
-        let (first_pass, count) = (unwritten.len(), outcomes.len());
-        for (step, position) in unwritten.into_iter().chain(0..count).enumerate() {
+        let count = outcomes.len();
+        for (when, position) in Mending::IN_ORDER.into_iter().flat_map(|when| (0..count).map(move |at| (when, at))) {
             let outcome = &mut outcomes[position];
-            if step >= first_pass && outcome.saved_files().is_empty() {
+            if !when.is_due(outcome) {
                 continue;
             }
             let (Some(flaw), job) = (self.disk.flaw(outcome), outcome.id.clone()) else { continue };
@@ -202,7 +201,7 @@ impl World {
         let Caller { script, call, .. } = self.callers.remove(at);
         self.tell(|| format!("caller {ticket} gets {outcomes:?}"));
         self.check_result(&call, &outcomes);
-        let confirms = outcomes.iter().all(|outcome| !matches!(outcome.saved, Some(Err(_)))) && !self.is_unlucky(1);
+        let confirms = !outcomes.iter().any(Outcome::is_unwritten) && !self.is_unlucky(1);
         self.note_result(&call.id, &outcomes, confirms);
         self.scripts[script].results.push(Ok(outcomes));
         self.with_owner(|scheduler| {

@@ -1,14 +1,13 @@
 //! Looking up earlier work for a client: ids and links, a chat's turns, listings and searches. It sends no prompt.
 
 use super::Front;
-use crate::base::failure::{Result, bad_input};
+use crate::base::door::Door;
+use crate::base::failure::{Result, bad_argument, bad_input};
 use crate::jobs::{AccountMatches, Exchange, Listing, Match, Order, Summary};
 use crate::server::protocol::Request;
 use crate::sites::{ChatName, SiteId};
-use crate::tools::clients::Client;
-use crate::tools::find_chats::{self, FindChats, MATCHES_ON_PAGE};
-use crate::tools::status::{self, StatusArguments};
-use crate::tools::{self, ToolResult, history};
+use crate::tools::find_chats::{self, MATCHES_ON_PAGE};
+use crate::tools::{ToolResult, status};
 use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use std::path::PathBuf;
@@ -52,33 +51,22 @@ impl Front {
         Ok(all)
     }
 
-    /// The whole chat if that was asked for, and otherwise its last turn.
-    pub(super) async fn show_chat(&self, id: &str, asked: &StatusArguments, client: &Client) -> Result<ToolResult> {
-        let turns = self.history(id, true).await?;
-        let mut result =
-            if asked.wants_history() { history::shown(id, &turns) } else { history::last_answer(id, &turns)? };
-        if asked.export == Some(true) {
-            history::export(&mut result, &turns, &self.home.exports());
-        }
-        let whole = self.home.long_results().join(format!("{}-history.md", id.replace(':', "-")));
-        let call = format!("continuation_id=\"{id}\", full_history={}", asked.wants_history());
-        tools::fit(&mut result, &call, &whole, client.most_bytes, asked.page)?;
-        Ok(result)
-    }
-
     /// One page of the calls of a directory and those below it, or of all.
-    pub async fn list(&self, directory: Option<PathBuf>, size: usize, page: Option<usize>) -> Result<ToolResult> {
+    pub async fn list(
+        &self,
+        directory: Option<PathBuf>,
+        size: usize,
+        page: Option<usize>,
+        door: Door,
+    ) -> Result<ToolResult> {
         let listing = Listing { directory, order: Order::OpenFirst, skip: skipped(page, size)?, most: size + 1 };
         let mut calls: Vec<Summary> = self.ask(Request::List(listing)).await?;
         let has_more = calls.len() > size;
         calls.truncate(size);
-        Ok(status::listing(calls).with_next_page(has_more.then(|| page.unwrap_or(1) + 1)))
+        Ok(status::listing(calls).with_next_page(has_more.then(|| page.unwrap_or(1) + 1), door))
     }
 
-    pub(super) async fn find(&self, FindChats { query, page }: FindChats) -> Result<ToolResult> {
-        let Some(query) = query else {
-            return self.list(Some(self.directory.clone()), status::LISTED_CALLS, page).await;
-        };
+    pub(super) async fn find(&self, query: String, page: Option<usize>, door: Door) -> Result<ToolResult> {
         let skip = skipped(page, MATCHES_ON_PAGE)?;
         let own: Vec<Match> =
             self.ask(Request::Search { query: query.clone(), skip, most: MATCHES_ON_PAGE + 1 }).await?;
@@ -88,7 +76,7 @@ impl Front {
             (site, self.ask_site::<AccountMatches>(Request::SearchAccount { site, query: query.clone() }).await)
         };
         let sites = SiteId::ALL.into_iter().filter(|_| may_search_accounts);
-        Ok(find_chats::result(own, join_all(sites.map(in_account)).await, page.unwrap_or(1)))
+        Ok(find_chats::result(own, join_all(sites.map(in_account)).await, page.unwrap_or(1), door))
     }
 
     /// One question that needs the browser. The owner keeps its deadline.
@@ -98,6 +86,6 @@ impl Front {
 }
 
 fn skipped(page: Option<usize>, size: usize) -> Result<usize> {
-    let before = page.unwrap_or(1).checked_sub(1).ok_or_else(|| bad_input("`page` counts from 1."))?;
+    let before = page.unwrap_or(1).checked_sub(1).ok_or_else(|| bad_argument("`page` counts from 1."))?;
     Ok(before.saturating_mul(size))
 }

@@ -2,7 +2,8 @@
 
 use super::{Front, Sighting, TIME_TO_ANSWER, Update};
 use crate::base::failure::{Code, Failure, Result, internal};
-use crate::jobs::output::{self, Permit};
+use crate::base::next_step::NextStep;
+use crate::jobs::output::{self, Mending, Permit};
 use crate::jobs::{Call, Opened, Outcome, Status};
 use crate::server::Link;
 use crate::server::protocol::Request;
@@ -72,7 +73,7 @@ impl<'a> Wait<'a> {
             }
             reconnects = if self.outcomes.len() > known { 0 } else { reconnects + 1 };
         }
-        Err(internal("The gpt-tools owner keeps ending. Repeat the call to collect what was sent"))
+        Err(internal("The gpt-tools owner keeps ending").then(NextStep::Repeat))
     }
 
     async fn follow(&mut self, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
@@ -82,9 +83,7 @@ impl<'a> Wait<'a> {
         loop {
             let mut status: Status = ask(&mut link, &Request::Next { most_ms: most.as_millis() as u64 }, most).await?;
             for (position, mut outcome) in std::mem::take(&mut status.ended) {
-                if outcome.saved.as_ref().is_some_and(Result::is_err) {
-                    self.mend_files(&mut link, &mut outcome).await?;
-                }
+                self.mend_files(&mut link, &mut outcome, Mending::AsItEnds).await?;
                 self.tell(|| Sighting::Ended(position, Box::new(outcome.clone())));
                 self.outcomes.insert(position, outcome);
             }
@@ -93,7 +92,7 @@ impl<'a> Wait<'a> {
             }
             let failures = self.outcomes.values().filter_map(Outcome::failure);
             status.need = status.need.or_else(|| failures.into_iter().find(|failure| failure.needs_person()).cloned());
-            let message = status::progress(&status, self.outcomes.len(), count);
+            let message = status::progress(&status, self.outcomes.len(), count, self.client.door);
             let left = end.map(|end| end.saturating_duration_since(Instant::now()));
             if status.is_at_rest() || left.is_some_and(|left| left < Duration::from_millis(1)) {
                 ask::<()>(&mut link, &Request::Detach, Duration::ZERO).await?;
@@ -147,8 +146,9 @@ impl<'a> Wait<'a> {
     }
 
     /// Leaves the outcome true of the disk: by writing what is missing if the owner allows that, or else by saying less.
-    async fn mend_files(&self, link: &mut Link, outcome: &mut Outcome) -> Result<(), Break> {
-        let Some(flaw) = block_in_place(|| output::flaw(outcome)) else { return Ok(()) };
+    async fn mend_files(&self, link: &mut Link, outcome: &mut Outcome, when: Mending) -> Result<(), Break> {
+        let flaw = when.is_due(outcome).then(|| block_in_place(|| output::flaw(outcome)));
+        let Some(flaw) = flaw.flatten() else { return Ok(()) };
         let job = outcome.id.clone();
         match ask::<Option<Permit>>(link, &Request::MayWrite { job: job.clone(), flaw }, Duration::ZERO).await {
             Ok(Some(permit)) => {
@@ -164,11 +164,13 @@ impl<'a> Wait<'a> {
     }
 
     async fn conclude(&mut self, id: &str, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
+        let door = self.client.door;
         let mut outcomes: Vec<_> = std::mem::take(&mut self.outcomes).into_iter().collect();
-        for (_, outcome) in outcomes.iter_mut().filter(|(_, outcome)| !outcome.saved_files().is_empty()) {
-            self.mend_files(&mut link, outcome).await?;
+        for (_, outcome) in &mut outcomes {
+            self.mend_files(&mut link, outcome, Mending::BeforeResult).await?;
+            tools::word_failures(outcome, door);
         }
-        let ended = Ended { id, plan: &self.opened().plan, outcomes: &outcomes, is_for_agent: self.client.is_agent };
+        let ended = Ended { id, plan: &self.opened().plan, outcomes: &outcomes, client: self.client };
         let mut result = block_in_place(|| ended.result());
         if let Some(file) = ended
             .plan
@@ -182,19 +184,16 @@ impl<'a> Wait<'a> {
         if ended.wants_export() {
             match self.front.history(id, true).await {
                 Ok(turns) => history::export(&mut result, &turns, &self.front.home.exports()),
-                Err(failure) => result.warn(&format!("The chat was not exported. {failure}")),
+                Err(failure) => result.warn(&format!("The chat was not exported. {}", failure.worded(door))),
             }
         }
         if !link.same_browser {
-            result.warn(
-                "The browser was already running with other settings than this client's. `gpt-tools stop` ends it.",
-            );
+            let stop = door.sentence(&NextStep::ByPerson("run `gpt-tools stop` if those are wanted".into()));
+            result.warn(&format!("The browser was already running with other settings than this client's. {stop}"));
         }
-        let whole = self.front.home.long_results().join(format!("{id}.md"));
-        let is_whole =
-            tools::fit(&mut result, &format!("continuation_id=\"{id}\""), &whole, self.client.most_bytes, self.page)?;
+        let is_whole = ended.fit(&mut result, &self.front.home, self.page)?;
         // An answer that is in no file has not reached a caller who asked for the file.
-        let is_unwritten = outcomes.iter().any(|(_, outcome)| outcome.saved.as_ref().is_some_and(Result::is_err));
+        let is_unwritten = outcomes.iter().any(|(_, outcome)| outcome.is_unwritten());
         Ok((result, Receipt((is_whole && !is_unwritten).then_some(link))))
     }
 }
