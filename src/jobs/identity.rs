@@ -23,6 +23,11 @@ pub fn split_id(id: &str) -> (&str, Option<usize>) {
     id.split_once('-').map_or((id, None), |(call, number)| (call, Some(position(number))))
 }
 
+/// Also after a door has worded it.
+pub fn is_unknown_id(failure: &Failure, id: &str) -> bool {
+    failure.code == Code::BadInput && failure.message.starts_with(&unknown_id(id).message)
+}
+
 pub fn unknown_id(id: &str) -> Failure {
     Code::BadInput.because(format!("No job has the id `{id}`. It may have expired.")).then(NextStep::ListJobs)
 }

@@ -23,7 +23,7 @@ mod sites;
 mod tabs;
 mod ticket;
 
-pub use identity::{job_id, new_call_id, split_id, unknown_id};
+pub use identity::{is_unknown_id, job_id, new_call_id, split_id, unknown_id};
 pub use journal::{Exchange, Listing, Order, Period, Picture, Usage};
 pub use queue::{Pause, Queue};
 pub use records::*;

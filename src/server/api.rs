@@ -4,7 +4,7 @@ use super::oversized::{self, LARGEST_MESSAGE};
 use super::{Front, Receipt, Update, openapi};
 use crate::base::door::Door;
 use crate::base::failure::{Code, Failure, bad_input};
-use crate::jobs::unknown_id;
+use crate::jobs::is_unknown_id;
 use crate::tools::clients::Client;
 use crate::tools::{self, Report, ToolResult};
 use axum::body::{Body, to_bytes};
@@ -125,9 +125,7 @@ async fn call_about(
 
 fn respond_about(id: &str, ended: (ToolResult, Receipt)) -> Response {
     match &ended.0.report.whole.error {
-        Some(failure) if *failure == unknown_id(id).worded(Door::Http) => {
-            (StatusCode::NOT_FOUND, respond(ended)).into_response()
-        }
+        Some(failure) if is_unknown_id(failure, id) => (StatusCode::NOT_FOUND, respond(ended)).into_response(),
         _ => respond(ended),
     }
 }

@@ -17,8 +17,7 @@ pub fn schema<T: JsonSchema>() -> Map<String, Value> {
     let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
     simplify(&mut schema);
     describe_once(&mut schema);
-    let Value::Object(mut schema) = schema else { unreachable!("arguments are a struct") };
-    schema.shift_remove("description");
+    let Value::Object(schema) = schema else { unreachable!("arguments are a struct") };
     schema
 }
 
@@ -35,6 +34,10 @@ fn simplify(schema: &mut Value) {
     }
     if let Some(Value::Array(choices)) = keywords.get_mut("enum") {
         choices.retain(|choice| !choice.is_null());
+    }
+    // A struct's own comment is for maintainers.
+    if keywords.contains_key("properties") {
+        keywords.shift_remove("description");
     }
     keywords.get_mut("items").into_iter().for_each(simplify);
     keywords

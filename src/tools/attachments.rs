@@ -107,7 +107,8 @@ fn summary([inline, uploaded]: [(usize, usize); 2], left_out: &LeftOut) -> Optio
     let ways = Vec::from_iter(ways.map(|((count, bytes), way)| format!("{count} {way} ({})", size(bytes)))).join(", ");
     let left_out = std::collections::HashSet::<_>::from_iter(left_out.unfit.iter().chain(&left_out.unseen)).len();
     let files = if count == 1 { "file" } else { "files" };
-    (count > 0).then(|| format!("{count} {files}: {ways}; {left_out} left out"))
+    let left_out = if left_out > 0 { format!("; {left_out} left out") } else { String::new() };
+    (count > 0).then(|| format!("{count} {files}: {ways}{left_out}"))
 }
 
 fn wanted(context: &Context, given: &[String], images: &[String], left_out: &mut LeftOut) -> Result<Vec<Wanted>> {

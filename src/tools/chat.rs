@@ -4,7 +4,7 @@ use super::context::{Draft, Entry, Sending, checked_prompt, models};
 use super::editing::Editing;
 use super::history::{self, transcript};
 use super::search::{Presentation, single_result};
-use super::{Action, Block, Context, Definition, Ended, attachments};
+use super::{Action, Block, Context, Definition, Ended, Item, attachments};
 use crate::base::failure::{Result, bad_argument};
 use crate::base::sha1_hex;
 use crate::jobs::edit::SentFile;
@@ -50,7 +50,7 @@ pub struct Consultation {
 pub struct Chat {
     #[serde(flatten)]
     consultation: Consultation,
-    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting.
     model: Option<String>,
     /// Models to try if the first is capped or unavailable.
     fallback: Option<Vec<String>>,
@@ -196,14 +196,20 @@ impl Definition for Summarize {
         draft.submit::<Self>(context, &sending)
     }
 
-    /// The summary, if one was needed. The call's id and state are those of its last job, the fresh chat.
     fn result(ended: &Ended) -> Vec<Block> {
-        let failure = ended.outcomes.iter().find_map(|(_, outcome)| outcome.failure());
-        let summary =
-            ended.outcomes.first().filter(|_| ended.plan.size > 1).and_then(|(_, outcome)| outcome.done().ok());
-        let all_kept = || "The chat was short enough to carry over whole.".into();
-        vec![Block::Text(
-            failure.map(ToString::to_string).or(summary.map(|done| done.text.clone())).unwrap_or_else(all_kept),
-        )]
+        vec![Block::Text(summary(ended).unwrap_or_else(|failure| failure.to_string()))]
     }
+
+    /// The id is that of the fresh chat, whose own answer only says that it is ready.
+    fn reported(ended: &Ended, last: Item) -> Item {
+        Item { text: summary(ended).ok(), error: summary(ended).err(), ..last }
+    }
+}
+
+/// The first failure is the cause of any other.
+fn summary(ended: &Ended) -> Result<String> {
+    let answers = ended.outcomes.iter().map(|(_, outcome)| outcome.done().map_err(Clone::clone));
+    let answers = answers.collect::<Result<Vec<_>>>()?;
+    let first = answers.first().filter(|_| ended.plan.size > 1);
+    Ok(first.map_or("The chat was short enough to carry over whole.".into(), |done| done.text.clone()))
 }

@@ -35,7 +35,7 @@ pub struct Sending {
     pub project: Option<String>,
     /// After this long, return an id for check_status.
     pub wait_seconds: Option<f64>,
-    /// How long an answer may take.
+    /// Milliseconds to allow an answer. A late one can still be collected.
     pub timeout_ms: Option<u64>,
     /// At a usage limit, wait instead of failing.
     pub wait_for_reset: Option<bool>,

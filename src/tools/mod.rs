@@ -97,6 +97,11 @@ trait Definition: DeserializeOwned + JsonSchema {
         Vec::new()
     }
 
+    /// For a call that is no batch: what it reports, given the item of its last job.
+    fn reported(_ended: &Ended, last: Item) -> Item {
+        last
+    }
+
     /// The parts of the result whose openings a preview shows, if that is not just its own opening.
     fn highlights(_ended: &Ended) -> Vec<String> {
         Vec::new()
@@ -112,6 +117,7 @@ pub struct Tool {
     form: ResultForm,
     action: fn(Value, &Context) -> Result<Action>,
     result: fn(&Ended) -> Vec<Block>,
+    reported: fn(&Ended, Item) -> Item,
     highlights: fn(&Ended) -> Vec<String>,
 }
 
@@ -161,6 +167,7 @@ impl Tool {
             form: T::FORM,
             action: |given, context| arguments::typed::<T>(given)?.action(context),
             result: T::result,
+            reported: T::reported,
             highlights: T::highlights,
         }
     }

@@ -34,7 +34,7 @@ pub struct ProviderBatch {
     /// One item for each prompt.
     #[schemars(with = "Vec<Item>")]
     requests: Vec<Value>,
-    /// The site to ask.
+    /// The site to ask. Leave it out if you give model.
     #[schemars(extend("default" = "chatgpt"))]
     provider: Option<SiteId>,
     /// Keep the chat out of the account's history; it cannot be continued.
@@ -46,7 +46,7 @@ pub struct ProviderBatch {
     /// Pause after each answer.
     #[schemars(extend("default" = 0))]
     post_save_pause_seconds: Option<f64>,
-    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
+    /// One model for all items, such as claude or chatgpt:pro.
     model: Option<String>,
     /// Always save the whole answer.
     verbatim: Option<bool>,
@@ -66,9 +66,10 @@ fn state_default_timeout(schema: &mut schemars::Schema) {
 
 impl Definition for ProviderBatch {
     const NAME: &str = "provider_prompt_batch";
-    const DESCRIPTION: &str = "Run many prompts through ChatGPT or Claude and save each raw answer to its own file, \
-        for bulk work such as translating or extracting. Returns only a JSON summary. If an answer has exactly one \
-        code block, only that code is saved. Options apply to every item, unless the item has its own.";
+    const DESCRIPTION: &str = "Run many prompts through one ChatGPT or Claude model and save each raw answer to its \
+        own file, for bulk work such as translating or extracting. Returns only a JSON summary. If an answer has \
+        exactly one code block, only that code is saved. An item's files add to the batch's, and its other options \
+        win.";
     const FORM: ResultForm = ResultForm::Parsed;
 
     fn action(self, context: &Context) -> Result<Action> {

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 /// The closing note stays short, however long the batch.
 const MOST_NOTE_BYTES: usize = 4_000;
+const ERASED: &str = "This was a temporary chat. Its text was erased when it was delivered.";
 
 #[derive(Clone, Debug)]
 pub enum Block {
@@ -178,11 +179,11 @@ impl Ended<'_> {
         let error = commonest.filter(|_| failures.len() == items.len()).map(|failure| (*failure).clone());
 
         let (whole, items) = match items.pop_if(|_| !layout.is_batch) {
-            Some(only) => (only, None),
+            Some(last) => ((tool.reported)(self, last), None),
             None => (Item { continuation_id: Some(self.id.to_owned()), error, ..Item::default() }, Some(items)),
         };
         let status = if whole.error.is_some() { State::Failed } else { State::Done };
-        let report = Report {
+        let mut report = Report {
             status,
             whole,
             failures: if layout.is_batch { causes } else { Causes::default() },
@@ -190,12 +191,15 @@ impl Ended<'_> {
             ..Report::default()
         };
         let is_erased = |(_, outcome): &(usize, Outcome)| outcome.done().is_ok_and(|done| done.erased);
-        let blocks = match self.outcomes.iter().any(is_erased) && tool.form != ResultForm::Parsed {
-            true => vec![Block::Text("This was a temporary chat. Its text was erased when it was delivered.".into())],
+        let was_erased = self.outcomes.iter().any(is_erased);
+        let blocks = match was_erased && tool.form != ResultForm::Parsed {
+            true => vec![Block::Text(ERASED.into())],
             false => (tool.result)(self),
         };
         let note =
             if tool.form == ResultForm::Parsed { Vec::new() } else { report.note_beside(&blocks, self.client.door) };
+        // For a caller who reads the report, and not the blocks.
+        report.whole.warnings.extend(was_erased.then(|| ERASED.into()));
         ToolResult {
             blocks,
             note,
@@ -259,7 +263,9 @@ impl Report {
         lines.extend(paths.map(|path| format!("file: {path}")));
         lines.extend((!self.failures.is_empty()).then(|| format!("failed: {}", self.failures)));
         let mut room = MOST_NOTE_BYTES;
-        for (shown, item) in self.items.iter().flatten().enumerate() {
+        // An item that failed without a chat has nothing to follow up.
+        let is_of_use = |(_, item): &(usize, &Item)| item.error.is_none() || !item.facts().is_empty();
+        for (shown, item) in self.items.iter().flatten().enumerate().filter(is_of_use) {
             let (label, id) =
                 (item.label.as_deref().unwrap_or_default(), item.continuation_id.as_deref().unwrap_or_default());
             let line = format!("[{label}] {}", [vec![format!("id: {id}")], item.facts()].concat().join("; "));

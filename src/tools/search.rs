@@ -27,7 +27,7 @@ pub struct Presentation {
     pub output_json: Option<bool>,
     /// Get JSON that is checked against this JSON Schema.
     pub json_schema: Option<Map<String, Value>>,
-    /// Whether sources are linked.
+    /// Whether sources are linked. Default: links.
     pub citations: Option<Citations>,
 }
 
@@ -39,7 +39,7 @@ struct Request {
     prompt_file: Option<String>,
     /// Save the answer here instead of returning it.
     output_file: Option<String>,
-    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting.
     model: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -75,7 +75,7 @@ pub struct SearchBatch {
     requests: Vec<Value>,
     #[serde(flatten)]
     presentation: Presentation,
-    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus.
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting.
     model: Option<String>,
     /// Force a web search. Without it, the model may answer from memory.
     use_websearch: Option<bool>,
@@ -163,7 +163,7 @@ impl Definition for Search {
 impl Definition for SearchBatch {
     const NAME: &str = "gpt_search_batch";
     const DESCRIPTION: &str = "Look up several independent questions at once, each as gpt_search does. Use it \
-        instead of repeated calls. Options apply to every item, unless the item has its own.";
+        instead of repeated calls. An item's files add to the batch's, and its other options win.";
     const FORM: ResultForm = ResultForm::OneString;
 
     fn action(self, context: &Context) -> Result<Action> {

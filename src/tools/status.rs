@@ -143,10 +143,7 @@ pub fn listing(calls: Vec<Summary>) -> ToolResult {
 pub fn cancelled(id: &str, count: usize, door: Door) -> ToolResult {
     let text = match count {
         0 => format!("Nothing to cancel: {id} has already ended."),
-        _ => format!(
-            "Cancelled {count} job(s) of {id}. Answers that had already come are kept. {}",
-            door.sentence(&NextStep::ReadKept(id.to_owned()))
-        ),
+        _ => format!("Cancelled {count} job(s) of {id}. For any answers that had already come, {}.", door.getting(id)),
     };
     ToolResult::text(
         text,

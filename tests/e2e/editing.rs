@@ -51,7 +51,7 @@ on!([shell Shell, claude_classic ClaudeClassic] async fn a_proposed_patch_does_w
     app.site.script("Mend", diff(CHANGE));
     let ask = async |more: &[&str]| app.run(&[&["ask", "Mend it.", "-f", "src", "-m", app.provider()], more].concat()).await;
     let dry = ask(&["--edit", "apply", "--dry-run"]).await;
-    assert!(dry.err.starts_with("would send: 4 files: 4 inline (41 B); 0 left out\n") && dry.out.contains("1 | exit"), "{}", dry.err);
+    assert!(dry.err.starts_with("would send: 4 files: 4 inline (41 B)\n") && dry.out.contains("1 | exit"), "{}", dry.err);
 
     let proposed = ask(&["--edit", "propose"]).await;
     assert!(proposed.out.starts_with("diff --git a/src/a.rs") && proposed.err.starts_with("It needs a start.\n"), "{}", proposed.err);
@@ -141,5 +141,5 @@ async fn a_diff_gets_one_correction_and_touches_only_what_was_sent() {
     app.site.script("a line that the file lacks: \"fn b() {\"", diff(good));
     assert_has(edit("Misquoted").await.note(), "did not fit the files. This is its correction.");
     assert_eq!(app.read("src/a.rs"), "fn a() {\n};\n");
-    assert_has(client.call("chat", json!({ "prompt": "x", "edit": "propose" })).await.text(), "Name them in `files`");
+    assert_has(client.call("chat", json!({ "prompt": "x", "edit": "propose" })).await.text(), "Name them with `files`");
 }

@@ -137,6 +137,23 @@ async fn twelve_prompts_and_a_second_client_share_three_tabs() {
 }
 
 #[tokio::test]
+async fn plain_http_gets_a_summary_and_hears_of_an_erased_answer() {
+    let app = App::on(Front::Shell).await;
+    let server = Server::start(&app).await;
+    let post = async |tool: &str, arguments: Value| {
+        let response = server.send(&format!("POST /v1/tools/{tool}"), &[], &arguments.to_string()).await;
+        serde_json::from_str::<Value>(&response.body).unwrap()
+    };
+    app.site.script("Summarize this", Reply::text("In short."));
+    app.site.script("carries on", Reply::text("Ready."));
+    let id = post("chat", json!({ "prompt": "long" })).await["continuation_id"].take();
+    let summary = post("summarize_conversation", json!({ "continuation_id": id, "keep_last_n": 0 })).await;
+    assert_eq!(summary["text"], "In short.");
+    let id = post("chat", json!({ "prompt": "private", "temporary_chat": true })).await["continuation_id"].take();
+    assert_has(post("check_status", json!({ "continuation_id": id })).await["warnings"].to_string(), "erased");
+}
+
+#[tokio::test]
 async fn pro_is_a_model_until_a_later_call_names_another_effort() {
     let app = App::with(Front::Shell, Setup { locked_efforts: Vec::new(), ..Setup::default() }).await;
     let client = app.client().await;
@@ -154,13 +171,14 @@ async fn the_tool_list_is_small_and_flat_and_needs_no_browser() {
     let list = app.client().await.request("tools/list", json!({})).answer().await.0;
     assert!(app.owner().is_none());
     // About 5,000 tokens: one of `o200k_base` takes 4.4 bytes of this JSON.
-    assert!(list.to_string().len() < 23_500, "{} bytes", list.to_string().len());
+    assert!(list.to_string().len() < 23_000, "{} bytes", list.to_string().len());
     // Claude Code cuts longer texts, and a model that is not shown the tools finds them by the instructions.
     assert!(INSTRUCTIONS.len() < 2_000, "{} bytes", INSTRUCTIONS.len());
     for tool in list["tools"].as_array().unwrap() {
         assert_has(INSTRUCTIONS, tool["name"].as_str().unwrap());
         assert!(tool["description"].as_str().unwrap().len() < 2_000);
         let arguments = &tool["inputSchema"]["properties"];
+        assert!(arguments["requests"]["items"]["description"].is_null(), "{}", tool["name"]);
         let of_items = arguments["requests"]["items"]["properties"].as_object().into_iter().flatten();
         for (name, argument) in arguments.as_object().unwrap().iter().chain(of_items) {
             assert!(argument["description"].is_string() || arguments[name]["description"].is_string(), "{name}");

@@ -21,7 +21,7 @@ pub(super) fn outcome(job: &Job, result: Result<Done>, chat_url: Option<String>,
             Ok(done)
         }
         Err(failure) => {
-            let link = chat_url.iter().map(|url| format!("The chat: {url}"));
+            let link = chat_url.iter().map(|url| format!("The chat is <{url}>."));
             let delivery = if let State::Failed(delivery) = &job.record.state { Some(delivery) } else { None };
             let sent = delivery.and_then(|delivery| what_was_sent(job, delivery)).map(str::to_owned);
             let failure = turns_taken(job).chain(link).chain(sent).fold(failure, Failure::and);

@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
     async fn close(&mut self, id: &str, keys: &[Key], reply: Reply) -> Result<()> {
         let report = &reply.result.report;
         if let Some(fault) =
-            report.whole.error.as_ref().filter(|fault| report.items.is_none() && **fault != crate::jobs::unknown_id(id))
+            report.whole.error.as_ref().filter(|fault| report.items.is_none() && !crate::jobs::is_unknown_id(fault, id))
         {
             return Err(fault.clone());
         }
