@@ -19,7 +19,7 @@ pub use launch::Launch;
 pub use page::Page;
 pub use profile_lock::holder as profile_holder;
 pub use running::{Browser, Shown, Tab};
-pub use tap::{Held, Traffic};
+pub use tap::{Intercepted, Traffic};
 
 use crate::base::failure::{Code, Failure};
 

@@ -83,11 +83,11 @@ impl Page {
         self.channel.run(tiny.max_width(16).max_height(16).every_nth_frame(1000).build()).await
     }
 
-    /// Names the paths whose responses are captured, and those whose requests can be held.
-    pub async fn listen(&self, captured: GlobSet, holdable: impl Iterator<Item = &String>) -> Result<()> {
+    /// Names the paths whose responses are captured, and those whose requests can be intercepted.
+    pub async fn listen(&self, captured: GlobSet, interceptable: impl Iterator<Item = &String>) -> Result<()> {
         *lock(&self.tap_state) = TapState { captured, ..TapState::default() };
         let pattern = |path| fetch::RequestPattern::builder().url_pattern(format!("*{path}*")).build();
-        self.channel.run(fetch::EnableParams::builder().patterns(holdable.map(pattern)).build()).await
+        self.channel.run(fetch::EnableParams::builder().patterns(interceptable.map(pattern)).build()).await
     }
 
     /// The page's own requests since `listen`.
@@ -100,8 +100,8 @@ impl Page {
         Ok(version["product"].as_str().unwrap_or_default().to_owned())
     }
 
-    pub fn hold_requests(&self, holding: bool) {
-        lock(&self.tap_state).holding = holding;
+    pub fn intercept_requests(&self, intercepts: bool) {
+        lock(&self.tap_state).intercepts = intercepts;
     }
 
     /// Returns once the document has begun to load, or with the network's error.

@@ -41,11 +41,11 @@ pub enum Traffic {
     },
     FrameReceived(String),
     FrameSent,
-    Held(Held),
+    Intercepted(Intercepted),
 }
 
 /// A request that the page has made and the browser has not yet sent.
-pub struct Held {
+pub struct Intercepted {
     pub id: String,
     pub path: String,
     pub body: Vec<u8>,
@@ -57,7 +57,7 @@ pub struct Held {
 #[derive(Default)]
 pub struct TapState {
     pub captured: GlobSet,
-    pub holding: bool,
+    pub intercepts: bool,
     /// The latest requests since `Page::listen`.
     pub seen: VecDeque<Seen>,
 }
@@ -101,7 +101,7 @@ pub fn start(
     (state, receiver)
 }
 
-impl Held {
+impl Intercepted {
     pub async fn release(self) -> super::Result<()> {
         self.channel.run(ContinueRequestParams::new(self.pause)).await
     }
@@ -120,7 +120,7 @@ impl Tap {
             ("Network.requestWillBeSent", _) if matches!(params["type"].as_str(), Some("Fetch" | "XHR")) => {
                 self.open(&id, &params["request"]).await;
             }
-            ("Fetch.requestPaused", _) => self.hold(id, &params).await,
+            ("Fetch.requestPaused", _) => self.intercept(id, &params).await,
             ("Network.responseReceived", Some(_)) => {
                 let response = &params["response"];
                 let header = |name: &str| {
@@ -189,16 +189,16 @@ impl Tap {
         }
     }
 
-    async fn hold(&mut self, pause: String, params: &Value) {
+    async fn intercept(&mut self, pause: String, params: &Value) {
         let (id, request) = (text(&params["networkId"]), &params["request"]);
         self.open(&id, request).await;
         let entries = request["postDataEntries"].as_array().into_iter().flatten();
         let body = entries.flat_map(|entry| binary(&entry["bytes"])).collect();
-        let held = Held { id, path: path_of(request), body, pause, channel: self.channel.clone() };
-        if lock(&self.state).holding && request["method"] == "POST" {
-            self.emit(Traffic::Held(held));
+        let intercepted = Intercepted { id, path: path_of(request), body, pause, channel: self.channel.clone() };
+        if lock(&self.state).intercepts && request["method"] == "POST" {
+            self.emit(Traffic::Intercepted(intercepted));
         } else {
-            let _ = held.release().await;
+            let _ = intercepted.release().await;
         }
     }
 

@@ -6,7 +6,7 @@ use super::{AccountMatches, Done, Exchange, Form, Match, Outcome, Output, Queue,
 use crate::base::failure::{Code, Result};
 use crate::base::next_step::NextStep;
 use crate::sites::{Answer, ChatName, Project, SiteId};
-use crate::turn::{Site, StoredTurn, Turn};
+use crate::turn::{AccountReader, Site, StoredTurn, Turn};
 use futures::future::BoxFuture;
 use std::time::Duration;
 use tokio::time::timeout;
@@ -21,7 +21,7 @@ impl Queue {
         let thread = self.read(move |journal| journal.thread_of(&id)).await?.unwrap_or_default();
         let chat = name.chat.clone();
         let (site, turns) =
-            self.on_site(name.site, |turn| Box::pin(async move { turn.read_chat(&chat).await })).await?;
+            self.on_site(name.site, |account| Box::pin(async move { account.read_chat(&chat).await })).await?;
         let exchange = |StoredTurn { prompt, answer }| {
             let outcome = answer.map(|answer| Outcome {
                 id: thread.clone(),
@@ -37,7 +37,7 @@ impl Queue {
     }
 
     pub async fn projects(&self, site: SiteId) -> Result<Vec<Project>> {
-        Ok(self.on_site(site, |turn| Box::pin(turn.projects())).await?.1)
+        Ok(self.on_site(site, |account| Box::pin(account.projects())).await?.1)
     }
 
     pub async fn search_account(&self, id: SiteId, query: String) -> Result<AccountMatches> {
@@ -47,7 +47,8 @@ impl Queue {
                 .because("It was signed out when last seen.")
                 .then(NextStep::in_login_window(id, "sign in")));
         }
-        let (site, found) = self.on_site(id, |turn| Box::pin(async move { turn.search_history(&query).await })).await?;
+        let (site, found) =
+            self.on_site(id, |account| Box::pin(async move { account.search_history(&query).await })).await?;
         let chats = found.chats.into_iter().map(|chat| Match {
             continuation_id: site.chat(&chat.chat),
             site: id,
@@ -62,7 +63,7 @@ impl Queue {
     async fn on_site<T>(
         &self,
         id: SiteId,
-        read: impl for<'a> FnOnce(&'a Turn<'a>) -> BoxFuture<'a, Result<T>>,
+        read: impl for<'a> FnOnce(&'a AccountReader<'a>) -> BoxFuture<'a, Result<T>>,
     ) -> Result<(Site, T)> {
         self.ask(move |scheduler| scheduler.check_warning(id)).await??;
         let (site, chore) = (self.sites.get(id)?, Chore { queue: self, site: id });
@@ -71,9 +72,8 @@ impl Queue {
             Code::TimedOut.because("All three tabs are busy with answers. Ask again when one has ended.")
         })?;
         let work = async {
-            let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.patience(TIME_TO_READ));
-            turn.stand_by().await?;
-            read(&turn).await
+            let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.time_limits(TIME_TO_READ));
+            read(&turn.account().await?).await
         };
         let late = || Code::TimedOut.because(format!("{} did not answer within {TIME_TO_READ:?}.", id.title()));
         let found = timeout(TIME_TO_READ, work).await.unwrap_or_else(|_| Err(late()));

@@ -23,8 +23,8 @@ impl Queue {
         checkup.chat = checkup.chat.or(self.read(move |journal| journal.latest_chat(id)).await?);
         let (site, chore) = (self.sites.get(id)?, Chore { queue: self, site: id });
         let mut lease = self.tabs.lease(&site.fresh_chat(false)).await;
-        let patience = self.patience(Duration::from_millis(self.settings.timeout_ms));
-        let findings = Turn::new(&site, lease.tab().await?, &chore, patience).check(&checkup).await;
+        let limits = self.time_limits(Duration::from_millis(self.settings.timeout_ms));
+        let findings = checkup.run(&mut Turn::new(&site, lease.tab().await?, &chore, limits)).await;
         if findings
             .first()
             .is_some_and(|sign_in| sign_in.outcome.as_ref().is_err_and(|failure| failure.code == Code::SignedOut))
@@ -39,7 +39,7 @@ impl Queue {
             let (site, chore) = (self.sites.get(id)?, Chore { queue: &self, site: id });
             let start = Start { address: site.fresh_chat(false), site: site.clone() };
             let mut lease = self.tabs.lease(&start.address).await;
-            let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.patience(TIME_TO_PUT_BACK));
+            let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.time_limits(TIME_TO_PUT_BACK));
             timeout(TIME_TO_PUT_BACK, turn.put_back_choices()).await.map_err(internal)??;
             lease.next = Some(start);
             Result::<()>::Ok(())

@@ -7,7 +7,7 @@ use super::{Done, Kept, Queue, output, split_id};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::files;
 use crate::sites::Glimpse;
-use crate::turn::{Fate, Heard, MadeFile, Question, Remembered, Reply, Sent, Site, Supervisor, Turn};
+use crate::turn::{Fate, Heard, MadeFile, Question, Remembered, Reply, Sent, Site, Supervisor, Turn, start_page};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use std::panic::AssertUnwindSafe;
@@ -84,7 +84,7 @@ impl Errand {
         };
         let mut lease = self.unless_interrupted(lease.map(Ok)).await?;
         let tab = self.unless_interrupted(lease.tab()).await?;
-        let mut turn = Turn::new(&site, tab, self, self.queue.patience(self.task.timeout));
+        let mut turn = Turn::new(&site, tab, self, self.queue.time_limits(self.task.timeout));
         let mut ending = self.ending(self.unless_interrupted(self.first_turn(&mut turn)).await, &mut turn).await;
         while let Event::Unfit(_) = ending {
             self.report(ending);
@@ -179,7 +179,7 @@ impl Errand {
     }
 
     fn fresh_chat(&self, site: &Site) -> Start {
-        Start { address: site.start_for(&self.task.question), site: site.clone() }
+        Start { address: start_page(site, &self.task.question), site: site.clone() }
     }
 
     fn report(&self, event: Event) {

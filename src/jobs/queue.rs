@@ -12,7 +12,7 @@ use crate::base::home::Home;
 use crate::base::settings::Settings;
 use crate::browser::Launch;
 use crate::sites::SiteId;
-use crate::turn::{Patience, prune_bundles};
+use crate::turn::{TimeLimits, prune_bundles};
 use jiff::{SignedDuration, Timestamp};
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock, mpsc};
@@ -265,8 +265,8 @@ impl Queue {
         pause
     }
 
-    pub(super) fn patience(&self, timeout: Duration) -> Patience {
-        Patience { timeout, quiet: Duration::from_millis(self.settings.quiet_ms) }
+    pub(super) fn time_limits(&self, timeout: Duration) -> TimeLimits {
+        TimeLimits { timeout, quiet: Duration::from_millis(self.settings.quiet_ms) }
     }
 }
 

@@ -6,6 +6,7 @@ mod claude;
 mod decoder;
 mod definition;
 mod glimpse;
+pub mod mask;
 pub mod models;
 mod outgoing;
 mod parts;

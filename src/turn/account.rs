@@ -1,8 +1,9 @@
 //! Reading what the account holds, through the site's own API and from any of its pages. It changes nothing there.
 
-use super::{Turn, open::signed_out};
+use super::site::Site;
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope};
+use crate::browser::Page;
 use crate::sites::{Answer, Matches, Project, Reading, StoredPrompt, TurnIds, encoded};
 use base64::prelude::*;
 use serde::Deserialize;
@@ -22,17 +23,34 @@ pub struct StoredTurn {
     pub answer: Option<Result<Answer>>,
 }
 
-impl Turn<'_> {
-    /// Gets the tab to a signed-in page, and leaves that ready for another turn.
-    pub async fn stand_by(&mut self) -> Result<()> {
-        let address = self.site.fresh_chat(false);
-        self.arrive(&address, false).await?;
-        self.tab.keep_ready(self.site, &address);
-        Ok(())
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SignIn {
+    SignedIn,
+    SignedOut,
+    /// Not the same as signed out.
+    Unknown,
+    Unreachable,
+}
+
+/// How much of a stored chat is wanted. Where a site lacks one form, the other is read.
+pub enum ChatForm {
+    Whole,
+    LatestTurns,
+}
+
+pub struct AccountReader<'a> {
+    pub(super) site: &'a Site,
+    pub(super) page: &'a Page,
+}
+
+impl AccountReader<'_> {
+    pub(super) async fn sign_in(&self) -> SignIn {
+        self.page.call("sessionState", &self.site.profile.api).await.unwrap_or(SignIn::Unknown)
     }
 
     pub async fn read_chat(&self, chat: &str) -> Result<Vec<StoredTurn>> {
-        let document = self.stored_chat(chat, ["stored_chat", "latest_turns"]).await?;
+        let document = self.stored_chat(chat, ChatForm::Whole).await?;
         let account = self.site.id.account();
         let prompts = account.prompts(&document).ok_or_else(|| not_understood("The stored chat", &document))?;
         let read = |prompt| stored_turn(self.site.id.decoder(), chat, &document, prompt);
@@ -43,8 +61,11 @@ impl Turn<'_> {
         Ok(turns)
     }
 
-    /// The chat in the first of these forms that the site has.
-    pub(super) async fn stored_chat(&self, chat: &str, forms: [&str; 2]) -> Result<Value> {
+    pub(super) async fn stored_chat(&self, chat: &str, form: ChatForm) -> Result<Value> {
+        let forms = match form {
+            ChatForm::Whole => ["stored_chat", "latest_turns"],
+            ChatForm::LatestTurns => ["latest_turns", "stored_chat"],
+        };
         let addresses = forms.iter().filter_map(|form| self.site.profile.api[form].as_str());
         let addresses = Vec::from_iter(addresses.map(|address| address.replace("{chat}", &encoded(chat))));
         match self.read_first(&addresses).await {
@@ -97,7 +118,7 @@ impl Turn<'_> {
         Err(match status {
             200 => return Ok(body),
             0 => Code::NoNetwork.because("The site no longer responds. Check the network."),
-            401 => signed_out(self.site),
+            401 => self.site.signed_out(),
             429 => {
                 Failure::limit(Scope::Site, None, format!("{unread} The site throttles reads; try again in a minute."))
             }
@@ -123,7 +144,7 @@ impl Turn<'_> {
 
     async fn fetch(&self, address: &str, query: Option<Value>) -> (u16, Vec<u8>) {
         let request = json!({ "api": self.site.profile.api, "address": address, "query": query });
-        let fetched: Fetched = self.tab.page().call("siteGet", request).await.unwrap_or_default();
+        let fetched: Fetched = self.page.call("siteGet", request).await.unwrap_or_default();
         (fetched.status, BASE64_STANDARD.decode(fetched.base64).unwrap_or_default())
     }
 }

@@ -1,7 +1,8 @@
 //! What a site says beside its chat: the dialogs over its page, and why a control is disabled.
 
-use super::eyes::Eyes;
-use super::{Site, Supervisor, Turn};
+use super::probe::PageProbe;
+use super::site::Site;
+use super::supervisor::Supervisor;
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope};
 use crate::base::next_step::NextStep;
@@ -29,27 +30,9 @@ struct Explanation {
 pub(super) struct Dialogs<'a> {
     pub site: &'a Site,
     pub page: &'a Page,
-    pub eyes: &'a Eyes,
+    pub probe: &'a PageProbe,
     pub supervisor: &'a dyn Supervisor,
     pub has_pressed_send: bool,
-}
-
-impl Turn<'_> {
-    pub(super) fn dialogs(&self) -> Dialogs<'_> {
-        let (site, supervisor, page) = (self.site, self.supervisor, self.tab.page());
-        Dialogs { site, supervisor, page, eyes: &self.eyes, has_pressed_send: self.wire.pressed_at.is_some() }
-    }
-
-    /// Closes the dialog last seen if it tells of a limit or blocks the editor. True if it has gone.
-    pub(super) async fn dismiss_dialog(&mut self) -> Result<bool> {
-        let look = &self.eyes.look;
-        match &look.dialog {
-            Some(words) if look.blocked || self.dialogs().limit_in(words, look.throttled).is_some() => {
-                self.dialogs().close(words, look.throttled).await
-            }
-            _ => Ok(false),
-        }
-    }
 }
 
 impl Dialogs<'_> {
@@ -61,14 +44,14 @@ impl Dialogs<'_> {
             limit.as_ref().is_some_and(|limit| (limit.code, limit.scope) == (Code::RateLimited, Scope::Site));
         let request = json!({ "said": words, "dismissLabel": profile.dismiss_label, "isThrottle": is_throttle });
         let is_known = limit.is_some() || !matches!(profile.meaning(words), Meaning::Unknown);
-        if !(is_known && self.eyes.call("pressDismiss", request.clone()).await.unwrap_or(false)) {
+        if !(is_known && self.probe.call("pressDismiss", request.clone()).await.unwrap_or(false)) {
             // Escape also stops an answer that is being written.
-            if self.eyes.look.stop || self.has_pressed_send {
+            if self.probe.look.stop || self.has_pressed_send {
                 return Ok(false);
             }
             self.page.press_key("Escape").await?;
         }
-        Ok(self.eyes.call("isDialogGone", request).await.unwrap_or(false))
+        Ok(self.probe.call("isDialogGone", request).await.unwrap_or(false))
     }
 
     pub(super) fn in_the_way(&self, words: &str) -> Failure {
@@ -78,7 +61,7 @@ impl Dialogs<'_> {
             .then(NextStep::in_login_window(id, "answer it"))
     }
 
-    fn limit_in(&self, dialog: &str, is_marked_throttle: bool) -> Option<Failure> {
+    pub(super) fn limit_in(&self, dialog: &str, is_marked_throttle: bool) -> Option<Failure> {
         let stated = self.site.profile.meaning(dialog).failure();
         let stated = stated.filter(|failure| matches!(failure.code, Code::RateLimited | Code::AccountWarning));
         stated.or_else(|| is_marked_throttle.then(|| quoted(Code::RateLimited, dialog)))
@@ -87,7 +70,7 @@ impl Dialogs<'_> {
     /// The limit that the site names on or beside a disabled control, or else `plain` with the site's words.
     pub(super) async fn why_disabled(&self, control: Control, scope: Scope, plain: Failure) -> Failure {
         let Explanation { tooltip, beside } =
-            self.eyes.call("explainDisabled", json!({ "control": control })).await.unwrap_or_default();
+            self.probe.call("explainDisabled", json!({ "control": control })).await.unwrap_or_default();
         let is_limit = |words: &&String| {
             self.site.profile.meaning(words).failure().is_some_and(|failure| failure.code == Code::RateLimited)
         };

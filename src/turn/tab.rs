@@ -1,29 +1,18 @@
-//! A site's addresses, and a tab that knows which of them it has ready.
+//! A tab that knows which page it has ready, or which chat it keeps.
 
-use super::eyes::Eyes;
+use super::probe::PageProbe;
+use super::site::Site;
 use super::wire::Wire;
 use crate::base::failure::{Code, Result};
 use crate::browser::{Page, Shown, Tab, Traffic};
 use crate::sites::profile::{Paths, Profile};
-use crate::sites::{SiteId, encoded};
 use jiff::Timestamp;
 use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
-use url::Url;
 
 const TIME_TO_RESPOND: Duration = Duration::from_secs(20);
-
-#[derive(Clone)]
-pub struct Site {
-    pub id: SiteId,
-    pub base: Url,
-    pub profile: Arc<Profile>,
-    /// Locked while a turn works the picker.
-    pub remembered: Arc<tokio::sync::Mutex<super::Remembered>>,
-    pub projects: Arc<std::sync::Mutex<super::KnownProjects>>,
-}
 
 pub struct ChatTab {
     tab: Tab,
@@ -49,55 +38,6 @@ pub(super) struct KeptChat {
     /// The ids of the messages that answered our prompt.
     pub replies: Vec<String>,
     pub wire: Wire,
-}
-
-impl Site {
-    pub fn address(&self, path: &str) -> String {
-        format!("{}{path}", self.base.as_str().trim_end_matches('/'))
-    }
-
-    pub fn fresh_chat(&self, temporary: bool) -> String {
-        self.address(if temporary { &self.profile.pages.temporary_chat } else { &self.profile.pages.new_chat })
-    }
-
-    /// A new chat as the person would get it, with the account's choices.
-    pub fn accounts_chat(&self, temporary: bool) -> String {
-        let address = self.fresh_chat(temporary);
-        let (Some(parameter), Ok(mut url)) = (&self.profile.pages.model_parameter, Url::parse(&address)) else {
-            return address;
-        };
-        let is_kept = |pair: &&str| pair.split('=').next() != Some(parameter);
-        let query = Vec::from_iter(url.query().unwrap_or_default().split('&').filter(is_kept)).join("&");
-        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
-        url.into()
-    }
-
-    /// Whether an address has the parameters that set a temporary chat's apart from a saved one's.
-    pub(super) fn is_temporary_chat(&self, address: &str) -> bool {
-        let [shown, temporary, saved] = [address, &self.fresh_chat(true), &self.fresh_chat(false)]
-            .map(|address| Url::parse(address).map_or(Vec::new(), |url| url.query_pairs().into_owned().collect()));
-        temporary.iter().all(|parameter| saved.contains(parameter) || shown.contains(parameter))
-    }
-
-    /// The page that a tab should have ready for the next question like this one.
-    pub fn start_for(&self, question: &super::Question) -> String {
-        let project = question.project.as_ref().and_then(|given| self.project_id(given));
-        project.map_or_else(|| super::menus::Chosen::default().fresh_chat(self, question), |id| self.project_home(&id))
-    }
-
-    pub fn chat(&self, id: &str) -> String {
-        self.address(&self.profile.pages.chat.replace("{chat}", &encoded(id)))
-    }
-
-    /// The chat that an address shows.
-    pub fn chat_at(&self, address: &str) -> Option<String> {
-        let (url, pages) = (Url::parse(address).ok()?, &self.profile.pages);
-        let is_its_id = |id: &&str| {
-            let has_form = pages.chat_id.as_ref().map_or(!id.is_empty(), |form| form.is_match(id));
-            has_form && url.path().ends_with(&pages.chat.replace("{chat}", id))
-        };
-        url.path_segments()?.rfind(is_its_id).map(str::to_owned)
-    }
 }
 
 impl ChatTab {
@@ -127,11 +67,11 @@ impl ChatTab {
 
     /// A page whose editor does not come is left to the turn that takes it.
     pub async fn wait_for_editor(&self, site: &Site, most: Duration) {
-        let _ = Eyes::new(site, self.page().clone()).wait_for(most, |look| look.editor).await;
+        let _ = PageProbe::new(site, self.page().clone()).wait_for(most, |look| look.editor).await;
     }
 
     pub(super) fn keep_chat(&mut self, kept: KeptChat) {
-        self.page().hold_requests(false);
+        self.page().intercept_requests(false);
         self.kept = Some(Box::new(kept));
     }
 
@@ -150,13 +90,10 @@ impl ChatTab {
             while let Some(kept) = &mut self.kept
                 && let Some(traffic) = self.tab.traffic.recv().await
             {
-                match traffic {
-                    Traffic::Held(late) => drop(tokio::spawn(late.block())),
-                    closed @ Traffic::Closed { .. } => {
-                        kept.wire.take(closed);
-                        kept.wire.forget_turn();
-                    }
-                    other => kept.wire.take(other),
+                let has_closed = matches!(traffic, Traffic::Closed { .. });
+                kept.wire.take(traffic);
+                if has_closed {
+                    kept.wire.forget_turn();
                 }
             }
             std::future::pending::<()>().await
@@ -190,8 +127,8 @@ impl ChatTab {
         }
         let (page, wire) = (&self.tab.page, &site.profile.wire);
         let captured = Paths::union(&[&wire.send, &wire.streams, &wire.documents]);
-        let holdable = wire.send.patterns.iter().chain(&wire.guest_send.patterns);
-        tokio::try_join!(page.listen(captured, holdable), page.keep_rendering(true))?;
+        let interceptable = wire.send.patterns.iter().chain(&wire.guest_send.patterns);
+        tokio::try_join!(page.listen(captured, interceptable), page.keep_rendering(true))?;
         (self.loads, self.loaded_at) = (self.loads + 1, Timestamp::now());
         let error = timeout(TIME_TO_RESPOND, page.navigate(address))
             .await
@@ -226,8 +163,8 @@ impl ChatTab {
             self.tab.end_private_page().await;
         }
         while let Ok(traffic) = self.tab.traffic.try_recv() {
-            if let Traffic::Held(held) = traffic {
-                let _ = held.block().await;
+            if let Traffic::Intercepted(late) = traffic {
+                let _ = late.block().await;
             }
         }
     }
@@ -241,27 +178,5 @@ impl ChatTab {
             let _ = timeout(TIME_TO_RESPOND, self.leave()).await;
         }
         self.tab.close().await;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_address_shows_a_temporary_chat_only_with_its_parameter() {
-        let shows = |id, path: &str| {
-            let (base, profile) = ("http://127.0.0.1".parse().unwrap(), Profile::load(id, "/none".as_ref()).unwrap());
-            let site = Site {
-                id,
-                base,
-                profile: profile.into(),
-                remembered: Default::default(),
-                projects: Default::default(),
-            };
-            site.is_temporary_chat(&site.address(path))
-        };
-        assert!(shows(SiteId::Claude, "/new?incognito=") && shows(SiteId::Chatgpt, "/?temporary-chat=true"));
-        assert!(!shows(SiteId::Claude, "/new") && !shows(SiteId::Chatgpt, "/?model=auto&temporary-chat=false"));
     }
 }

@@ -59,7 +59,7 @@ impl Chosen {
         Question { choice, ..question.clone() }
     }
 
-    /// For the held send, as far as it states a model and an effort.
+    /// For the intercepted send, as far as it states a model and an effort.
     pub fn check_send(&self, models: &Models, asked: &Choice, send: &Outgoing) -> Result<()> {
         let name = |text| Name::new(text, &models.prefixes);
         if let (Some(_), Some(row), Some(slug)) = (&asked.model, &self.model, &send.model) {

@@ -4,7 +4,7 @@ use super::state::{Item, Menu};
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
 use crate::turn::dialog::Dialogs;
-use crate::turn::eyes::{Eyes, missing};
+use crate::turn::probe::{PageProbe, missing};
 use crate::turn::{ChatTab, Site, Supervisor, TIME_TO_REACT};
 use serde::Deserialize;
 use serde_json::json;
@@ -18,7 +18,7 @@ const MOST_PRESSES: usize = 3;
 pub struct Menus<'a> {
     pub site: &'a Site,
     pub tab: &'a mut ChatTab,
-    pub eyes: &'a mut Eyes,
+    pub probe: &'a mut PageProbe,
     pub supervisor: &'a dyn Supervisor,
     /// How long the page may be still before it is given up.
     pub quiet: Duration,
@@ -36,7 +36,7 @@ enum Opener {
 impl Menus<'_> {
     pub(super) fn dialogs(&self) -> Dialogs<'_> {
         let (site, supervisor, page) = (self.site, self.supervisor, self.tab.page());
-        Dialogs { site, supervisor, page, eyes: self.eyes, has_pressed_send: false }
+        Dialogs { site, supervisor, page, probe: self.probe, has_pressed_send: false }
     }
 
     /// The menus as soon as `wanted` holds, or as they are after `most`.
@@ -44,7 +44,7 @@ impl Menus<'_> {
         let (end, mut known) = (Instant::now() + most, String::new());
         loop {
             let left = end.saturating_duration_since(Instant::now());
-            known = self.eyes.call("readMenu", json!({ "known": known, "mostMs": left.as_millis() as u64 })).await?;
+            known = self.probe.call("readMenu", json!({ "known": known, "mostMs": left.as_millis() as u64 })).await?;
             let menu = serde_json::from_str(&known).map_err(|error| BrowserError::Script(error.to_string()))?;
             if wanted(&menu) || left.is_zero() {
                 return Ok(menu);
@@ -56,7 +56,7 @@ impl Menus<'_> {
     pub(super) async fn open(&self, role: &str) -> Result<Menu> {
         let most_ms = (self.quiet / 2).min(Duration::from_secs(20)).as_millis() as u64;
         for _ in 0..MOST_PRESSES {
-            match self.eyes.call("openerPoint", json!({ "role": role, "mostMs": most_ms })).await? {
+            match self.probe.call("openerPoint", json!({ "role": role, "mostMs": most_ms })).await? {
                 Opener::At(point) => self.tab.page().click(point).await?,
                 Opener::Covered(words) if self.dialogs().close(&words, false).await? => continue,
                 Opener::Covered(words) => return Err(self.dialogs().in_the_way(&words)),
@@ -72,7 +72,7 @@ impl Menus<'_> {
 
     /// Presses an item, and gives the menus once that has changed them.
     pub(super) async fn press(&self, menu: &Menu, place: usize) -> Result<Menu> {
-        if let Some(point) = self.eyes.call("itemPoint", json!({ "place": place })).await? {
+        if let Some(point) = self.probe.call("itemPoint", json!({ "place": place })).await? {
             self.tab.page().click(point).await?;
         }
         self.when(TIME_TO_REACT, |now| now != menu).await

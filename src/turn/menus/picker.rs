@@ -121,7 +121,7 @@ impl Picker<'_> {
     async fn slide(&self, mut now: usize, level: usize) -> Result<()> {
         while now != level {
             let (key, next) = if now < level { ("ArrowRight", now + 1) } else { ("ArrowLeft", now - 1) };
-            self.menus.eyes.call::<bool>("focusSlider", json!({})).await?;
+            self.menus.probe.call::<bool>("focusSlider", json!({})).await?;
             self.menus.tab.page().press_key(key).await?;
             let is_there = |menu: &Menu| menu.slider.as_ref().is_some_and(|slider| slider.now == next);
             if !is_there(&self.menus.when(TIME_TO_REACT, is_there).await?) {

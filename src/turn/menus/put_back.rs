@@ -63,7 +63,7 @@ impl PutBack {
             return Ok(false);
         }
         remembered.note_returned();
-        remembered.mode_resets_itself |= remembered.left_other_mode && menus.eyes.look.other_mode;
+        remembered.mode_resets_itself |= remembered.left_other_mode && menus.probe.look.other_mode;
         let has_switched =
             std::mem::take(&mut remembered.left_other_mode) && ModeSwitch { menus }.return_to_other_mode().await?;
         drop(remembered);

@@ -36,7 +36,7 @@ impl Switches<'_> {
             }
         };
         self.menus.close().await?;
-        let pills: Vec<String> = self.menus.eyes.call("noteEntered", json!({})).await?;
+        let pills: Vec<String> = self.menus.probe.call("noteEntered", json!({})).await?;
         Ok(label.map(|label| SwitchedOn { switch, labels: [pills, vec![label]].concat() }))
     }
 
@@ -78,7 +78,7 @@ impl Switches<'_> {
         let now = self.menus.when(TIME_TO_REACT, |now| !now.open || shows_it(now)).await?;
         let is_set = match (shows_it(&now), now.open) {
             (false, false) if is_checkbox && switch == Switch::Research => shows_it(&self.find(switch, on).await?.0),
-            // A menu that closed has taken the press, and the held send shows the rest.
+            // A menu that closed has taken the press, and the intercepted send shows the rest.
             (shown, is_open) => shown || !is_open,
         };
         match is_set {

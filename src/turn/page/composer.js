@@ -177,19 +177,19 @@ async function enterText(request) {
   };
   const results = [];
   for (const [at, way] of ways.entries()) {
-    const held = await enter(way);
-    if (held === text) return { exact: at };
+    const shown = await enter(way);
+    if (shown === text) return { exact: at };
     // The later ways are the worse ones, so they get no chance to mend white space at the ends.
-    if (held.trim() === text.trim()) return { respaced: at };
-    results.push(held);
+    if (shown.trim() === text.trim()) return { respaced: at };
+    results.push(shown);
   }
   const lines = (/** @type {string} */ words) =>
     words.trim().replaceAll("\u00a0", " ").split("\n").map((line) => line.trimEnd()).filter(Boolean).join("\n");
-  const at = results.findIndex((held) => lines(held) === lines(text));
+  const at = results.findIndex((shown) => lines(shown) === lines(text));
   if (at >= 0 && lines(await enter(ways[at])) === lines(text)) return { respaced: at };
   await clear(editor);
   const bare = (/** @type {string} */ words) => words.replace(/[\s\\]+/g, "");
-  return results.some((held) => bare(held) === bare(text)) ? "damaged" : "different";
+  return results.some((shown) => bare(shown) === bare(text)) ? "damaged" : "different";
 }
 
 /**

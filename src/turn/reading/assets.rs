@@ -1,25 +1,21 @@
 //! Fetching the images and files that an answer made.
 
-mod missing;
-
-use super::eyes::Look;
 use super::verdict::{Shows, shows};
-use super::{Question, Reply, Turn};
 use crate::base::failure::{Code, Failure, Result};
 use crate::sites::profile::Meaning;
-use crate::sites::{Answer, Asset, image_cap};
+use crate::sites::{Answer, Asset, Witness, image_cap};
+use crate::turn::probe::Look;
+use crate::turn::terms::{MadeFile, Question, Reply};
+use crate::turn::visit::Visit;
 use serde_json::Value;
 use std::io::Cursor;
 
-pub struct MadeFile {
-    /// For an image, only the extension means anything.
-    pub name: String,
-    pub bytes: Vec<u8>,
+pub struct Assets<'v, 'a> {
+    pub visit: &'v mut Visit<'a>,
 }
 
-impl Turn<'_> {
-    pub(super) async fn fetch_assets(&mut self, question: &Question, answer: Answer) -> Result<Reply> {
-        let mut answer = self.ask_for_missing_parts(question, answer).await?;
+impl Assets<'_, '_> {
+    pub async fn fetch(&mut self, question: &Question, mut answer: Answer) -> Result<Reply> {
         let mut files = Vec::new();
         for asset in &answer.files {
             match self.download(asset).await {
@@ -27,9 +23,8 @@ impl Turn<'_> {
                 None => answer.warnings.push(format!("The answer made {}, which could not be downloaded.", asset.name)),
             }
         }
-        let page_has_images = self.eyes.look.turn.as_ref().is_some_and(|turn| !turn.images.is_empty());
-        let has_images =
-            !answer.images.is_empty() || (answer.witness == crate::sites::Witness::Page && page_has_images);
+        let page_has_images = self.visit.probe.look.turn.as_ref().is_some_and(|turn| !turn.images.is_empty());
+        let has_images = !answer.images.is_empty() || (answer.witness == Witness::Page && page_has_images);
         let images = match (question.wants_images, has_images) {
             (true, true) => self.fetch_images(&answer.images).await?,
             (true, false) => return Err(self.why_no_image(&answer)),
@@ -53,7 +48,7 @@ impl Turn<'_> {
 
     fn why_no_image(&self, answer: &Answer) -> Failure {
         let words = &answer.markdown.text;
-        match self.site.profile.meaning(words) {
+        match self.visit.site.profile.meaning(words) {
             Meaning::Failure(limit) if limit.code == Code::RateLimited => image_cap(words),
             _ if answer.tool_was_capped => image_cap(words),
             // The words may be a question, which the caller needs whole to answer it.
@@ -62,23 +57,23 @@ impl Turn<'_> {
     }
 
     async fn fetch_images(&mut self, assets: &[Asset]) -> Result<Vec<MadeFile>> {
-        self.step("fetching the images");
+        self.visit.step("fetching the images");
         let downloads = futures::future::join_all(assets.iter().map(|asset| self.download(asset))).await;
         let downloaded: Option<Vec<_>> = downloads.into_iter().map(|bytes| image(bytes?)).collect();
         if let Some(images) = downloaded.filter(|images| !images.is_empty()) {
             return Ok(images);
         }
         // Until its turn is finished, the page may be showing previews.
-        let (profile, saw_streaming) = (self.site.profile.clone(), self.eyes.saw_streaming);
+        let (profile, saw_streaming) = (self.visit.site.profile.clone(), self.visit.probe.saw_streaming);
         let shown = |look: &Look| look.turn.as_ref().map(|turn| turn.images.clone()).unwrap_or_default();
         let has_all = |look: &Look| {
             shown(look).len() >= assets.len().max(1)
                 && matches!(shows(&profile, look, saw_streaming), Shows::Finished | Shows::ProbablyFinished)
         };
-        let is_finished = self.eyes.wait_for(self.patience.quiet, has_all).await?;
+        let is_finished = self.visit.probe.wait_for(self.visit.limits.quiet, has_all).await?;
         let mut images = Vec::<MadeFile>::new();
-        for address in shown(&self.eyes.look) {
-            let loaded = self.tab.page().loaded_resource(&address).await.ok().and_then(image);
+        for address in shown(&self.visit.probe.look) {
+            let loaded = self.visit.tab.page().loaded_resource(&address).await.ok().and_then(image);
             let found = if loaded.is_some() { loaded } else { self.get_anywhere(&address).await.and_then(image) };
             let found = found.ok_or_else(|| Code::Incomplete.because("An image on the page could not be fetched."))?;
             if images.iter().all(|known| known.bytes != found.bytes) {
@@ -99,7 +94,7 @@ impl Turn<'_> {
     }
 
     async fn download(&self, asset: &Asset) -> Option<Vec<u8>> {
-        let (200, body) = self.get(&asset.path).await else { return None };
+        let (200, body) = self.visit.account().get(&asset.path).await else { return None };
         let Some(key) = asset.address_key else { return Some(body) };
         match serde_json::from_slice::<Value>(&body) {
             Ok(reply) => self.get_anywhere(reply[key].as_str()?).await,
@@ -108,9 +103,9 @@ impl Turn<'_> {
     }
 
     async fn get_anywhere(&self, address: &str) -> Option<Vec<u8>> {
-        match self.get(address).await {
+        match self.visit.account().get(address).await {
             (200, bytes) => Some(bytes),
-            (0, _) if address.starts_with("http") => self.tab.page().fetch_anonymously(address).await.ok()?,
+            (0, _) if address.starts_with("http") => self.visit.tab.page().fetch_anonymously(address).await.ok()?,
             _ => None,
         }
     }

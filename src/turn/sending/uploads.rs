@@ -1,8 +1,9 @@
 //! Putting files in the composer, and waiting until the site has them.
 
-use super::Turn;
-use super::eyes::missing;
-use crate::base::failure::{Code, Result, internal};
+use super::upload_traffic::UploadTraffic;
+use crate::base::failure::{Code, Result};
+use crate::turn::probe::missing;
+use crate::turn::visit::Visit;
 use serde::Deserialize;
 use serde_json::json;
 use std::path::PathBuf;
@@ -23,70 +24,81 @@ struct Attached {
     busy: bool,
 }
 
-impl Turn<'_> {
-    pub(super) async fn upload(&mut self, files: &[PathBuf]) -> Result<()> {
+pub struct Uploader<'v, 'a> {
+    pub visit: &'v mut Visit<'a>,
+    /// A send of this prompt went without its files, so this page is given much longer.
+    pub has_lacked_files: bool,
+}
+
+impl Uploader<'_, '_> {
+    pub async fn upload(&mut self, files: &[PathBuf]) -> Result<()> {
         // The browser reports success for a path that is not there.
         if let Some(gone) = files.iter().find(|file| !file.is_file()) {
             return Err(Code::NotSent.because(format!("The copy of a file to upload has gone: {}.", gone.display())));
         }
         self.begin_uploads();
-        if !self.eyes.set_files("fileInput", files).await? {
-            return Err(missing(self.site, "file_input"));
+        if !self.visit.probe.set_files("fileInput", files).await? {
+            return Err(missing(self.visit.site, "file_input"));
         }
         let is_inline = |file: &&PathBuf| {
-            self.site.profile.uploads.text_is_inline && crate::base::files::read_text(file, u64::MAX).is_ok()
+            self.visit.site.profile.uploads.text_is_inline && crate::base::files::read_text(file, u64::MAX).is_ok()
         };
         self.wait_for_uploads(&stems(files), files.len() - files.iter().filter(is_inline).count()).await
     }
 
     /// Adds a text file to the `earlier` ones, which the composer holds already.
-    pub(super) async fn upload_text(&mut self, name: &str, text: &str, earlier: &[PathBuf]) -> Result<()> {
+    pub async fn upload_text(&mut self, name: &str, text: &str, earlier: &[PathBuf]) -> Result<()> {
         self.begin_uploads();
-        if !self.eyes.call::<bool>("attachText", json!({ "name": name, "text": text })).await? {
+        if !self.visit.probe.call::<bool>("attachText", json!({ "name": name, "text": text })).await? {
             return Err(Code::NotSent.because("The page takes no files."));
         }
         let all = [stems(earlier), vec![name.to_owned()]].concat();
-        self.wait_for_uploads(&all, usize::from(!self.site.profile.uploads.text_is_inline)).await
+        self.wait_for_uploads(&all, usize::from(!self.visit.site.profile.uploads.text_is_inline)).await
     }
 
     fn begin_uploads(&mut self) {
-        self.step("uploading the files");
-        self.drain_traffic();
-        self.wire.begin_uploads();
+        self.visit.step("uploading the files");
+        self.visit.drain_traffic();
     }
 
     /// Returns once every file is confirmed. The sites enable Send long before that.
     async fn wait_for_uploads(&mut self, stems: &[String], requests_due: usize) -> Result<()> {
         let (mut most_shown, mut calm_since) = (0, Instant::now());
+        let mut uploads = UploadTraffic::new(&self.visit.site.profile);
         loop {
-            let chips = self.eyes.next(LOOK_EVERY).await?.attachments;
-            let attached: Attached = self.eyes.call("attachedFiles", json!({ "stems": stems })).await?;
-            self.drain_traffic();
-            let uploads = self.wire.uploads().ok_or_else(|| internal("The uploads were lost track of"))?;
+            let chips = self.visit.probe.next(LOOK_EVERY).await?.attachments;
+            let attached: Attached = self.visit.probe.call("attachedFiles", json!({ "stems": stems })).await?;
+            while let Ok(traffic) = self.visit.tab.traffic().try_recv() {
+                uploads.take(&traffic);
+                self.visit.wire.take(traffic);
+            }
             let shown = if chips > 0 { chips } else { attached.named };
             let are_confirmed = uploads.confirmed >= requests_due;
-            if attached.busy || uploads.open > 0 || (uploads.may_be_storing && !are_confirmed) || shown > most_shown {
+            if attached.busy
+                || uploads.is_under_way()
+                || (uploads.may_be_storing() && !are_confirmed)
+                || shown > most_shown
+            {
                 calm_since = Instant::now();
             }
             most_shown = most_shown.max(shown);
             let calm_for = calm_since.max(uploads.changed_at).elapsed();
             let has_begun = shown < most_shown || uploads.confirmed > 0;
-            let time_to_show = if has_begun { LATE_PROGRESS_BAR / 3 } else { self.patience.quiet };
-            if uploads.failed || (shown < stems.len() && calm_for > time_to_show) {
-                let said = self.eyes.look.said_by_composer().map(|words| format!(" The site said: \"{words}\""));
+            let time_to_show = if has_begun { LATE_PROGRESS_BAR / 3 } else { self.visit.limits.quiet };
+            if uploads.has_failed || (shown < stems.len() && calm_for > time_to_show) {
+                let said = self.visit.probe.look.said_by_composer().map(|words| format!(" The site said: \"{words}\""));
                 return Err(Code::NotSent.because(format!(
                     "An upload failed: the page holds {shown} of {} files.{}",
                     stems.len(),
                     said.collect::<String>()
                 )));
             }
-            let calm_enough = match self.site.profile.uploads.are_counted {
-                _ if !are_confirmed || self.entry.lacked_files => LATE_PROGRESS_BAR,
+            let calm_enough = match self.visit.site.profile.uploads.are_counted {
+                _ if !are_confirmed || self.has_lacked_files => LATE_PROGRESS_BAR,
                 true => TIME_TO_TAKE_IN_IF_COUNTED,
                 false => TIME_TO_TAKE_IN,
             };
             if shown >= stems.len() && calm_for > calm_enough {
-                self.wire.end_uploads();
                 return Ok(());
             }
         }

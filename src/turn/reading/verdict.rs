@@ -1,10 +1,10 @@
 //! Weighs the two witnesses. Only positive evidence for this very turn ends it; quiet text never does.
 
-use super::eyes::Look;
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure};
 use crate::sites::profile::{Meaning, Profile, quoted};
 use crate::sites::{Answer, Reading};
+use crate::turn::probe::Look;
 use std::time::Duration;
 
 /// The page must look the same for this long, so that the wire can have its say first.
@@ -170,7 +170,7 @@ mod tests {
 
     #[test]
     fn a_banner_fails_a_turn_only_if_it_is_known_and_came_with_it() {
-        use crate::turn::eyes::{Banner, BannerPlace::*, TurnLook};
+        use crate::turn::probe::{Banner, BannerPlace::*, TurnLook};
         let profile = Profile::load(crate::sites::SiteId::Chatgpt, "/none".as_ref()).unwrap();
         let page = |words: &str, place, finished| {
             let turn = Some(TurnLook { has_text: true, settled: true, finished, ..TurnLook::default() });

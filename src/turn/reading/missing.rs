@@ -1,8 +1,10 @@
 //! Asking elsewhere for the parts that the wire could not give. A turn that has none waits for nothing here.
 
+use super::page::PageReader;
 use crate::base::failure::Result;
 use crate::sites::{Answer, Reading, Witness};
-use crate::turn::{Question, Turn};
+use crate::turn::terms::Question;
+use crate::turn::visit::Visit;
 use std::time::Duration;
 use tokio::time::{Instant, timeout};
 
@@ -10,20 +12,24 @@ use tokio::time::{Instant, timeout};
 const TIME_FOR_PAGE: Duration = Duration::from_secs(6);
 const TIME_FOR_STORED_CHAT: Duration = Duration::from_secs(3);
 
-impl Turn<'_> {
-    pub(super) async fn ask_for_missing_parts(&mut self, question: &Question, mut answer: Answer) -> Result<Answer> {
+pub struct MissingParts<'v, 'a> {
+    pub visit: &'v mut Visit<'a>,
+}
+
+impl MissingParts<'_, '_> {
+    pub async fn fill(&mut self, question: &Question, mut answer: Answer) -> Result<Answer> {
         // A part is not worth losing the rest of the answer to the turn's deadline.
-        let has_time = self.deadline > Instant::now() + TIME_FOR_STORED_CHAT + TIME_FOR_PAGE * 2;
+        let has_time = self.visit.deadline > Instant::now() + TIME_FOR_STORED_CHAT + TIME_FOR_PAGE * 2;
         if answer.unknown_parts() == 0 || !has_time {
             return answer.unless_all_missing();
         }
-        self.step("looking for parts that the stream did not have");
+        self.visit.step("looking for parts that the stream did not have");
         if answer.witness == Witness::Stream && !question.temporary {
             let stored = timeout(TIME_FOR_STORED_CHAT, self.stored_answer()).await.ok().flatten();
             answer = stored.filter(|stored| is_fuller(stored, &answer)).unwrap_or(answer);
         }
         if answer.unknown_parts() > 0
-            && let Ok(Ok(page)) = timeout(TIME_FOR_PAGE, self.finished_page(None)).await
+            && let Ok(Ok(page)) = timeout(TIME_FOR_PAGE, PageReader { visit: self.visit }.finished(None)).await
         {
             answer.fill_from_page(&page);
         }
@@ -32,9 +38,9 @@ impl Turn<'_> {
 
     /// The stored chat has the documents of earlier turns that this one edits, and the text of artifacts.
     async fn stored_answer(&self) -> Option<Answer> {
-        let ids = self.wire.decoder.ids();
-        let (_, document) = self.read_stored(ids.chat.as_deref()?).await;
-        let mut decoder = self.site.id.decoder();
+        let ids = self.visit.wire.decoder.ids();
+        let (_, document) = self.visit.account().read_stored(ids.chat.as_deref()?).await;
+        let mut decoder = self.visit.site.id.decoder();
         decoder.expect(&ids, false);
         decoder.document(&document);
         if let Reading::Finished(answer) = decoder.reading() { Some(answer) } else { None }

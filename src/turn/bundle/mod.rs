@@ -1,37 +1,41 @@
 //! What a turn leaves in `debug/`: what it saw, for the person, and a masked copy of that, for `report`.
 
-mod mask;
-mod survey;
+pub mod survey;
 
-use super::{Sent, Turn};
+use super::terms::{Question, Sent};
+use super::visit::Visit;
 use crate::base::VERSION;
 use crate::base::failure::{Code, Failure};
 use crate::base::home::{Bundle, TURN_FACTS};
+use crate::sites::mask::{Mask, Trust};
 use crate::sites::rendered;
-use mask::{Mask, Trust};
 use regex::bytes::{Captures, Regex};
 use serde_json::{Value, json};
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
+use survey::captured;
 use tokio::task::block_in_place;
-use tokio::time::timeout;
 
-const TIME_TO_CAPTURE: Duration = Duration::from_secs(3);
 const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);
 const MOST_BYTES: u64 = 200 << 20;
 
 /// Names and contents.
 type Files = Vec<(String, Vec<u8>)>;
 
-impl Turn<'_> {
+pub struct Recorder<'v, 'a> {
+    pub visit: &'v Visit<'a>,
+    pub question: &'v Question,
+}
+
+impl Recorder<'_, '_> {
     /// Adds to a failure what the page can tell of it.
-    pub async fn debrief(&mut self, debug: &Path, name: &str, failure: &mut Failure) {
+    pub async fn debrief(&self, debug: &Path, name: &str, failure: &mut Failure) {
         if !self.may_show_a_change(failure) {
             return;
         }
-        self.name_missing_roles(failure).await;
+        survey::name_missing_roles(self.visit, failure).await;
         let bundle = Bundle::of_failure(debug, name);
         match self.write_bundle(&bundle, failure).await {
             Ok(()) => failure.bundle = Some(bundle.folder),
@@ -45,53 +49,54 @@ impl Turn<'_> {
             Code::SiteChanged | Code::SiteError | Code::NotSent | Code::Unconfirmed | Code::Internal => true,
             // The part of the answer that came is in the bundle.
             Code::Incomplete | Code::TimedOut | Code::Refused => true,
-            Code::NeedsHuman => self.sent != Sent::No || self.eyes.look.dialog.is_some(),
+            Code::NeedsHuman => self.visit.sent != Sent::No || self.visit.probe.look.dialog.is_some(),
             _ => false,
         }
     }
 
     async fn write_bundle(&self, bundle: &Bundle, failure: &Failure) -> io::Result<()> {
-        let mut files = self.recordings(self.wire.last_document()).await;
+        let mut files = self.recordings(self.visit.wire.last_document()).await;
         self.write_masked(bundle, "failure", Some(failure), &files).await?;
         if self.question.temporary {
             return Ok(());
         }
         let (screenshot, turn) = tokio::join!(
-            captured(self.tab.page().screenshot()),
-            captured(self.eyes.call::<String>("turnHtml", json!({})))
+            captured(self.visit.tab.page().screenshot()),
+            captured(self.visit.probe.call::<String>("turnHtml", json!({})))
         );
-        let shown = || Some(rendered::answer(&self.site.profile, &turn?).ok()?.markdown.text);
-        let fragment = Some(self.wire.decoder.fragment()).filter(|text| !text.is_empty()).or_else(shown);
+        let shown = || Some(rendered::answer(&self.visit.site.profile, &turn?).ok()?.markdown.text);
+        let fragment = Some(self.visit.wire.decoder.fragment()).filter(|text| !text.is_empty()).or_else(shown);
         let steps = String::from_iter(self.timed_steps().map(|(seconds, step)| format!("{seconds:8.3} s  {step}\n")));
-        files.push(("steps.txt".into(), format!("{steps}\n{failure}\n\n{:#?}\n", self.eyes.look).into_bytes()));
+        files.push(("steps.txt".into(), format!("{steps}\n{failure}\n\n{:#?}\n", self.visit.probe.look).into_bytes()));
         files.extend(fragment.map(|text| (Bundle::FRAGMENT.into(), text.into_bytes())));
         files.iter().try_for_each(|(name, bytes)| fs::write(bundle.folder.join(name), scrubbed(bytes)))?;
         screenshot.map_or(Ok(()), |png| fs::write(bundle.folder.join("screenshot.png"), png))
     }
 
     /// The streams, the stored chat and the page, as they came.
-    pub(super) async fn recordings(&self, stored: &Value) -> Files {
+    pub async fn recordings(&self, stored: &Value) -> Files {
         let stream = |(number, (source, bytes)): (usize, &(String, Vec<u8>))| {
             let name = if source == "socket" { "socket.jsonl".into() } else { format!("stream-{}.bin", number + 1) };
-            (name, self.wire.decoder.uncompressed(bytes))
+            (name, self.visit.wire.decoder.uncompressed(bytes))
         };
-        let mut files = Files::from_iter(self.wire.recording.iter().enumerate().map(stream));
+        let mut files = Files::from_iter(self.visit.wire.recording.iter().enumerate().map(stream));
         files.extend((!stored.is_null()).then(|| ("stored.json".into(), stored.to_string().into_bytes())));
-        let page = captured(self.tab.page().call::<String>("pageSource", ())).await;
+        let page = captured(self.visit.tab.page().call::<String>("pageSource", ())).await;
         files.extend(page.map(|html| ("page.html".into(), html.into_bytes())));
         files
     }
 
     /// A failure's message can quote the person, so only its code is kept.
-    pub(super) async fn write_masked(
+    pub async fn write_masked(
         &self,
         bundle: &Bundle,
         subject: &str,
         failure: Option<&Failure>,
         recordings: &Files,
     ) -> io::Result<()> {
-        let (roles, browser) = tokio::join!(self.survey(), captured(self.tab.page().browser_version()));
-        let (requests, ids) = (self.tab.page().requests(), self.wire.decoder.ids());
+        let (roles, browser) =
+            tokio::join!(survey::count_roles(self.visit), captured(self.visit.tab.page().browser_version()));
+        let (requests, ids) = (self.visit.tab.page().requests(), self.visit.wire.decoder.ids());
         let work = |mask: &mut Mask| {
             // Its words count as the person's even if no recording holds it.
             mask.text(&format!("{} {:?}", self.question.prompt, self.question.uploads));
@@ -108,7 +113,7 @@ impl Turn<'_> {
                 format!("{} {}", mask.name(&format!("{} {}", seen.method, seen.path), trust), seen.status)
             });
             let facts = json!({
-                "site": self.site.id,
+                "site": self.visit.site.id,
                 "versions": { "gpt-tools": VERSION, "browser": browser, "system": std::env::consts::OS },
                 "failure": failure.map(|failure| failure.code),
                 "temporary": self.question.temporary,
@@ -121,21 +126,18 @@ impl Turn<'_> {
             files
         };
         block_in_place(|| {
-            let (files, folder) =
-                (Mask::apply(&self.site.profile, work), bundle.masked().join(format!("{}-{subject}", self.site.id)));
+            let (files, folder) = (
+                Mask::apply(&self.visit.site.profile, work),
+                bundle.masked().join(format!("{}-{subject}", self.visit.site.id)),
+            );
             fs::create_dir_all(&folder)?;
             files.iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes))
         })
     }
 
     fn timed_steps(&self) -> impl Iterator<Item = (f32, &str)> {
-        self.steps.iter().map(|(at, step)| ((*at - self.steps[0].0).as_secs_f32(), step.as_str()))
+        self.visit.steps.iter().map(|(at, step)| ((*at - self.visit.steps[0].0).as_secs_f32(), step.as_str()))
     }
-}
-
-/// The page of a failed turn may hang.
-async fn captured<T, E>(work: impl Future<Output = Result<T, E>>) -> Option<T> {
-    timeout(TIME_TO_CAPTURE, work).await.ok()?.ok()
 }
 
 /// Masks secrets byte for byte, so that binary streams can still be replayed.

@@ -1,14 +1,17 @@
 //! Tries each ability with one real message.
 
-use super::Finding;
+use super::finding::{Finding, record_check};
 use super::witnesses::difference;
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::files;
 use crate::base::home::Bundle;
 use crate::sites::models::Effort;
 use crate::sites::{Answer, Witness};
-use crate::turn::{Choice, Heard, Question, Sent, Turn};
-use tokio::time::Instant;
+use crate::turn::bundle::survey::name_missing_roles;
+use crate::turn::flow::Turn;
+use crate::turn::menus::Choice;
+use crate::turn::reading::PageReader;
+use crate::turn::terms::{Heard, Question};
 
 /// No model could guess it, so an answer that holds it has read the file.
 const WORD_IN_FILE: &str = "marzipan";
@@ -77,42 +80,49 @@ impl Ability {
     }
 }
 
-impl Turn<'_> {
-    pub(super) async fn try_abilities(&mut self, with_image: bool, bundle: &Bundle, findings: &mut Vec<Finding>) {
+pub struct LiveCheck<'t, 'a> {
+    pub turn: &'t mut Turn<'a>,
+    pub bundle: &'t Bundle,
+}
+
+impl LiveCheck<'_, '_> {
+    pub(super) async fn try_abilities(&mut self, with_image: bool, findings: &mut Vec<Finding>) {
         let (mut last_chat, mut is_stopped) = (None, false);
         for ability in abilities(with_image) {
             if is_stopped || (ability == Ability::FollowUp && last_chat.is_none()) {
                 findings.push(Finding::unproven(ability.name(), "not tried, after the fault above"));
                 continue;
             }
-            self.steps.clear();
-            (self.sent, self.deadline) = (Sent::No, Instant::now() + self.patience.timeout);
-            let finding = match self.try_ability(ability, bundle, last_chat.clone()).await {
+            self.turn.visit.steps.clear();
+            self.turn.visit.begin_again();
+            let finding = match self.try_ability(ability, last_chat.clone()).await {
                 Err(absent) if absent.code == Code::ModelUnavailable => {
                     Finding::unproven(ability.name(), absent.message)
                 }
                 Err(mut failure) => {
                     is_stopped = !concerns_one_turn(&failure);
-                    self.supervisor.noticed(&failure);
-                    self.name_missing_roles(&mut failure).await;
+                    self.turn.visit.supervisor.noticed(&failure);
+                    name_missing_roles(&self.turn.visit, &mut failure).await;
                     Finding::failed(ability.name(), failure)
                 }
                 Ok(finding) => {
-                    last_chat = self.wire.decoder.ids().chat;
+                    last_chat = self.turn.visit.wire.decoder.ids().chat;
                     finding
                 }
             };
-            let stored = match self.wire.decoder.ids().chat.filter(|_| !is_stopped) {
-                Some(chat) => self.read_stored(&chat).await.1,
+            let stored = match self.turn.visit.wire.decoder.ids().chat.filter(|_| !is_stopped) {
+                Some(chat) => self.turn.visit.account().read_stored(&chat).await.1,
                 None => Default::default(),
             };
-            findings.extend(self.record_check(bundle, ability.name(), finding.outcome.as_ref().err(), &stored).await);
+            findings.extend(
+                record_check(self.turn, self.bundle, ability.name(), finding.outcome.as_ref().err(), &stored).await,
+            );
             findings.push(finding);
         }
     }
 
-    async fn try_ability(&mut self, ability: Ability, bundle: &Bundle, last_chat: Option<String>) -> Result<Finding> {
-        let (subject, heard) = (ability.name(), self.ask(&ability.question(bundle, last_chat)?).await?);
+    async fn try_ability(&mut self, ability: Ability, last_chat: Option<String>) -> Result<Finding> {
+        let (subject, heard) = (ability.name(), self.turn.ask(&ability.question(self.bundle, last_chat)?).await?);
         let Heard::Answer(reply) = heard else {
             return Ok(Finding::unproven(subject, "the site began research instead of answering"));
         };
@@ -123,7 +133,11 @@ impl Turn<'_> {
             _ if ability == Ability::Image => {}
             Witness::Page => doubts.push("only the page gave the answer; the site's stream was not understood".into()),
             Witness::Stored => doubts.push("the stream did not finish, and the stored chat gave the answer".into()),
-            Witness::Stream => match self.finished_page(None).await.map(|shown| difference(&answer, &shown)) {
+            Witness::Stream => match (PageReader { visit: &mut self.turn.visit })
+                .finished(None)
+                .await
+                .map(|shown| difference(&answer, &shown))
+            {
                 Ok(None) => {}
                 Ok(Some(difference)) => {
                     let failure = Code::SiteChanged.because(format!("The stream and the page {difference}."));

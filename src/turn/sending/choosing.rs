@@ -1,52 +1,61 @@
 //! When a turn uses the menus, and the pages that it loads for them.
 
-use super::menus::{Chooser, Choosing, Menus, ModeSwitch, PutBack, Switch, Switches};
-use super::{Question, Turn};
+use super::entry::Entry;
 use crate::base::failure::{Code, Result};
 use crate::sites::Outgoing;
+use crate::turn::menus::{Chooser, Choosing, Chosen, Menus, ModeSwitch, PutBack, Switch, Switches};
+use crate::turn::opening::Opening;
+use crate::turn::terms::Question;
+use crate::turn::visit::Visit;
 
-impl Turn<'_> {
-    pub(super) fn menus(&mut self) -> Menus<'_> {
+pub struct MenuWork<'v, 'a> {
+    pub visit: &'v mut Visit<'a>,
+    pub chosen: &'v mut Chosen,
+    pub entry: &'v mut Entry,
+}
+
+impl<'a> MenuWork<'_, 'a> {
+    pub fn menus(&mut self) -> Menus<'_> {
         self.chooser().menus
     }
 
     fn chooser(&mut self) -> Chooser<'_> {
-        let (site, supervisor, quiet) = (self.site, self.supervisor, self.patience.quiet);
-        let menus = Menus { site, supervisor, quiet, tab: self.tab, eyes: &mut self.eyes };
-        Chooser { menus, chosen: &mut self.chosen }
+        let (site, supervisor, quiet) = (self.visit.site, self.visit.supervisor, self.visit.limits.quiet);
+        let menus = Menus { site, supervisor, quiet, tab: self.visit.tab, probe: &mut self.visit.probe };
+        Chooser { menus, chosen: self.chosen }
     }
 
-    pub(super) async fn leave_other_mode(&mut self) -> Result<()> {
+    pub async fn leave_other_mode(&mut self) -> Result<()> {
         ModeSwitch { menus: &mut self.menus() }.leave_other_mode().await
     }
 
     /// Leaves the question's page in chat mode, with its model and effort.
-    pub(super) async fn choose(&mut self, question: &Question) -> Result<()> {
+    pub async fn choose(&mut self, question: &Question) -> Result<()> {
         if self.chosen.met_other_mode {
             ModeSwitch { menus: &mut self.menus() }.wait_until_shown().await?;
         }
         self.leave_other_mode().await?;
         if question.choice.uses_picker() {
-            self.step("choosing the model");
+            self.visit.step("choosing the model");
         }
         while self.chooser().choose(question).await? == Choosing::NeedsAccountsPage {
             if question.chat.is_some() {
-                self.load_accounts_chat().await?;
+                self.opening().load_accounts_chat().await?;
                 self.leave_other_mode().await?;
                 self.chooser().note_accounts_choice().await?;
             }
-            self.open(question).await?;
+            self.opening().open(question).await?;
             self.leave_other_mode().await?;
-            self.step("choosing the model");
+            self.visit.step("choosing the model");
         }
         Ok(())
     }
 
     /// Comes after the prompt is entered, because replacing the editor's content removes a chosen tool.
-    pub(super) async fn set_switches(&mut self, question: &Question) -> Result<()> {
+    pub async fn set_switches(&mut self, question: &Question) -> Result<()> {
         // A chat keeps it on after a run. Where the send states it, the check of that is enough to tell.
-        let may_research = (question.choice.research.is_some() && self.site.profile.research.mention.is_none())
-            || self.eyes.look.research_on
+        let may_research = (question.choice.research.is_some() && self.visit.site.profile.research.mention.is_none())
+            || self.visit.probe.look.research_on
             || self.chosen.met_research;
         let switches = Switches { menus: &self.menus() };
         if may_research && !question.wants_research() {
@@ -55,14 +64,14 @@ impl Turn<'_> {
         let Some(switch) = question.choice.switch_to_turn_on() else { return Ok(()) };
         self.entry.switched_on = switches.turn_on(switch).await?;
         if self.entry.switched_on.is_none() {
-            self.warn("This account has no switch for web search; the model decides whether to search.");
+            self.visit.warn("This account has no switch for web search; the model decides whether to search.");
         }
         Ok(())
     }
 
-    /// For the held send.
-    pub(super) fn check_choice(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
-        let models = &self.site.profile.models;
+    /// For the intercepted send.
+    pub fn check_choice(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
+        let models = &self.visit.site.profile.models;
         self.chosen.check_send(models, &question.choice, send)?;
         if !self.chosen.meets_scarce_effort(models, question, send) {
             return Ok(());
@@ -75,18 +84,15 @@ impl Turn<'_> {
     pub async fn put_back_choices(&mut self) -> Result<()> {
         let mut put_back = PutBack::default();
         loop {
-            put_back.begin_round(self.site).await?;
-            self.load_accounts_chat().await?;
+            put_back.begin_round(self.visit.site).await?;
+            self.opening().load_accounts_chat().await?;
             if put_back.finish_round(&mut self.menus()).await? {
                 return Ok(());
             }
         }
     }
 
-    async fn load_accounts_chat(&mut self) -> Result<()> {
-        let address = self.site.accounts_chat(false);
-        // A page that was loaded ahead shows what the account held then.
-        self.tab.take_ready(self.site, &address);
-        self.arrive(&address, false).await
+    fn opening(&mut self) -> Opening<'_, 'a> {
+        Opening { visit: self.visit, chosen: self.chosen }
     }
 }

@@ -1,40 +1,37 @@
-//! The check of the page's send while it is held. Only positive evidence drops it.
+//! The check of the page's send while it is intercepted. Only positive evidence drops it.
 
+use super::choosing::MenuWork;
+use super::entry::Entry;
 use super::fidelity::{self, Fidelity};
-use super::menus::Switch;
-use super::{Question, Turn};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Result};
 use crate::base::next_step::NextStep;
-use crate::sites::{Outgoing, Tool};
+use crate::sites::{Outgoing, Place, Tool};
+use crate::turn::menus::{Chosen, Switch};
+use crate::turn::terms::Question;
+use crate::turn::visit::Visit;
 
-impl Turn<'_> {
+pub struct Inspection<'v, 'a> {
+    pub visit: &'v mut Visit<'a>,
+    pub chosen: &'v mut Chosen,
+    pub entry: &'v mut Entry,
+}
+
+impl Inspection<'_, '_> {
     /// An error drops the send.
-    pub(super) fn check_held(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
+    pub fn check_send(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
         self.check_chat(question, send)?;
         self.check_mode(question, send)?;
         self.check_project(question, send)?;
-        self.check_choice(question, send)?;
+        MenuWork { visit: self.visit, chosen: self.chosen, entry: self.entry }.check_choice(question, send)?;
         self.check_tools(question, send)?;
         self.check_files(question, send)?;
         match &send.text {
             Some(text) => self.check_text(text, &self.without_mention(send)),
             None => {
-                self.warn("The request could not be read, so the prompt was checked in the editor only.");
+                self.visit.warn("The request could not be read, so the prompt was checked in the editor only.");
                 Ok(())
             }
-        }
-    }
-
-    pub(super) fn warn_of_unchecked_send(&mut self, question: &Question) {
-        if self.entry.is_respaced {
-            self.warn("The editor changed blank lines or the ends of lines in the prompt.");
-        }
-        if question.project.is_some() {
-            self.warn("The send was not recognised, so it is not confirmed that the chat is in the project.");
-        }
-        if question.temporary {
-            self.warn("The send was not recognised, so it is not confirmed that the chat is temporary.");
         }
     }
 
@@ -47,10 +44,10 @@ impl Turn<'_> {
                 Err(Code::NotSent
                     .because("A temporary chat was asked for, and the page was about to start a saved one."))
             }
-            (None, None) if question.temporary && !self.site.is_temporary_chat(&self.eyes.look.url) => Err(Code::NotSent
+            (None, None) if question.temporary && !self.visit.site.is_temporary_chat(&self.visit.probe.look.url) => Err(Code::NotSent
                 .because("A temporary chat was asked for, and neither the request nor the page's address says that this is one.")),
             (None, None) if question.temporary => {
-                self.warn("The page's address says that the chat is temporary. The request did not say.");
+                self.visit.warn("The page's address says that the chat is temporary. The request did not say.");
                 Ok(())
             }
             _ => Ok(()),
@@ -62,10 +59,25 @@ impl Turn<'_> {
         if question.chat.is_none() && !std::mem::replace(&mut self.chosen.met_other_mode, true) {
             self.entry.try_again();
         }
-        let id = self.site.id;
+        let id = self.visit.site.id;
         Err(Code::NotSent
             .because(format!("The page was about to send in its {mode} mode."))
             .then(NextStep::in_login_window(id, "switch it to Chat")))
+    }
+
+    fn check_project(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
+        let Some(id) = self.chosen.project.as_ref().filter(|_| question.project.is_some()) else { return Ok(()) };
+        let place = match &send.place {
+            // The id may come with the project's name after it.
+            Place::Project(stated) if stated == id || stated.starts_with(&format!("{id}-")) => return Ok(()),
+            Place::Project(_) => "in another project",
+            Place::OutsideProjects => "outside the project",
+            Place::Unstated => {
+                self.visit.warn("The request did not say which project the chat is in.");
+                return Ok(());
+            }
+        };
+        Err(Code::NotSent.because(format!("The page was about to start the chat {place}.")))
     }
 
     fn check_tools(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
@@ -94,7 +106,9 @@ impl Turn<'_> {
 
     /// The text without each mention of the research app in turn, if it has more of them than the prompt.
     fn without_mention(&self, send: &Outgoing) -> Vec<String> {
-        let (Some(mention), Some(text)) = (&self.site.profile.research.mention, &send.text) else { return Vec::new() };
+        let (Some(mention), Some(text)) = (&self.visit.site.profile.research.mention, &send.text) else {
+            return Vec::new();
+        };
         let found = mention.places_in(text);
         if found.len() <= mention.places_in(self.entry.words()).len() {
             return Vec::new();
@@ -107,7 +121,7 @@ impl Turn<'_> {
     fn check_files(&mut self, question: &Question, send: &Outgoing) -> Result<()> {
         let due = question.uploads.len() + self.entry.files();
         match send.attachments {
-            Some(count) if count < due && self.site.profile.uploads.are_counted => {
+            Some(count) if count < due && self.visit.site.profile.uploads.are_counted => {
                 if !std::mem::replace(&mut self.entry.lacked_files, true) {
                     self.entry.try_again();
                 }
@@ -121,7 +135,7 @@ impl Turn<'_> {
     }
 
     fn check_text(&mut self, text: &str, other_readings: &[String]) -> Result<()> {
-        let (asked, profile) = (self.entry.words(), &self.site.profile);
+        let (asked, profile) = (self.entry.words(), &self.visit.site.profile);
         let is_pill = |label: &str| {
             self.entry.switched_on.as_ref().is_some_and(|on| {
                 let labels = if on.switch == Switch::Search { &profile.search.label } else { &profile.research.label };
@@ -141,10 +155,10 @@ impl Turn<'_> {
             }
             _ if !self.entry.is_in_editor() => {}
             Fidelity::Exact => {}
-            Fidelity::Respaced => self.warn("The site changed blank lines or the ends of lines in the prompt."),
+            Fidelity::Respaced => self.visit.warn("The site changed blank lines or the ends of lines in the prompt."),
             // Prose reads the same with its punctuation escaped, which is not worth a file.
             Fidelity::Escaped if self.entry.was_dropped() && !fidelity::has_code(asked) => {
-                self.warn("The site escaped punctuation in the prompt.");
+                self.visit.warn("The site escaped punctuation in the prompt.");
             }
             Fidelity::Escaped | Fidelity::Damaged => {
                 self.entry.try_next_way(profile.entry.len());

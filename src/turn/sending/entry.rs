@@ -1,6 +1,6 @@
 //! How a prompt gets into its message: by which of the editor's ways, or as a file.
 
-use super::menus::SwitchedOn;
+use crate::turn::menus::SwitchedOn;
 
 pub const PROMPT_FILE: &str = "prompt.txt";
 /// Plain enough for any editor.
@@ -38,7 +38,7 @@ impl Default for Way {
 }
 
 impl Entry {
-    /// Whether a send that `check_held` has just dropped is worth composing again, on a fresh page.
+    /// Whether a send that `check_send` has just dropped is worth composing again, on a fresh page.
     pub fn has_another_way(&self) -> bool {
         self.has_another_way
     }

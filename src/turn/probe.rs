@@ -1,6 +1,6 @@
 //! What the page shows, as `page/look.js` reports it.
 
-use super::Site;
+use super::site::Site;
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::{BrowserError, Page};
 use futures::FutureExt;
@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::time::Duration;
 use tokio::time::Instant;
+use url::Url;
 
 pub const SCRIPTS: &str = concat!(
     include_str!("page/dom.js"),
@@ -90,7 +91,8 @@ pub struct Glance {
     changes: u64,
 }
 
-pub struct Eyes {
+/// Calls the page scripts with what they need of the profile, and keeps their latest look.
+pub struct PageProbe {
     pub look: Look,
     /// When any text or node last changed.
     pub changed_at: Instant,
@@ -103,6 +105,20 @@ pub struct Eyes {
 }
 
 impl Look {
+    /// A sign-in or a human check that the page asks for.
+    pub fn wants_person(&self, site: &Site) -> Option<Failure> {
+        let url = Url::parse(&self.url).ok().filter(|url| url.scheme().starts_with("http"))?;
+        let pages = &site.profile.pages;
+        let has_title =
+            self.title.as_ref().zip(pages.human_check_title.as_ref()).is_some_and(|(title, of)| of.is_match(title));
+        if self.human_check || has_title || pages.human_check.has(url.path()) || (self.status == 403 && !self.editor) {
+            return Some(site.human_check());
+        }
+        // Signing in passes through other hosts.
+        (self.signed_out || pages.sign_in.has(url.path()) || url.origin() != site.base.origin())
+            .then(|| site.signed_out())
+    }
+
     pub fn is_writing(&self) -> bool {
         self.stop || self.turn.as_ref().is_some_and(|turn| turn.streaming)
     }
@@ -119,7 +135,7 @@ impl Look {
     }
 }
 
-impl Eyes {
+impl PageProbe {
     pub fn new(site: &Site, page: Page) -> Self {
         let profile = &site.profile;
         Self {
