@@ -36,6 +36,7 @@ struct Errand {
     interrupt: CancellationToken,
     timeout: watch::Receiver<Duration>,
     questions: Mutex<mpsc::UnboundedReceiver<Question>>,
+    has_loaded_spare: AtomicBool,
 }
 
 pub fn start(queue: Arc<Queue>, job: JobNumber, task: Task) -> Orders {
@@ -49,8 +50,17 @@ pub fn start(queue: Arc<Queue>, job: JobNumber, task: Task) -> Orders {
         questions,
     };
     let (press, interrupt) = (orders.press.clone(), orders.interrupt.clone());
-    let errand =
-        Errand { queue, job, task, press, wants_glimpse, interrupt, timeout: timeouts, questions: asked.into() };
+    let errand = Errand {
+        queue,
+        job,
+        task,
+        press,
+        wants_glimpse,
+        interrupt,
+        timeout: timeouts,
+        questions: asked.into(),
+        has_loaded_spare: false.into(),
+    };
     tokio::spawn(async move {
         let run = AssertUnwindSafe(Box::pin(errand.run())).catch_unwind();
         let Some(ran) = errand.queue.closing.run_until_cancelled(run).await else { return };
@@ -94,6 +104,8 @@ impl Errand {
                 if self.task.is_run { turn.ask(&question).boxed() } else { turn.ask_again(&question).boxed() };
             ending = self.ending(self.unless_interrupted(corrected).await, &mut turn).await;
         }
+        // By now a project's name has been looked up.
+        let start = self.fresh_chat(&site);
         match &ending {
             Event::Failed(failure, _) => lease.is_broken = failure.code == Code::BrowserLost,
             Event::Answered(_) => {
@@ -101,6 +113,9 @@ impl Errand {
                 (lease.next, lease.sequel) = (Some(start), self.task.sequel);
             }
             _ => lease.next = Some(start),
+        }
+        if self.has_loaded_spare.load(Relaxed) {
+            lease.note_spare();
         }
         // The next job of this chat must find the tab.
         drop(lease);
@@ -210,7 +225,7 @@ impl Supervisor for Errand {
     fn record(&self, sent: &Sent) -> BoxFuture<'_, Result<()>> {
         let Sent::Yes(ids) = sent else { return self.report_durably(Event::NothingLeft).boxed() };
         if let (None, Ok(site)) = (self.chat(), self.queue.sites.get(self.task.site)) {
-            self.queue.tabs.prepare_spare(self.fresh_chat(&site));
+            self.has_loaded_spare.fetch_or(self.queue.tabs.prepare_spare(&self.fresh_chat(&site)), Relaxed);
         }
         self.report_durably(Event::Sent(ids.clone())).boxed()
     }

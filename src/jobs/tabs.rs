@@ -74,6 +74,8 @@ enum Duty {
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     FreshChat,
+    /// A fresh chat, in whose place a spare has been loaded since.
+    ReplacedChat,
     KeptChat,
     ChatToLoad,
 }
@@ -149,18 +151,21 @@ impl Tabs {
         Lease { tabs, slot, tab: None, purpose, next: None, sequel, is_broken: false, _permit: permit }
     }
 
-    /// Loads a fresh chat ahead of the next call, if that is worth a tab.
-    pub fn prepare_spare(self: &Arc<Self>, start: Start) {
-        let (mut free, copies) = (lock(&self.free), if self.is_behind.load(Relaxed) { 2 } else { 1 });
-        let spend = self.shelf(&free, 0).for_spare(&start.address, copies);
-        self.load_spare(&mut free, spend, start);
+    /// Loads a fresh chat ahead of the next call. False if none is needed, or no tab is worth spending on it.
+    pub fn prepare_spare(self: &Arc<Self>, start: &Start) -> bool {
+        let (mut free, most) = (lock(&self.free), if self.is_behind.load(Relaxed) { 2 } else { 1 });
+        let mut has_loaded = false;
+        while let Some(spend) = self.shelf(&free, 0).for_spare(&start.address, most) {
+            self.load_spare(&mut free, spend, start.clone());
+            has_loaded = true;
+        }
+        has_loaded
     }
 
-    fn load_spare(self: &Arc<Self>, free: &mut Vec<Slot>, spend: Option<Spend>, start: Start) {
+    fn load_spare(self: &Arc<Self>, free: &mut Vec<Slot>, spend: Spend, start: Start) {
         let source = match spend {
-            None => return,
-            Some(Spend::NewTab) => Source::Spare,
-            Some(Spend::Free(at)) => Source::Slot(free.remove(at)),
+            Spend::NewTab => Source::Spare,
+            Spend::Free(at) => Source::Slot(free.remove(at)),
         };
         free.push(self.tend(source, Duty::Load(start)));
     }
@@ -304,23 +309,28 @@ impl Lease {
         Ok(self.tab.as_mut().expect("the tab that ended the loop"))
     }
 
+    /// For a job whose send has set a spare loading.
+    pub fn note_spare(&mut self) {
+        self.purpose = Purpose::ReplacedChat;
+    }
+
     fn give_back(&mut self, tab: ChatTab, free: &mut Vec<Slot>) {
         let (tabs, next) = (&self.tabs, self.next.take());
         let kept = tab.kept_chat().filter(|_| next.is_some() && self.sequel != Sequel::Unlikely).map(str::to_owned);
         let source = if self.is_broken { Source::Broken(tab) } else { Source::Returned(tab) };
         let lacks = |start: &Start| tabs.shelf(free, 0).copies_of(&start.address) == 0;
-        // Work in an earlier chat has used up no fresh one.
+        // One page is loaded for each that is used up.
         let next = next.filter(|start| self.purpose == Purpose::FreshChat || lacks(start));
         let Some(address) = kept else { return free.push(tabs.tend(source, next.map_or(Duty::Leave, Duty::Load))) };
         free.push(tabs.tend(source, Duty::Keep { address, is_due: self.sequel == Sequel::Due }));
         if let Some(start) = next {
             let shelf = tabs.shelf(free, 1);
             let spend = match self.purpose {
-                Purpose::FreshChat => shelf.for_spare(&start.address, 1),
+                Purpose::FreshChat | Purpose::ReplacedChat => shelf.for_spare(&start.address, 1),
                 Purpose::ChatToLoad => shelf.unused(),
                 Purpose::KeptChat => None,
             };
-            tabs.load_spare(free, spend, start);
+            spend.into_iter().for_each(|spend| tabs.load_spare(free, spend, start.clone()));
         }
     }
 }

@@ -41,14 +41,20 @@ on!(all: async fn a_prompt_costs_one_load_and_a_follow_up_none(front) {
 });
 
 #[tokio::test]
-async fn a_consensus_loads_one_page_for_each_model_and_the_ready_tabs() {
+async fn a_panel_loads_one_page_for_each_fresh_chat_and_the_ready_tabs() {
     let app = App::on(Front::Shell).await;
     let asked = json!({ "prompt": "Tabs or spaces?", "models": ["chatgpt", "claude"] });
-    assert_has(app.client().await.call("consensus", asked).await.ok(), "revised");
+    let client = app.client().await;
+    assert_has(client.call("consensus", asked.clone()).await.ok(), "revised");
     for received in [app.site.received(), app.other.received()] {
         assert_eq!((received.sends.len(), received.stored_reads_by_page), (2, 0));
         assert!(received.page_loads <= 2, "{}", received.page_loads);
     }
+    for _ in 0..3 {
+        client.call("conversation", asked.clone()).await.ok();
+    }
+    let loads = app.site.received().page_loads + app.other.received().page_loads;
+    assert!(loads <= 2 + 6 + 3, "{loads}");
 }
 
 on!(all: async fn a_follow_up_goes_after_the_chats_true_last_turn_or_fails(front) {

@@ -33,14 +33,15 @@ pub enum ShownPart<'a> {
 }
 
 impl<'a> ShownTurn<'a> {
-    /// What follows the last prompt. Where one node holds both, that node.
-    pub fn ours(profile: &'a Profile, page: &'a Html) -> Result<Self> {
-        Self::of(profile, nodes_after(profile, page, &["prompt"])?)
+    /// For the nodes that the page scripts have found to be our turn. One of them may hold the prompt too.
+    pub fn ours(profile: &'a Profile, copied: &'a Html) -> Result<Self> {
+        let body = copied.root_element().child_elements().filter(|element| element.value().name() == "body");
+        Self::of(profile, body.flat_map(|body| body.child_elements()).collect())
     }
 
-    /// In a whole page, where a prompt may have no node that we know.
+    /// The last turn of a saved page, which has no scripts to ask, and whose prompt may have no node that we know.
     pub fn last(profile: &'a Profile, page: &'a Html) -> Result<Self> {
-        let mut nodes = nodes_after(profile, page, &["prompt", "exchange"])?;
+        let mut nodes = nodes_of_last_exchange(profile, page)?;
         nodes.drain(..after_last_interruption(page, &nodes));
         Self::of(profile, nodes)
     }
@@ -111,11 +112,11 @@ impl<'a> ShownTurn<'a> {
     }
 }
 
-/// The turn's nodes from the last match of one of the `roles` on. Ids grow in document order.
-fn nodes_after<'a>(profile: &Profile, page: &'a Html, roles: &[&str]) -> Result<Vec<ElementRef<'a>>> {
+/// Ids grow in document order.
+fn nodes_of_last_exchange<'a>(profile: &Profile, page: &'a Html) -> Result<Vec<ElementRef<'a>>> {
     let root = [page.root_element()];
     let mut nodes = outermost(find(&root, profile.selector("turn"))?);
-    let starts: Vec<String> = roles.iter().flat_map(|role| profile.selector(role)).cloned().collect();
+    let starts = [profile.selector("prompt"), profile.selector("exchange")].concat();
     if let Some(start) = find(&root, &starts)?.pop() {
         let holders: HashSet<_> = lineage(start).map(|holder| holder.id()).collect();
         nodes.retain(|node| node.id() > start.id() || holders.contains(&node.id()));
