@@ -2,10 +2,10 @@
 
 use super::print;
 use crate::base::failure::Result;
-use crate::jobs::{Cooldown, Overview, Usage};
-use crate::server::{Front, Snapshot, http};
-use crate::tools::status::listing;
-use crate::tools::usage;
+use crate::server::snapshot::{self, Call, Job, Limit, Site, Snapshot};
+use crate::server::{Front, http};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use std::process::Stdio;
 use std::time::Duration;
 use tokio::process::Command;
@@ -13,10 +13,11 @@ use tokio::task::block_in_place;
 
 const HOST: &str = "127.0.0.1";
 const OPENER: &str = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+const RECENT_CALLS: usize = 12;
 const TIME_TO_ANSWER: Duration = Duration::from_secs(5);
 
 pub async fn run(front: Front, open: bool, port: u16) -> Result<()> {
-    print(&describe(Snapshot::take(&front).await?))?;
+    print(&describe(&Snapshot::take(&front).await?, &snapshot::calls(&front, None, RECENT_CALLS).await?))?;
     if !open {
         return Ok(());
     }
@@ -57,33 +58,68 @@ fn show(port: u16) {
     }
 }
 
-fn describe(Snapshot { overview, calls }: Snapshot) -> String {
-    let Overview { sites, cooldowns, working, queued, usage } = overview;
-    let sites = sites.iter().map(|state| match state.signed_in {
-        Some(true) => format!("{}: signed in", state.site.title()),
-        Some(false) => format!("{}: signed out; run `gpt-tools login {}`", state.site.title(), state.site),
-        None => format!("{}: not checked yet", state.site.title()),
-    });
-    let cooldowns = cooldowns.iter().map(|Cooldown { site, covers, until, reason }| {
-        let end = until.map_or(format!("you run `gpt-tools resume {site}`"), |time| format!("{time:.0}"));
-        format!("{} ({covers}) until {end}: {reason}", site.title())
-    });
-    let tabs = working.iter().map(|job| format!("{}  {}", job.id, job.step));
+fn describe(
+    Snapshot { sites, limits, working, researching, queue, queued, usage, .. }: &Snapshot,
+    calls: &[Call],
+) -> String {
     let load = format!("{} working, {queued} queued", working.len());
-    let used = usage::report(Usage { cooldowns: Vec::new(), ..usage }).report.whole.text.unwrap_or_default();
-    let recent = listing(calls).report.whole.text.unwrap_or_default();
+    let unlisted = (*queued > queue.len()).then(|| format!("and {} more", queued - queue.len()));
+    let used = usage.rows.iter().map(|row| {
+        let (site, model) = (row.site.title(), &row.model);
+        format!("{site} {model}: messages {}, images {}, failures {}", row.messages, row.images, row.failures)
+    });
+    let allowances = usage.allowances.iter().map(|(site, allowance)| {
+        let facts = [
+            allowance.remaining.map(|count| format!("{count} left")),
+            allowance.used_percent.map(|percent| format!("{percent:.0}% used")),
+            allowance.resets_at.map(|time| format!("resets {}", local(time))),
+        ];
+        format!("{} {}: {}", site.title(), allowance.name, Vec::from_iter(facts.into_iter().flatten()).join(", "))
+    });
     [
-        section("Sites", sites),
-        section("Paused", cooldowns),
-        section("Tabs", tabs.chain([load])),
-        section("Usage today", used.lines()),
-        section("Recent", recent.lines()),
+        section("Sites", sites.iter().map(site_line)),
+        section("Paused", limits.iter().map(limit_line)),
+        section("Tabs", working.iter().map(job_line).chain([load])),
+        section("Research", researching.iter().map(job_line)),
+        section("Queue", queue.iter().map(job_line).chain(unlisted)),
+        section("Usage today", used),
+        section("Allowances, as the sites last reported them", allowances),
+        section("Recent", calls.iter().map(call_line)),
     ]
     .concat()
 }
 
+fn site_line(Site { sign_in, title }: &Site) -> String {
+    let site = sign_in.site;
+    match (&sign_in.need, sign_in.signed_in) {
+        (_, Some(false)) => format!("{title}: signed out when last seen; run `gpt-tools login {site}`"),
+        (Some(need), _) => format!("{title}: waiting for you. {}", need.message),
+        (None, Some(true)) => format!("{title}: signed in"),
+        (None, None) => format!("{title}: not checked yet; run `gpt-tools doctor {site}`"),
+    }
+}
+
+fn limit_line(Limit { cooldown, headline }: &Limit) -> String {
+    let end = cooldown.until.map_or(format!("you run `gpt-tools resume {}`", cooldown.site), local);
+    format!("{headline}, until {end}. {}", cooldown.reason)
+}
+
+fn job_line(Job { line, state }: &Job) -> String {
+    let (site, step) = (line.site.map_or("", |site| site.title()), line.step.as_deref().unwrap_or(state));
+    format!("{}  {site}  {step}  {}", line.id, line.subject)
+}
+
+fn call_line(Call { line, state, counts, .. }: &Call) -> String {
+    let (head, counts) = (&line.head, counts.as_ref().map(|counts| format!(" ({counts})")).unwrap_or_default());
+    format!("{}  {}  {}  {state}{counts}  {}", head.id, local(head.created), head.tool, line.subject)
+}
+
+fn local(time: Timestamp) -> String {
+    jiff::ZonedDateTime::new(time, TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
 /// Nothing, if there are no lines.
 fn section(title: &str, lines: impl Iterator<Item = impl AsRef<str>>) -> String {
-    let body: String = lines.map(|line| format!("  {}\n", line.as_ref().replace('\n', " "))).collect();
+    let body: String = lines.map(|line| format!("  {}\n", line.as_ref().trim_end().replace('\n', " "))).collect();
     if body.is_empty() { body } else { format!("{title}\n{body}") }
 }

@@ -1,6 +1,6 @@
 //! Finding earlier work in the journal: by a part of its id, by its chat's link, in a list, or by its words.
 
-use super::{Listing, Match, Queue, Summary};
+use super::{CallDetails, CallLine, Listing, Match, Queue, Summary};
 use crate::base::failure::Result;
 use crate::sites::ChatName;
 
@@ -16,6 +16,14 @@ impl Queue {
 
     pub async fn list(&self, listing: Listing) -> Result<Vec<Summary>> {
         self.ask(move |scheduler| scheduler.journal().list(&listing, &scheduler.running_calls())).await?
+    }
+
+    pub async fn call_lines(&self, before: Option<i64>, most: usize) -> Result<Vec<CallLine>> {
+        self.ask(move |scheduler| scheduler.call_lines(before, most)).await?
+    }
+
+    pub async fn call_details(&self, id: String) -> Result<CallDetails> {
+        self.ask(move |scheduler| scheduler.call_details(&id)).await?
     }
 
     pub async fn search(&self, query: String, skip: usize, most: usize) -> Result<Vec<Match>> {

@@ -6,7 +6,7 @@ use super::notices::{Notices, tell_of_research};
 use super::scheduler::{Effect, JobNumber, Report, Scheduler, remembered_choices};
 use super::sites::Sites;
 use super::tabs::{Lent, Tabs};
-use super::{Overview, Period, SignIn, Usage, awake, output};
+use super::{Overview, Period, Usage, awake, output};
 use crate::base::failure::{Failure, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
@@ -206,24 +206,11 @@ impl Queue {
     }
 
     pub async fn usage(&self, period: Period) -> Result<Usage> {
-        self.ask(move |scheduler| usage(scheduler, period)).await?
+        self.ask(move |scheduler| scheduler.usage(period)).await?
     }
 
     pub async fn overview(&self) -> Result<Overview> {
-        self.ask(|scheduler| {
-            let ((working, queued), usage) = (scheduler.load_of_work(), usage(scheduler, Period::Today)?);
-            let sites = SiteId::ALL.map(|site| {
-                Ok(SignIn { site, signed_in: scheduler.is_signed_in(site)?, need: scheduler.need_of(site) })
-            });
-            Ok(Overview {
-                sites: sites.into_iter().collect::<Result<_>>()?,
-                cooldowns: usage.cooldowns.clone(),
-                working,
-                queued,
-                usage,
-            })
-        })
-        .await?
+        self.ask(|scheduler| scheduler.overview()).await?
     }
 
     pub async fn resume(&self, site: Option<SiteId>) -> Result<Vec<SiteId>> {
@@ -274,11 +261,4 @@ impl Drop for Pause {
     fn drop(&mut self) {
         self.queue.tell(Scheduler::unpause);
     }
-}
-
-fn usage(scheduler: &Scheduler, period: Period) -> Result<Usage> {
-    Ok(Usage {
-        cooldowns: scheduler.cooldowns().cloned().collect(),
-        ..scheduler.journal().usage(period, scheduler.now())?
-    })
 }

@@ -1,7 +1,6 @@
 //! What fronts ask of the owner and get back. The journal stores these as JSON, so a new field needs a default.
 
 use super::edit::{Edit, Workspace};
-use super::{Cooldown, Usage};
 use crate::base::failure::{Failure, Result};
 use crate::sites::models::{Effort, Model};
 use crate::sites::{SiteId, Witness};
@@ -207,30 +206,6 @@ pub struct Status {
     pub blocked: usize,
     /// What a site last asked of the person, if a job of the call waits for that site.
     pub need: Option<Failure>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Overview {
-    pub sites: Vec<SignIn>,
-    pub cooldowns: Vec<Cooldown>,
-    pub working: Vec<Working>,
-    pub queued: usize,
-    pub usage: Usage,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct SignIn {
-    pub site: SiteId,
-    /// As last seen. `None` if no turn or check has told.
-    pub signed_in: Option<bool>,
-    /// What the site asks of the person.
-    pub need: Option<Failure>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Working {
-    pub id: String,
-    pub step: String,
 }
 
 /// One line of a list of calls.

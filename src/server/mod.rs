@@ -12,12 +12,11 @@ pub mod owner;
 mod page;
 mod peer;
 pub mod protocol;
-mod snapshot;
+pub mod snapshot;
 pub mod stdio;
 
 pub use front::{Front, Receipt, Sighting, Update};
 pub use link::Link;
-pub use snapshot::Snapshot;
 
 use tokio::signal::unix::{SignalKind, signal};
 

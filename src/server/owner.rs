@@ -239,7 +239,13 @@ impl Owner {
             Request::Projects(site) => reply(queue.projects(site).await?),
             Request::History { id } => reply(queue.read(move |journal| journal.history(&id)).await?),
             Request::Usage { period } => reply(queue.usage(period).await?),
-            Request::Pictures { most } => reply(queue.read(move |journal| journal.pictures(most)).await?),
+            Request::CallLines { before, most } => reply(queue.call_lines(before, most).await?),
+            Request::CallDetails { id } => reply(queue.call_details(id).await?),
+            Request::JobDetails { id } => reply(queue.read(move |journal| journal.job_details(&id)).await?),
+            Request::AllSeries { skip, most } => {
+                reply(Vec::from_iter(queue.read(|journal| journal.series()).await?.into_iter().skip(skip).take(most)))
+            }
+            Request::SeriesOf { job } => reply(queue.read(move |journal| journal.series_of(&job)).await?),
             Request::Overview => reply(queue.overview().await?),
             Request::ShowBrowser => reply(queue.show_browser().await),
             Request::Resume { site } => reply(queue.resume(site).await?),

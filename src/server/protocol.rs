@@ -96,8 +96,23 @@ pub enum Request<'a> {
     Usage {
         period: Period,
     },
-    Pictures {
+    /// Newest first, from the one below the number `before`.
+    CallLines {
+        before: Option<i64>,
         most: usize,
+    },
+    CallDetails {
+        id: String,
+    },
+    JobDetails {
+        id: String,
+    },
+    AllSeries {
+        skip: usize,
+        most: usize,
+    },
+    SeriesOf {
+        job: String,
     },
     Overview,
     ShowBrowser,

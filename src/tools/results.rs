@@ -211,7 +211,7 @@ impl Ended<'_> {
 }
 
 impl Item {
-    pub(super) fn of(entry: Entry, outcome: &Outcome) -> Self {
+    pub fn of(entry: Entry, outcome: &Outcome) -> Self {
         let mut item = Self {
             continuation_id: Some(outcome.id.clone()),
             label: Some(entry.label).filter(|label| !label.is_empty()),

@@ -1,11 +1,7 @@
-//! The plain API, the status page and `gpt-tools status`.
+//! The plain API.
 
 use crate::harness::*;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-
-const HOSTILE: &str = "<script>document.title='ran'</script><img src=/loaded onerror=alert(1)><b>bold</b>";
 
 async fn ask(server: &Server, request: &str, arguments: Value) -> (u16, Value) {
     let response = server.send(request, &[], &arguments.to_string()).await;
@@ -17,15 +13,6 @@ async fn start_search(server: &Server, mut arguments: Value) -> String {
     let response = server.send("POST /v1/tools/gpt_search", &[], &arguments.to_string()).await;
     assert_eq!(response.status, 202, "{}", response.body);
     response.head.lines().find_map(|line| line.strip_prefix("location: ")).unwrap().to_owned()
-}
-
-/// The status page once its script has drawn it.
-async fn page_in_chromium(app: &App, server: &Server) -> String {
-    let launch = gpt_tools::browser::Launch::default();
-    let mut browser = app.command_of(launch.program().unwrap().to_str().unwrap());
-    browser.args(shlex::split(BROWSER_ARGS).unwrap()).arg(format!("--user-data-dir={}", app.path("viewer")));
-    browser.args(["--headless", "--no-sandbox", "--virtual-time-budget=1000", "--dump-dom"]);
-    finished(browser.arg(format!("http://{}/", server.address))).await.out
 }
 
 #[tokio::test]
@@ -41,7 +28,7 @@ async fn mistakes_get_fitting_statuses_and_every_route_is_guarded() {
         ("GET /v1/jobs/absent?wait_seconds=soon", "", 400, "wait_seconds"),
         ("GET /v1/jobs/absent/events", "", 404, "bad_input"),
         ("DELETE /v1/jobs/absent", "", 404, "bad_input"),
-        ("GET /status/images/..%2Ftoken/1", "", 404, ""),
+        ("GET /status/jobs/..%2Ftoken/images/1", "", 404, ""),
         ("POST /status/show-browser", "", 200, "false"),
         ("GET /", "", 200, "<title>gpt-tools"),
     ] {
@@ -91,7 +78,6 @@ async fn a_job_is_followed_cancelled_and_limited() {
     let capped = server.send("POST /v1/tools/gpt_search", &[], r#"{"query":"capped"}"#).await;
     let seconds = capped.head.lines().find_map(|line| line.strip_prefix("retry-after: ")?.parse().ok());
     assert!(capped.status == 429 && (7_000..7_300).contains(&seconds.unwrap_or(0)), "{}", capped.head);
-    assert_has(app.run(&["status"]).await.out, "Paused\n  ChatGPT (");
 }
 
 #[tokio::test]
@@ -114,62 +100,4 @@ async fn a_disconnect_holds_back_what_is_unsent_and_a_repeat_sends_only_that() {
     let (status, report) = ask(&server, call, batch.clone()).await;
     assert_eq!((status, &report["items"][1]["files"][0]), (200, &json!(app.path("second"))));
     assert_eq!(app.prompts(), ["first", "second"]);
-}
-
-#[tokio::test]
-async fn the_page_shows_answers_as_text_and_neither_delivers_nor_shows_temporary_chats() {
-    let app = App::on(Front::Shell).await;
-    let server = Server::start(&app).await;
-    app.site.script("draw", Reply::images(Images::default()));
-    let (_, first) = ask(&server, "POST /v1/tools/gpt_image_gen", json!({ "prompt": "draw a cat" })).await;
-    let revision = json!({ "prompt": "draw it again", "continuation_id": first["continuation_id"] });
-    assert_eq!(ask(&server, "POST /v1/tools/gpt_image_gen", revision).await.0, 200);
-    app.site.script("hostile", Reply::text(HOSTILE));
-    start_search(&server, json!({ "query": "hostile <i>prompt</i>" })).await;
-    let secret = start_search(&server, json!({ "query": "a secret", "temporary_chat": true })).await;
-    let all = async |key: &str, value: bool| {
-        let (_, listed) = ask(&server, "GET /v1/jobs", json!({})).await;
-        listed["jobs"].as_array().unwrap()[..2].iter().all(|job| job[key] == value)
-    };
-    eventually("both have ended", async || all("running", false).await).await;
-
-    let page = page_in_chromium(&app, &server).await;
-    assert_has(&page, &HOSTILE.replace('<', "&lt;").replace('>', "&gt;"));
-    for shown in ["<title>gpt-tools<", "signed in", "hostile &lt;i&gt;", "temporary chat, not shown", "<b>v2 </b>"] {
-        assert_has(&page, shown);
-    }
-    let printed = app.run(&["status"]).await.out;
-    assert_has(&printed, "ChatGPT: signed in");
-    assert!(!page.contains("secret") && !printed.contains("secret"), "{page}{printed}");
-    let image = format!("GET /status/images/{}", first["continuation_id"].as_str().unwrap());
-    assert_has(server.send(&format!("{image}/1"), &[], "").await.head, "content-type: image/png");
-    assert_eq!(server.send(&format!("{image}/2"), &[], "").await.status, 404);
-    assert_eq!(server.send(&format!("HEAD {secret}"), &[], "").await.status, 200);
-    assert!(all("delivered", false).await);
-    assert_eq!(ask(&server, &format!("GET {secret}"), json!({})).await.1["text"], "Echo: a secret");
-    assert!(ask(&server, &format!("GET {secret}"), json!({})).await.1["text"].is_null());
-}
-
-#[tokio::test]
-async fn status_opens_the_page_and_serves_it_only_if_nothing_else_does() {
-    let app = App::on(Front::Shell).await;
-    for opener in ["open", "xdg-open"] {
-        app.write(opener, "#!/bin/sh\necho \"$1\" >> opened\n");
-        std::fs::set_permissions(app.path(opener), PermissionsExt::from_mode(0o755)).unwrap();
-    }
-    app.write("opened", "");
-    let path = app.path("");
-    let app = app.set("PATH", path);
-    let _serving = app
-        .command()
-        .args(["status", "--open", "--port", "0"])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    eventually("the page is opened", async || app.read("opened").ends_with('\n')).await;
-    let url = app.read("opened");
-    let port = url::Url::parse(&url).unwrap().port().unwrap().to_string();
-    assert_eq!(app.run(&["status", "--open", "--port", &port]).await.code, 0);
-    eventually("it is opened again", async || app.read("opened") == url.repeat(2)).await;
 }

@@ -36,6 +36,7 @@ mod sending;
 mod setup;
 mod sheets;
 mod site_changes;
+mod status_page;
 mod tabs;
 mod tools;
 mod upgrade;

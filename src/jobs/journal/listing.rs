@@ -62,7 +62,7 @@ impl Journal {
 
     fn summary(&self, call: &str, running: bool) -> Result<Summary> {
         let sql = "SELECT plan ->> 'tool', created, (SELECT subject FROM jobs WHERE call = ?1 AND position = 0),
-                          count(*), sum(stage IN ('collectable', 'ended')), count(code), delivered
+                          count(*), sum(stage IN ('collectable', 'ended')), sum(code IS NOT NULL OR stage = 'collectable'), delivered
                    FROM calls JOIN jobs ON call = calls.id WHERE calls.id = ?1 GROUP BY calls.id";
         let found = self.one(sql, [call], |row| {
             let count = |column| row.get::<_, u32>(column).map(|count| count as usize);

@@ -2,15 +2,18 @@
 
 mod calls;
 mod jobs;
+mod lines;
 mod listing;
 mod migration;
 mod outputs;
 mod reports;
 mod search;
+mod series;
 
 pub use jobs::JobRow;
 pub use listing::{Listing, Order};
 pub use reports::*;
+pub use series::Series;
 
 use crate::base::failure::{Code, Failure, Result};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};

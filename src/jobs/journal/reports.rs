@@ -1,13 +1,14 @@
-//! What the journal can tell: a chat's history, usage and pictures.
+//! What the journal can tell: one job in full, a chat's history, and usage.
 
 use super::{Journal, parsed};
 use crate::base::failure::Result;
-use crate::jobs::{Cooldown, Kept, Outcome, Output, Spec, output, unknown_id};
+use crate::jobs::{Cooldown, Outcome, Plan, Spec, split_id, unknown_id};
 use crate::sites::{Allowance, ChatName, SiteId};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 /// One prompt and what came of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,13 +50,19 @@ pub struct UsageRow {
     pub failures: u32,
 }
 
+/// All that a person may read of one job.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Picture {
-    pub job: String,
-    /// Versions of one image share it.
-    pub group: String,
-    pub subject: String,
-    pub images: Vec<Kept>,
+pub struct JobDetails {
+    pub plan: Plan,
+    pub position: usize,
+    /// `None` for an item that was refused before it became a job.
+    pub spec: Option<Spec>,
+    pub outcome: Option<Outcome>,
+    /// Where its files are now, if a newer call has moved them aside.
+    pub moved_files: Vec<PathBuf>,
+    /// The jobs before and after it in its chat.
+    pub earlier: Option<String>,
+    pub later: Option<String>,
 }
 
 impl Exchange {
@@ -91,6 +98,29 @@ impl Period {
 }
 
 impl Journal {
+    /// `None` for a temporary chat, which only its caller may read.
+    pub fn job_details(&self, id: &str) -> Result<Option<JobDetails>> {
+        if self.job_line(id)?.is_temporary {
+            return Ok(None);
+        }
+        let (row, call) = (self.job(id)?, self.call(split_id(id).0)?.ok_or_else(|| unknown_id(id))?);
+        let neighbour = |side: &str, order: &str| {
+            let sql = format!(
+                "SELECT id FROM jobs WHERE thread = ? AND rowid {side} (SELECT rowid FROM jobs WHERE id = ?) ORDER BY rowid {order}"
+            );
+            self.one(&sql, [&row.thread, id], |row| row.get(0))
+        };
+        Ok(Some(JobDetails {
+            plan: call.plan,
+            position: row.position,
+            spec: self.spec(id)?,
+            outcome: self.outcome(id)?,
+            moved_files: row.origin.as_ref().map_or(Ok(None), |origin| self.files_from(origin))?.unwrap_or_default(),
+            earlier: neighbour("<", "DESC")?,
+            later: neighbour(">", "ASC")?,
+        }))
+    }
+
     /// The whole chat of a job, or every job of a call and of the calls that it follows, oldest first.
     /// A chat that is named as such, or that began at the site, starts with a turn that stands for what only the site has.
     pub fn history(&self, id: &str) -> Result<Vec<Exchange>> {
@@ -154,25 +184,5 @@ impl Journal {
                         + (SELECT count(*) FROM messages_elsewhere AS other CROSS JOIN jobs ON id = job WHERE used >= ?1 AND other.site = ?2)";
         let count = self.one(sql, (Period::Today.start(now), site.to_string()), |row| row.get::<_, u32>(0))?;
         Ok(count.unwrap_or_default() as usize)
-    }
-
-    pub fn pictures(&self, most: usize) -> Result<Vec<Picture>> {
-        let sql = "SELECT id, thread, subject FROM jobs WHERE images > 0 AND NOT temporary ORDER BY used DESC LIMIT ?";
-        let jobs: Vec<(String, String, String)> = self.all(sql, [most as i64], |row| row.try_into())?;
-        let mut pictures: Vec<(Picture, String, Option<std::path::PathBuf>)> = Vec::new();
-        for (job, thread, subject) in jobs.into_iter().rev() {
-            let Some(Outcome { result: Ok(done), output: output @ Output::Images { .. }, .. }) = self.outcome(&job)?
-            else {
-                continue;
-            };
-            // A version continues the chat, or takes the same name.
-            let target = output::target(&output);
-            let earlier = pictures
-                .iter()
-                .find(|(_, known_thread, known_target)| *known_thread == thread || *known_target == target);
-            let group = earlier.map_or(&job, |(picture, ..)| &picture.group).clone();
-            pictures.push((Picture { job, group, subject, images: done.images }, thread, target));
-        }
-        Ok(pictures.into_iter().map(|(picture, ..)| picture).collect())
     }
 }

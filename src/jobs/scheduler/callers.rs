@@ -4,7 +4,7 @@ use super::obstacles::Obstacle;
 use super::{Effect, Job, JobNumber, Order, Scheduler};
 use crate::base::failure::{Result, internal};
 use crate::jobs::machine::{Delivery, Event, State};
-use crate::jobs::{Call, Opened, Role, Spec, Status, Working, job_id, split_id, unknown_id};
+use crate::jobs::{Call, Opened, Role, Spec, Status, job_id, split_id, unknown_id};
 use crate::sites::{Glimpse, SiteId};
 use jiff::SignedDuration;
 use std::collections::BTreeSet;
@@ -207,7 +207,7 @@ impl Scheduler {
                     "waiting until {:.0} for {}'s limit on {}. {}",
                     cooldown.until.unwrap_or(self.now),
                     cooldown.site.title(),
-                    cooldown.covers,
+                    cooldown.covered(),
                     cooldown.reason
                 )),
                 Err(_) => status.queued += 1,
@@ -239,7 +239,7 @@ impl Scheduler {
     }
 
     /// What a job is doing, unless it waits.
-    fn step_of(&self, job: &Job) -> Option<String> {
+    pub(super) fn step_of(&self, job: &Job) -> Option<String> {
         match &job.record.state {
             State::Answered | State::Writing => Some("writing its files".into()),
             State::InFlight { .. } if self.sites[&job.site()].need.is_some() => None,
@@ -248,14 +248,6 @@ impl Scheduler {
                 progress.or_else(|| state.has_tab().then(|| job.step.clone()))
             }
         }
-    }
-
-    /// The jobs that have a tab, and how many others will need one.
-    pub fn load_of_work(&self) -> (Vec<Working>, usize) {
-        let (working, waiting): (Vec<_>, Vec<_>) = self.jobs.values().partition(|job| job.record.state.has_tab());
-        let is_queued = |job: &&Job| self.step_of(job).is_none() && !self.is_held_back(job);
-        let working = working.into_iter().map(|job| Working { id: job.id.clone(), step: job.step.clone() });
-        (working.collect(), waiting.into_iter().filter(is_queued).count())
     }
 
     pub fn running_calls(&self) -> Vec<String> {

@@ -137,6 +137,16 @@ impl Use {
 }
 
 impl Cooldown {
+    /// What it covers, to follow "a limit on".
+    pub fn covered(&self) -> String {
+        match (self.covers.as_str(), self.covers.strip_prefix("model ")) {
+            ("site", _) => "all messages".into(),
+            (_, Some("default")) => "its default model".into(),
+            (_, Some(model)) => format!("the model {model}"),
+            (ability, None) => ability.into(),
+        }
+    }
+
     /// When it ends, or the failure of a job that will not wait that long.
     pub(super) fn end(&self, now: Timestamp, however_long: bool) -> Result<Timestamp> {
         self.until.filter(|until| however_long || *until <= now + SHORT_COOLDOWN).ok_or_else(|| self.failure())
@@ -149,7 +159,7 @@ impl Cooldown {
                 .because(format!("{title} warned about this account, so nothing more is sent to it. {reason}"))
                 .then(NextStep::ByPerson(format!("look at the account, and then run `gpt-tools resume {id}`")));
         }
-        let message = format!("{title} has a limit on {}. {reason}", self.covers);
+        let message = format!("{title} has a limit on {}. {reason}", self.covered());
         Failure { retry_at: self.until, ..Code::RateLimited.because(message).then(NextStep::WaitForReset) }
     }
 }

@@ -9,6 +9,7 @@ mod limits;
 mod messages;
 mod obstacles;
 mod outputs;
+mod overview;
 mod question;
 mod research;
 mod sites;
@@ -150,10 +151,6 @@ impl Scheduler {
     /// Goes up whenever a caller might find something new.
     pub fn changes(&self) -> u64 {
         self.changes
-    }
-
-    pub fn now(&self) -> Timestamp {
-        self.now
     }
 
     pub fn journal(&self) -> &Journal {

@@ -212,7 +212,7 @@ impl World {
 
     /// Rule 5: every job ends.
     pub fn check_all_has_ended(&self) {
-        let (working, queued) = self.owner().load_of_work();
+        let crate::jobs::Overview { working, queued, .. } = self.owner().overview().unwrap();
         assert!(self.callers.is_empty() && self.tabs.is_empty(), "Rule 5: somebody waits for good");
         assert!(working.is_empty() && queued == 0 && !self.owner().is_busy(), "Rule 5: a job never ends");
     }

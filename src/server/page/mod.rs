@@ -1,117 +1,158 @@
-//! The status page and what it reads. Nothing here delivers a result or shows a temporary chat.
+//! The status page: its files, and the routes that it reads. Nothing here delivers a result or shows a temporary chat.
 
+mod markup;
+mod reading;
+
+use super::Front;
 use super::protocol::Request;
-use super::{Front, Snapshot};
-use crate::base::failure::{Failure, Result};
-use crate::base::{excerpt, files};
-use crate::jobs::{Exchange, Picture, split_id};
-use axum::extract::{Path, State};
+use super::snapshot::{self, Call, Job, Snapshot};
+use crate::base::failure::Result;
+use crate::jobs::{CallDetails, JobDetails, Match, Series};
+use crate::sites::SiteId;
+use crate::tools::Layout;
+use crate::turn::{Checkup, Finding};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::Serialize;
+use reading::Reading;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use std::sync::Arc;
 use tokio::task::block_in_place;
 
-const MOST_PICTURES: usize = 40;
-const LARGEST_IMAGE: u64 = 100 << 20;
-const MOST_PROMPT_CHARS: usize = 300;
+const CALLS_ON_PAGE: usize = 25;
+const MATCHES_ON_PAGE: usize = 25;
+const SERIES_ON_PAGE: usize = 12;
 
-#[derive(Serialize)]
-struct Answer {
-    id: String,
-    temporary: bool,
-    prompt: Option<String>,
-    text: Option<String>,
-    model: Option<String>,
-    error: Option<String>,
+macro_rules! assets {
+    ($kind:literal: $($name:literal),*) => {
+        Router::new()$(.route(concat!("/status/", $name), get(async || ([(CONTENT_TYPE, $kind)], include_str!($name)))))*
+    };
 }
 
-/// One picture through its revisions, oldest first.
+type Shared = State<Arc<Front>>;
+
+/// One page of a list.
 #[derive(Serialize)]
-struct Series {
-    #[serde(skip)]
-    group: String,
-    versions: Vec<Version>,
+struct Page<Item, Place> {
+    items: Vec<Item>,
+    /// The `from` of the next page.
+    next: Option<Place>,
+}
+
+#[derive(Deserialize)]
+struct Paging<Place> {
+    from: Option<Place>,
+    #[serde(default)]
+    query: String,
 }
 
 #[derive(Serialize)]
-struct Version {
-    subject: String,
-    urls: Vec<String>,
+struct OpenCall {
+    #[serde(flatten)]
+    call: Call,
+    directory: PathBuf,
+    is_joinable: bool,
+    jobs: Vec<LabelledJob>,
+}
+
+#[derive(Serialize)]
+struct LabelledJob {
+    #[serde(flatten)]
+    job: Job,
+    label: String,
 }
 
 pub fn routes() -> Router<Arc<Front>> {
-    let asset = |kind: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, kind)], text));
     Router::new()
-        .route("/", asset("text/html; charset=utf-8", include_str!("index.html")))
-        .route("/status/page.css", asset("text/css; charset=utf-8", include_str!("page.css")))
-        .route("/status/page.js", asset("text/javascript; charset=utf-8", include_str!("page.js")))
+        .route("/", get(async || ([(CONTENT_TYPE, "text/html; charset=utf-8")], include_str!("index.html"))))
+        .merge(assets!("text/css; charset=utf-8": "page.css", "reader.css"))
+        .merge(assets!("text/javascript; charset=utf-8":
+            "advice.js", "calls.js", "dom.js", "images.js", "job.js", "page.js", "parts.js", "reader.js", "server.js",
+            "sites.js", "usage.js", "work.js"))
         .route("/status/state", get(state))
-        .route("/status/answers/{id}", get(answers))
-        .route("/status/gallery", get(gallery))
-        .route("/status/images/{job}/{number}", get(image))
+        .route("/status/calls", get(calls))
+        .route("/status/calls/{id}", get(call))
+        .route("/status/jobs/{id}", get(job))
+        .route("/status/jobs/{id}/images/{number}", get(image))
+        .route("/status/matches", get(matches))
+        .route("/status/series", get(all_series))
+        .route("/status/series/{job}", get(series_of))
+        .route("/status/sites/{site}/check", post(check_sign_in))
         .route("/status/show-browser", post(show_browser))
 }
 
-async fn state(State(front): State<Arc<Front>>) -> Result<Json<Snapshot>> {
+async fn state(State(front): Shared) -> Result<Json<Snapshot>> {
     Snapshot::take(&front).await.map(Json)
 }
 
-async fn show_browser(State(front): State<Arc<Front>>) -> Result<Json<bool>> {
-    front.ask(Request::ShowBrowser).await.map(Json)
+/// Pages go by the calls' numbers, so that an older one stays as it is while new calls come.
+async fn calls(State(front): Shared, Query(paging): Query<Paging<i64>>) -> Result<Json<Page<Call, i64>>> {
+    let calls = snapshot::calls(&front, paging.from, CALLS_ON_PAGE + 1).await?;
+    Ok(Page::of(calls, CALLS_ON_PAGE, |last| last.line.head.number))
 }
 
-async fn answers(State(front): State<Arc<Front>>, Path(id): Path<String>) -> Result<Json<Vec<Answer>>> {
-    Ok(Json(exchanges(&front, &id).await?.into_iter().map(Answer::from).collect()))
+async fn matches(State(front): Shared, Query(paging): Query<Paging<usize>>) -> Result<Json<Page<Match, usize>>> {
+    let skip = paging.from.unwrap_or_default();
+    let matches = front.ask(Request::Search { query: paging.query, skip, most: MATCHES_ON_PAGE + 1 }).await?;
+    Ok(Page::of(matches, MATCHES_ON_PAGE, |_| skip + MATCHES_ON_PAGE))
 }
 
-async fn gallery(State(front): State<Arc<Front>>) -> Result<Json<Vec<Series>>> {
-    let pictures: Vec<Picture> = front.ask(Request::Pictures { most: MOST_PICTURES }).await?;
-    let mut gallery = Vec::<Series>::new();
-    for Picture { job, group, subject, images } in pictures {
-        let urls = (1..=images.len()).map(|number| format!("/status/images/{job}/{number}")).collect();
-        let earlier = gallery.extract_if(.., |series| series.group == group).next();
-        let mut series = earlier.unwrap_or(Series { group, versions: Vec::new() });
-        series.versions.push(Version { subject, urls });
-        gallery.insert(0, series);
-    }
-    Ok(Json(gallery))
+async fn all_series(State(front): Shared, Query(paging): Query<Paging<usize>>) -> Result<Json<Page<Series, usize>>> {
+    let skip = paging.from.unwrap_or_default();
+    let series = front.ask(Request::AllSeries { skip, most: SERIES_ON_PAGE + 1 }).await?;
+    Ok(Page::of(series, SERIES_ON_PAGE, |_| skip + SERIES_ON_PAGE))
 }
 
-async fn image(State(front): State<Arc<Front>>, Path((job, number)): Path<(String, usize)>) -> Response {
+async fn series_of(State(front): Shared, Path(job): Path<String>) -> Result<Json<Series>> {
+    front.ask(Request::SeriesOf { job }).await.map(Json)
+}
+
+async fn call(State(front): Shared, Path(id): Path<String>) -> Result<Json<OpenCall>> {
+    let CallDetails { line, plan, jobs, is_joinable } = front.ask(Request::CallDetails { id }).await?;
+    let mut entries = Layout::deserialize(&plan.layout).unwrap_or_default().entries.into_iter();
+    let labelled = jobs.into_iter().map(|job| LabelledJob {
+        // A label can be a part of the prompt, and an item that was refused is not marked as temporary.
+        label: entries.next().filter(|_| !line.is_temporary).unwrap_or_default().label,
+        job: job.into(),
+    });
+    Ok(Json(OpenCall { jobs: labelled.collect(), call: line.into(), directory: plan.directory, is_joinable }))
+}
+
+async fn job(State(front): Shared, Path(id): Path<String>) -> Result<Json<Option<Reading>>> {
+    let details: Option<JobDetails> = front.ask(Request::JobDetails { id }).await?;
+    Ok(Json(block_in_place(|| details.map(Reading::from))))
+}
+
+async fn image(State(front): Shared, Path((id, number)): Path<(String, usize)>) -> Response {
     let found = async {
-        let mut shown = exchanges(&front, &job).await.ok()?.into_iter().filter(|exchange| !exchange.temporary);
-        let done = shown.find(|exchange| exchange.id == job)?.outcome?.result.ok()?;
+        let details: Option<JobDetails> = front.ask(Request::JobDetails { id }).await.ok()?;
+        let done = details?.outcome?.result.ok()?;
         let kept = done.images.get(number.checked_sub(1)?)?;
-        let bytes = block_in_place(|| files::read(&kept.path, LARGEST_IMAGE)).ok()?;
+        let bytes = block_in_place(|| reading::image_bytes(&kept.path))?;
         // The bytes decide the type, and no type that can hold a script is ever guessed.
         Some(([(CONTENT_TYPE, image::guess_format(&bytes).ok()?.to_mime_type())], bytes))
     };
     found.await.ok_or(StatusCode::NOT_FOUND).into_response()
 }
 
-/// The jobs that `id` names, without the rest of their chats.
-async fn exchanges(front: &Front, id: &str) -> Result<Vec<Exchange>> {
-    let mut all: Vec<Exchange> = front.ask(Request::History { id: id.into() }).await?;
-    all.retain(|exchange| exchange.id == id || split_id(&exchange.id).0 == id);
-    Ok(all)
+/// It opens the site, and sends nothing.
+async fn check_sign_in(State(front): Shared, Path(site): Path<SiteId>) -> Result<Json<Vec<Finding>>> {
+    front.ask_site(Request::Check { site, checkup: Checkup::default() }).await.map(Json)
 }
 
-impl From<Exchange> for Answer {
-    fn from(Exchange { id, temporary, prompt, outcome, .. }: Exchange) -> Self {
-        let done = outcome.as_ref().and_then(|outcome| outcome.result.as_ref().ok());
-        // A failure's message can quote the answer.
-        let words = |failure: &Failure| if temporary { failure.code.to_string() } else { failure.to_string() };
-        Self {
-            id,
-            temporary,
-            prompt: (!temporary).then(|| excerpt(&prompt, MOST_PROMPT_CHARS)),
-            text: done.filter(|_| !temporary).map(|done| done.text.clone()),
-            model: done.and_then(|done| done.model.clone()),
-            error: outcome.as_ref().and_then(|outcome| outcome.failure()).map(words),
-        }
+async fn show_browser(State(front): Shared) -> Result<Json<bool>> {
+    front.ask(Request::ShowBrowser).await.map(Json)
+}
+
+impl<Item, Place> Page<Item, Place> {
+    /// `items` has one too many if there is another page.
+    fn of(mut items: Vec<Item>, size: usize, place_after: impl FnOnce(&Item) -> Place) -> Json<Self> {
+        let has_more = items.len() > size;
+        items.truncate(size);
+        Json(Self { next: items.last().filter(|_| has_more).map(place_after), items })
     }
 }

@@ -1,6 +1,7 @@
 //! The binary as an HTTP server, and requests to it with any headers at all.
 
 use super::{App, PATIENCE};
+use rustix::process::Pid;
 use std::process::Stdio;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
@@ -8,7 +9,7 @@ use tokio::process::Child;
 
 pub struct Server {
     pub address: String,
-    _child: Child,
+    child: Child,
 }
 
 pub struct Response {
@@ -20,12 +21,20 @@ pub struct Response {
 
 impl Server {
     pub async fn start(app: &App) -> Self {
+        Self::start_on(app, "0").await
+    }
+
+    pub async fn start_on(app: &App, port: &str) -> Self {
         let mut child =
-            app.command().args(["--transport", "http", "--port", "0"]).stderr(Stdio::piped()).spawn().unwrap();
+            app.command().args(["--transport", "http", "--port", port]).stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
         let line = log.next_line().await.unwrap().unwrap();
         tokio::spawn(async move { while let Ok(Some(_)) = log.next_line().await {} });
-        Self { address: line.split('/').nth(2).unwrap_or_else(|| panic!("{line}")).to_owned(), _child: child }
+        Self { address: line.split('/').nth(2).unwrap_or_else(|| panic!("{line}")).to_owned(), child }
+    }
+
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id().unwrap() as i32).unwrap()
     }
 
     /// Sends a request and leaves the connection open.
