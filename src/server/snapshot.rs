@@ -113,7 +113,7 @@ fn words(phase: Phase) -> &'static str {
         Phase::Working => "working",
         Phase::Researching => "researching",
         Phase::AwaitsPerson => "waiting for you",
-        Phase::AwaitsLimit => "waiting for a limit to end",
+        Phase::AwaitsLimit => "waiting out a limit",
         Phase::Queued => "queued",
         Phase::HeldBack => "held back until the caller returns",
         Phase::Unsaved => "answered but not saved",

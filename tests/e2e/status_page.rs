@@ -116,11 +116,11 @@ async fn an_answer_is_read_whole_and_nothing_in_it_runs_loads_or_is_collected() 
         "[document.title, ...[...document.querySelectorAll('.prose :is(script, img, b, a)')].map((each) => each.href)]";
     assert_eq!(
         page.value(active).await,
-        json!(["gpt-tools", "http://127.0.0.1:1/far.png", "https://example.com/tides"])
+        json!(["gpt-tools", "https://example.com/tides", "http://127.0.0.1:1/far.png"])
     );
     let own = format!("http://{}/status/", server.address);
     assert!(
-        page.requests[1..].iter().all(|url| url.starts_with(&own) || url.ends_with("/favicon.ico")),
+        page.requests[1..].iter().all(|url| url.starts_with(&own)),
         "{:?}",
         page.requests
     );
@@ -173,10 +173,10 @@ async fn a_batch_is_watched_undisturbed_and_every_state_is_true() {
     page.assert_fits_narrow_windows().await;
 
     let cards = page.text(".tab .subject").await;
-    let place = cards.lines().position(|card| card == "charlie").unwrap() + 1;
+    let place = cards.lines().position(|card| card == "3. charlie").unwrap() + 1;
     let point = page.press(&format!(".tab:nth-child({place}) button"), "Cancel").await;
     page.sees(".tab", "echo").await;
-    assert_eq!(page.text(".tab .subject").await, cards.replace("charlie", "echo"));
+    assert_eq!(page.text(".tab .subject").await, cards.replace("3. charlie", "5. echo"));
     page.press_at(&point).await;
 
     page.press(".calls a", "alpha").await;
@@ -229,7 +229,7 @@ async fn a_batch_is_watched_undisturbed_and_every_state_is_true() {
     let clock = "{ hour: 'numeric', minute: '2-digit' }";
     let local = page.value(&format!("new Date({end}).toLocaleTimeString([], {clock})")).await;
     page.sees(".obstacles", "ChatGPT has reached its limit on its default model. It ends at").await;
-    page.sees(".queue li", "five\nwaiting for a limit to end").await;
+    page.sees(".queue li", "five\nwaiting out a limit").await;
     assert_has(page.text(".obstacles").await, local.as_str().unwrap());
     assert_eq!(page.text(".queue").await.matches(local.as_str().unwrap()).count(), 5);
     assert_eq!(page.value(r"/UTC|\d\dT\d\d/.test(document.body.innerText)").await, false);

@@ -2,6 +2,7 @@
 
 /** @import {Failure, Job, OpenCall} from "./types.js" */
 import { siteOf, when } from "./parts.js";
+import { snapshot } from "./server.js";
 
 /**
  * Backticks mark a command.
@@ -48,9 +49,13 @@ export function presentCause(job, { code, retry_at }) {
     const next = site?.signed_in ? "It has been signed in since, so ask again." : `Run \`gpt-tools login ${job.site}\`, then ask again.`;
     return `${site?.title} was signed out. ${next}`;
   }
+  const limits = snapshot().limits.filter((limit) => limit.site === job.site);
   if (code === "rate_limited" && retry_at) {
-    const next = new Date(retry_at) > new Date() ? `Ask again after ${when(retry_at)}.` : "That has ended, so ask again.";
-    return `${site?.title} had reached a limit. ${next}`;
+    const isOver = new Date(retry_at) <= new Date() || limits.length === 0;
+    return `${site?.title} had reached a limit. ${isOver ? "That has ended, so ask again." : `Ask again after ${when(retry_at)}.`}`;
+  }
+  if (code === "account_warning" && limits.every((limit) => limit.until)) {
+    return `${site?.title} had warned about the account. You have resumed it since, so ask again.`;
   }
   return null;
 }

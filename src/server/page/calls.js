@@ -11,11 +11,18 @@ const JOB_ID = /^[0-9a-f]{12}(-\d+)?$/;
 const [callPages, matchPages] = [new Pager(), new Pager()];
 let query = "";
 let typingTimer = 0;
+let hasListedAny = false;
 
 /** @returns {{value?: Page<Call>, error?: Error}} */
 const listedCalls = () => fetched(`/status/calls?${callPages.query()}`, snapshot().revision);
 
-export const hasNoCalls = () => callPages.places.length === 0 && listedCalls().value?.items.length === 0;
+/** `undefined` until the server has told. */
+export function hasCalls() {
+  if (hasListedAny) return true;
+  const { value, error } = listedCalls();
+  hasListedAny = Boolean(value?.items.length);
+  return error ? true : value && hasListedAny;
+}
 
 /** @param {string} openId The call or the job that is being read, if any. */
 export function callsView(openId) {

@@ -45,7 +45,8 @@ export function comparisonView(job) {
 /** @param {Version[]} versions @param {number} place @param {number} side */
 function sideView(versions, place, side) {
   const { job } = versions[place];
-  const { value: reading, error } = readingOf(job, "answered");
+  // Any later call may move its file aside.
+  const { value: reading, error } = readingOf(job, snapshot().revision);
   const choice = (/** @type {Version} */ version, /** @type {number} */ at) => {
     const onclick = redrawing(() => (compared.places[side] = at));
     return h("button", { onclick, "aria-pressed": String(at === place), title: version.subject }, `v${at + 1}`);

@@ -31,10 +31,6 @@ export function jobView(job) {
   return h(
     "div.job",
     {},
-    reading.prompt && promptView(job.id, reading),
-    failure && job.phase !== "cancelled" && failureView(job, failure),
-    warnings.length > 0 && h("div.box.warning", {}, warnings.map((warning) => h("p", {}, h("b", {}, "Warning: "), warning))),
-    answer && answerView(job.id, answer),
     h(
       "nav.links",
       { "aria-label": "This chat" },
@@ -42,6 +38,10 @@ export function jobView(job) {
       earlier && h("a", { href: `#/calls/${earlier}` }, "Earlier prompt in this chat"),
       later && h("a", { href: `#/calls/${later}` }, "Next prompt in this chat"),
     ),
+    reading.prompt && promptView(job.id, reading),
+    failure && job.phase !== "cancelled" && failureView(job, failure),
+    warnings.length > 0 && h("div.box.warning", {}, warnings.map((warning) => h("p", {}, h("b", {}, "Warning: "), warning))),
+    answer && answerView(job.id, answer),
   );
 }
 

@@ -69,6 +69,7 @@ struct LabelledJob {
 pub fn routes() -> Router<Arc<Front>> {
     Router::new()
         .route("/", get(async || ([(CONTENT_TYPE, "text/html; charset=utf-8")], include_str!("index.html"))))
+        .merge(assets!("image/svg+xml": "icon.svg"))
         .merge(assets!("text/css; charset=utf-8": "page.css", "reader.css"))
         .merge(assets!("text/javascript; charset=utf-8":
             "advice.js", "calls.js", "dom.js", "images.js", "job.js", "page.js", "parts.js", "reader.js", "server.js",

@@ -1,6 +1,6 @@
 // The whole page: which view the address asks for, and what surrounds it.
 
-import { callsView, hasNoCalls } from "./calls.js";
+import { callsView, hasCalls } from "./calls.js";
 import { h, mount, redraw } from "./dom.js";
 import { comparisonView, galleryView } from "./images.js";
 import { remark, tell, when, withCommands } from "./parts.js";
@@ -48,9 +48,11 @@ function bodyView() {
   const { view, id } = route();
   const name = `div.${view === "calls" ? "reading" : view}${server.trouble ? ".stale" : ""}`;
   if (view === "images") return h(name, { key: "images" }, h("main", { tabindex: -1 }, id ? comparisonView(id) : galleryView()));
-  if (view === "overview" && hasNoCalls()) return h(name, { key: "welcome" }, obstaclesView(), welcomeView());
+  if (view === "overview" && !hasCalls()) {
+    return hasCalls() === false && h(name, { key: "welcome" }, obstaclesView(), welcomeView());
+  }
   const shown = id
-    ? [h("a.back", { href: "#/" }, "← All calls"), readerView(id)]
+    ? [h("a.back", { href: "#/" }, "← Overview"), readerView(id)]
     : [h("h2", {}, "Sign-ins"), signInsView(), ...usageView()];
   const main = h("main", { tabindex: -1 }, !id && queueView(), h("div.shown", { key: id || "overview" }, shown));
   return h(name, {}, tabsView(), obstaclesView(), h("div.panes", {}, callsView(id), main));

@@ -59,6 +59,12 @@ export const siteTitle = (id) => siteOf(id)?.title ?? "";
 export const subjectOf = ({ subject, is_temporary, label }) =>
   subject || (is_temporary ? "Temporary chat" : label || "A prompt that the tool wrote");
 
+/** With its number, if it is one of a batch. Their prompts often start alike. @param {Job} job */
+export function jobName(job) {
+  const [, number] = job.id.split("-");
+  return number ? `${number}. ${subjectOf(job)}` : subjectOf(job);
+}
+
 /** @param {Phase} phase */
 export const isCancellable = (phase) => CANCELLABLE.includes(phase);
 

@@ -4,16 +4,18 @@
 import { adviceFor } from "./advice.js";
 import { h, redrawing } from "./dom.js";
 import { jobView } from "./job.js";
-import { absenceView, cancelButton, factsView, isCancellable, siteTitle, stateView, subjectOf, when, withCommands } from "./parts.js";
+import { absenceView, cancelButton, factsView, isCancellable, jobName, siteTitle, stateView, when, withCommands } from "./parts.js";
 import { fetched, snapshot } from "./server.js";
 
 const MINUTE_MS = 60_000;
 
-/** The prompts of batches that the person has opened or closed. @type {Map<string, boolean>} */
-const toggled = new Map();
+/** The prompts of batches that are open. @type {Set<string>} */
+const opened = new Set();
+let lastId = "";
 
 /** @param {string} id A call's, or that of one of its jobs. */
 export function readerView(id) {
+  if (id !== lastId) opened.add((lastId = id));
   const { revision, working } = snapshot();
   const steps = working.filter((job) => job.id.split("-")[0] === id.split("-")[0]).map((job) => job.step);
   // Whether a repeat would join the call changes with time alone.
@@ -62,12 +64,13 @@ function batchAdviceView(call) {
 
 /** @param {Job} job @param {number} number @param {OpenCall} call @param {boolean} isAskedFor */
 function itemView(job, number, call, isAskedFor) {
-  const isOpen = toggled.get(job.id) ?? isAskedFor;
+  const isOpen = opened.has(job.id);
+  const toggle = redrawing(() => opened.delete(job.id) || opened.add(job.id));
   const label = job.subject && job.label !== `request_${number}` && job.label;
   const summary = h(
     "button.line",
-    { "aria-expanded": String(isOpen), onclick: redrawing(() => toggled.set(job.id, !isOpen)) },
-    h("span.subject", {}, `${number}. ${subjectOf(job)}`),
+    { "aria-expanded": String(isOpen), onclick: toggle },
+    h("span.subject", {}, jobName(job)),
     factsView(stateView(job), siteTitle(job.site), label, job.step),
   );
   const cancel = isCancellable(job.phase) && h("p", {}, cancelButton(job.id, "Cancel this prompt"));

@@ -6,7 +6,8 @@ import { redraw } from "./dom.js";
 const POLL_MS = 1500;
 /** A server that takes longer is said not to answer. Its answer is still taken if it comes. */
 const LATE_AFTER_MS = 3000;
-const GIVE_UP_AFTER_MS = 20_000;
+/** Long enough for the server to find, and say, that its background process is stuck. */
+const GIVE_UP_AFTER_MS = 40_000;
 
 /** The server cannot be reached, as opposed to one that refuses. */
 export class Silence extends Error {

@@ -2,7 +2,7 @@
 
 /** @import {Job} from "./types.js" */
 import { h, redrawing } from "./dom.js";
-import { cancelButton, factsView, siteTitle, stateView, subjectOf, when } from "./parts.js";
+import { cancelButton, factsView, jobName, siteTitle, stateView, when } from "./parts.js";
 import { snapshot } from "./server.js";
 
 /** The job on each card. A job keeps its card for as long as it has a tab. @type {(string | undefined)[]} */
@@ -28,12 +28,15 @@ export function tabsView() {
   const card = (/** @type {string | undefined} */ id, /** @type {number} */ place) => {
     const job = working.find((job) => job.id === id);
     const onmouseleave = redrawing(() => guarded.delete(place));
+    const name = job && h("a.subject", { key: job.id, href: `#/calls/${job.id}`, title: job.subject }, jobName(job));
+    const step = job && [`${siteTitle(job.site)} · `, h("span.busy", { title: job.step }, job.step)];
+    const cancel = job && cancelButton(job.id, "Cancel", guarded.has(place) || job.step === "stopping");
     return h(
       job ? "li.tab" : "li.tab.free",
       {},
-      job ? h("a.subject", { key: job.id, href: `#/calls/${job.id}`, title: job.subject }, subjectOf(job)) : h("span.subject", {}, "Free tab"),
-      h("div.step", {}, job && [`${siteTitle(job.site)} · `, h("span.busy", {}, job.step)]),
-      h("div.action", { onmouseleave }, job && cancelButton(job.id, "Cancel", guarded.has(place) || job.step === "stopping")),
+      name ?? h("span.subject", {}, "Free tab"),
+      h("div.step", {}, step),
+      h("div.action", { onmouseleave }, cancel),
     );
   };
   const load = h("a.quiet", { href: "#/" }, `${working.length} working, ${queued} queued`);
@@ -45,7 +48,8 @@ export function queueView() {
   const { researching, queue, queued } = snapshot();
   const line = (/** @type {Job} */ job) => {
     const facts = factsView(stateView(job), job.until && `until ${when(job.until)}`, siteTitle(job.site), job.step);
-    return h("li", { key: job.id }, h("a.line", { href: `#/calls/${job.id}` }, h("div.subject", {}, subjectOf(job)), facts));
+    const link = h("a.line", { href: `#/calls/${job.id}` }, h("div.subject", {}, jobName(job)), facts);
+    return h("li", { key: job.id }, link);
   };
   return h(
     "section.queue",
