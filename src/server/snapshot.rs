@@ -3,6 +3,7 @@
 use super::Front;
 use super::protocol::Request;
 use crate::base::VERSION;
+use crate::base::door::Door;
 use crate::base::failure::Result;
 use crate::jobs::{CallLine, Cooldown, JobLine, MOST_TABS, Overview, Phase, SignIn, Tally, Usage};
 use jiff::Timestamp;
@@ -67,7 +68,7 @@ impl Snapshot {
         Ok(Self {
             version: VERSION,
             tabs: MOST_TABS,
-            sites: sites.into_iter().map(|sign_in| Site { title: sign_in.site.title(), sign_in }).collect(),
+            sites: sites.into_iter().map(Site::from).collect(),
             limits: cooldowns.into_iter().map(Limit::from).collect(),
             working: working.into_iter().map(Job::from).collect(),
             researching: researching.into_iter().map(Job::from).collect(),
@@ -83,6 +84,13 @@ impl Snapshot {
 pub async fn calls(front: &Front, before: Option<i64>, most: usize) -> Result<Vec<Call>> {
     let lines: Vec<CallLine> = front.ask(Request::CallLines { before, most }).await?;
     Ok(lines.into_iter().map(Call::from).collect())
+}
+
+impl From<SignIn> for Site {
+    fn from(sign_in: SignIn) -> Self {
+        let need = sign_in.need.map(|need| need.worded(Door::CommandLine));
+        Self { title: sign_in.site.title(), sign_in: SignIn { need, ..sign_in } }
+    }
 }
 
 impl From<Cooldown> for Limit {

@@ -119,11 +119,7 @@ async fn an_answer_is_read_whole_and_nothing_in_it_runs_loads_or_is_collected() 
         json!(["gpt-tools", "https://example.com/tides", "http://127.0.0.1:1/far.png"])
     );
     let own = format!("http://{}/status/", server.address);
-    assert!(
-        page.requests[1..].iter().all(|url| url.starts_with(&own)),
-        "{:?}",
-        page.requests
-    );
+    assert!(page.requests[1..].iter().all(|url| url.starts_with(&own)), "{:?}", page.requests);
 
     // Nothing changes, so polls are all that is asked for.
     let (mut polls, started) = (0, page.requests.len());
@@ -202,7 +198,7 @@ async fn a_batch_is_watched_undisturbed_and_every_state_is_true() {
     app.write("golf.md/in the way", "");
     app.site.release("golf");
     page.press(".calls a", "answered but not saved").await;
-    page.sees("article .box", &format!("run gpt-tools jobs {id} to write it")).await;
+    page.sees("article .box", &format!("Once that is mended, run gpt-tools jobs {id}")).await;
     page.sees(".prose", "Kept.").await;
     std::fs::remove_dir_all(app.path("golf.md")).unwrap();
     assert_eq!(app.run(&["jobs", &id]).await.code, 0);

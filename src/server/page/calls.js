@@ -38,7 +38,12 @@ export function callsView(openId) {
   const appeared = (/** @type {HTMLInputElement} */ box) => (box.value = query);
   const box = h("input", { type: "search", placeholder: words, "aria-label": words, oninput, appeared });
   const isSearching = /[\p{L}\p{N}]/u.test(query);
-  return h("section.calls", { tabindex: -1, "aria-label": "Calls" }, box, isSearching ? matchesView(openId) : listView(openId));
+  return h(
+    "section.calls",
+    { tabindex: -1, "aria-label": "Calls" },
+    box,
+    isSearching ? matchesView(openId) : listView(openId),
+  );
 }
 
 /** @param {string} openId */

@@ -18,7 +18,13 @@ export function galleryView() {
     const latest = versions[versions.length - 1];
     const picture = h("img", { src: imageAddress(latest.job, 1), alt: "", loading: "lazy" });
     const facts = factsView(versions.length > 1 && `${versions.length} versions`, when(latest.made));
-    const link = h("a.line.card", { href: `#/images/${latest.job}` }, picture, h("div.subject", {}, versions[0].subject), facts);
+    const link = h(
+      "a.line.card",
+      { href: `#/images/${latest.job}` },
+      picture,
+      h("div.subject", {}, versions[0].subject),
+      facts,
+    );
     return h("li", { key: versions[0].job }, link);
   };
   return h(

@@ -23,7 +23,11 @@ export const readingOf = (id, stamp) => fetched(`/status/jobs/${id}`, stamp);
 export function jobView(job) {
   if (job.is_temporary) {
     const cause = job.code && job.phase !== "cancelled" ? ` It failed as \`${job.code}\`.` : "";
-    return h("p.box", {}, withCommands(`This is a temporary chat, so only its caller sees the prompt and the answer.${cause}`));
+    return h(
+      "p.box",
+      {},
+      withCommands(`This is a temporary chat, so only its caller sees the prompt and the answer.${cause}`),
+    );
   }
   const { value: reading, error } = readingOf(job.id, `${job.phase} ${job.used}`);
   if (!reading) return absenceView(error);
@@ -40,7 +44,12 @@ export function jobView(job) {
     ),
     reading.prompt && promptView(job.id, reading),
     failure && job.phase !== "cancelled" && failureView(job, failure),
-    warnings.length > 0 && h("div.box.warning", {}, warnings.map((warning) => h("p", {}, h("b", {}, "Warning: "), warning))),
+    warnings.length > 0 &&
+      h(
+        "div.box.warning",
+        {},
+        warnings.map((warning) => h("p", {}, h("b", {}, "Warning: "), warning)),
+      ),
     answer && answerView(job.id, answer),
   );
 }
@@ -64,13 +73,13 @@ export function promptView(id, { prompt, uploads }) {
 
 /** @param {Job} job @param {Failure} failure */
 function failureView(job, failure) {
-  const cause = presentCause(job, failure);
-  const told = h("p.words", {}, h("code", {}, failure.code), " ", failure.message);
+  const cause = job.phase === "failed" && presentCause(job, failure);
+  const told = h("p.words", {}, h("code", {}, failure.code), " ", withCommands(failure.message));
   return h(
     "div.box.bad",
     {},
     cause && h("p", {}, withCommands(cause)),
-    cause ? h("details", {}, h("summary", {}, "What the caller was told"), told) : told,
+    cause ? h("details", {}, h("summary", {}, "The error as it was then"), told) : told,
     failure.bundle && h("p.path.small", {}, `What the page showed is in ${failure.bundle}`),
   );
 }
@@ -85,7 +94,8 @@ function answerView(id, { text, markup, model, sources, images, files }) {
     {},
     h("div.bar", {}, h("h2", {}, "Answer ", h("span.quiet", {}, model)), text && copyButton(text, "the answer")),
     described.get(markup),
-    images.length > 0 && h("div", {}, imagesView(id, images), h("a", { href: `#/images/${id}` }, "Compare its versions")),
+    images.length > 0 &&
+      h("div", {}, imagesView(id, images), h("a", { href: `#/images/${id}` }, "Compare its versions")),
     sources.length > 0 && h("section", {}, h("h2", {}, "Sources"), h("ol.sources", {}, sources.map(source))),
     files.length > 0 && h("section", {}, h("h2", {}, "Files"), files.map(pathView)),
   );
@@ -116,8 +126,14 @@ function markupView(node) {
 /** @param {string} language @param {string} code */
 function codeView(language, code) {
   const tone = (/** @type {string} */ line) => (line.startsWith("+") ? "good" : line.startsWith("-") ? "bad" : null);
-  const lines = language === "diff" ? code.split(/(?<=\n)/).map((line) => h("span", { class: tone(line) }, line)) : code;
-  return h("div.code", {}, h("div.bar", {}, h("span.quiet", {}, language), copyButton(code, "the code")), h("pre", {}, lines));
+  const lines =
+    language === "diff" ? code.split(/(?<=\n)/).map((line) => h("span", { class: tone(line) }, line)) : code;
+  return h(
+    "div.code",
+    {},
+    h("div.bar", {}, h("span.quiet", {}, language), copyButton(code, "the code")),
+    h("pre", {}, lines),
+  );
 }
 
 /** @param {string} job @param {number} number */
@@ -127,8 +143,18 @@ export const imageAddress = (job, number) => `/status/jobs/${job}/images/${numbe
 export function imagesView(job, images) {
   return images.map(({ path, is_kept_copy }, at) => {
     const address = imageAddress(job, at + 1);
-    const picture = h("a", { href: address, target: "_blank" }, h("img", { src: address, alt: `Image ${at + 1}, at full size` }));
-    const note = is_kept_copy && h("p.quiet.small", {}, "The caller has no file with this image. This path is that of the copy in the home folder.");
+    const picture = h(
+      "a",
+      { href: address, target: "_blank" },
+      h("img", { src: address, alt: `Image ${at + 1}, at full size` }),
+    );
+    const note =
+      is_kept_copy &&
+      h(
+        "p.quiet.small",
+        {},
+        "The caller has no file with this image. This path is that of the copy in the home folder.",
+      );
     return h("figure", { key: address }, picture, h("figcaption", {}, pathView(path), note));
   });
 }
@@ -136,5 +162,10 @@ export function imagesView(job, images) {
 /** @param {string} path */
 function pathView(path) {
   const name = path.lastIndexOf("/") + 1;
-  return h("div.row", {}, h("span.path", {}, h("span.quiet", {}, path.slice(0, name)), path.slice(name)), copyButton(path, "the path"));
+  return h(
+    "div.row",
+    {},
+    h("span.path", {}, h("span.quiet", {}, path.slice(0, name)), path.slice(name)),
+    copyButton(path, "the path"),
+  );
 }

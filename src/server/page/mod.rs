@@ -6,11 +6,12 @@ mod reading;
 use super::Front;
 use super::protocol::Request;
 use super::snapshot::{self, Call, Job, Snapshot};
-use crate::base::failure::Result;
+use crate::base::door::Door;
+use crate::base::failure::{Code, Failure};
 use crate::jobs::{CallDetails, JobDetails, Match, Series};
 use crate::sites::SiteId;
 use crate::tools::Layout;
-use crate::turn::{Checkup, Finding};
+use crate::turn::{Checkup, Finding, Proof};
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
@@ -34,6 +35,10 @@ macro_rules! assets {
 }
 
 type Shared = State<Arc<Front>>;
+type Result<T> = std::result::Result<T, Refusal>;
+
+/// A failure, in a person's words.
+struct Refusal(Failure);
 
 /// One page of a list.
 #[derive(Serialize)]
@@ -87,7 +92,7 @@ pub fn routes() -> Router<Arc<Front>> {
 }
 
 async fn state(State(front): Shared) -> Result<Json<Snapshot>> {
-    Snapshot::take(&front).await.map(Json)
+    Ok(Json(Snapshot::take(&front).await?))
 }
 
 /// Pages go by the calls' numbers, so that an older one stays as it is while new calls come.
@@ -109,7 +114,7 @@ async fn all_series(State(front): Shared, Query(paging): Query<Paging<usize>>) -
 }
 
 async fn series_of(State(front): Shared, Path(job): Path<String>) -> Result<Json<Series>> {
-    front.ask(Request::SeriesOf { job }).await.map(Json)
+    Ok(Json(front.ask(Request::SeriesOf { job }).await?))
 }
 
 async fn call(State(front): Shared, Path(id): Path<String>) -> Result<Json<OpenCall>> {
@@ -140,13 +145,18 @@ async fn image(State(front): Shared, Path((id, number)): Path<(String, usize)>) 
     found.await.ok_or(StatusCode::NOT_FOUND).into_response()
 }
 
-/// It opens the site, and sends nothing.
-async fn check_sign_in(State(front): Shared, Path(site): Path<SiteId>) -> Result<Json<Vec<Finding>>> {
-    front.ask_site(Request::Check { site, checkup: Checkup::default() }).await.map(Json)
+/// Opens the site, and sends nothing. Gives the reason if that did not settle whether it is signed in.
+async fn check_sign_in(State(front): Shared, Path(site): Path<SiteId>) -> Result<Json<Option<String>>> {
+    let findings: Vec<Finding> = front.ask_site(Request::Check { site, checkup: Checkup::default() }).await?;
+    match findings.into_iter().next().map(|sign_in| sign_in.outcome) {
+        Some(Ok(Proof::Lacking(reason))) => Ok(Json(Some(reason))),
+        Some(Err(failure)) if failure.code != Code::SignedOut => Err(failure.into()),
+        _ => Ok(Json(None)),
+    }
 }
 
 async fn show_browser(State(front): Shared) -> Result<Json<bool>> {
-    front.ask(Request::ShowBrowser).await.map(Json)
+    Ok(Json(front.ask(Request::ShowBrowser).await?))
 }
 
 impl<Item, Place> Page<Item, Place> {
@@ -155,5 +165,19 @@ impl<Item, Place> Page<Item, Place> {
         let has_more = items.len() > size;
         items.truncate(size);
         Json(Self { next: items.last().filter(|_| has_more).map(place_after), items })
+    }
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        Self(failure.worded(Door::CommandLine))
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let is_mistake = self.0.code == Code::BadInput;
+        (if is_mistake { StatusCode::BAD_REQUEST } else { StatusCode::SERVICE_UNAVAILABLE }, self.0.message)
+            .into_response()
     }
 }

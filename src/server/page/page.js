@@ -17,21 +17,33 @@ function route() {
 
 function pageView() {
   forgetUnshown();
-  return [headerView(), h("div.messages", {}, troubleView(), h("p.remark", { role: "status" }, remark)), server.snapshot && bodyView()];
+  return [
+    headerView(),
+    h("div.messages", {}, troubleView(), h("p.remark", { role: "status" }, remark)),
+    server.snapshot && bodyView(),
+  ];
 }
 
 function headerView() {
   const isImages = route().view === "images";
   const showBrowser = () =>
     ask("/status/show-browser", "POST").then(
-      (isShown) => tell(isShown ? "" : "There is no browser window to show. One opens with the next prompt, unless it runs headless."),
+      (isShown) =>
+        tell(
+          isShown ? "" : "There is no browser window to show. One opens with the next prompt, unless it runs headless.",
+        ),
       (error) => error instanceof Silence || tell(error.message),
     );
   return h(
     "header.top",
     {},
     h("h1", {}, "gpt-tools"),
-    h("nav", {}, h("a", { href: "#/", "aria-current": !isImages }, "Calls"), h("a", { href: "#/images", "aria-current": isImages }, "Images")),
+    h(
+      "nav",
+      {},
+      h("a", { href: "#/", "aria-current": !isImages }, "Calls"),
+      h("a", { href: "#/images", "aria-current": isImages }, "Images"),
+    ),
     server.snapshot && sitesView(),
     h("button", { onclick: showBrowser }, "Show the browser"),
   );
@@ -47,7 +59,8 @@ function troubleView() {
 function bodyView() {
   const { view, id } = route();
   const name = `div.${view === "calls" ? "reading" : view}${server.trouble ? ".stale" : ""}`;
-  if (view === "images") return h(name, { key: "images" }, h("main", { tabindex: -1 }, id ? comparisonView(id) : galleryView()));
+  if (view === "images")
+    return h(name, { key: "images" }, h("main", { tabindex: -1 }, id ? comparisonView(id) : galleryView()));
   if (view === "overview" && !hasCalls()) {
     return hasCalls() === false && h(name, { key: "welcome" }, obstaclesView(), welcomeView());
   }
@@ -59,8 +72,11 @@ function bodyView() {
 }
 
 function welcomeView() {
-  const step = (/** @type {string} */ title, /** @type {string} */ words, /** @type {import("./dom.js").Child} */ more = null) =>
-    h("li", {}, h("h3", {}, title), h("p", {}, withCommands(words)), more);
+  const step = (
+    /** @type {string} */ title,
+    /** @type {string} */ words,
+    /** @type {import("./dom.js").Child} */ more = null,
+  ) => h("li", {}, h("h3", {}, title), h("p", {}, withCommands(words)), more);
   return h(
     "main.welcome",
     {},
@@ -81,7 +97,9 @@ function follow(/** @type {HashChangeEvent} */ { oldURL }) {
   redraw();
   const { view } = route();
   const main = document.querySelector("main");
-  const left = [...document.querySelectorAll(".calls a")].find((link) => /** @type {HTMLAnchorElement} */ (link).href === oldURL);
+  const left = [...document.querySelectorAll(".calls a")].find(
+    (link) => /** @type {HTMLAnchorElement} */ (link).href === oldURL,
+  );
   if (view === "overview" && left instanceof HTMLElement) return left.focus();
   main?.focus({ preventScroll: true });
   if (main && main.getBoundingClientRect().top < 0) scrollTo(0, 0);

@@ -46,7 +46,11 @@ export function tell(words) {
 export function when(time) {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString([], { hour: "numeric", minute: "2-digit", ...(isToday ? {} : { month: "short", day: "numeric" }) });
+  return date.toLocaleString([], {
+    hour: "numeric",
+    minute: "2-digit",
+    ...(isToday ? {} : { month: "short", day: "numeric" }),
+  });
 }
 
 /** @param {?string} id */
@@ -72,7 +76,12 @@ export const isCancellable = (phase) => CANCELLABLE.includes(phase);
 export const stateView = ({ phase, state }) => h(`span.state.${TONES[phase]}`, {}, state);
 
 /** Short facts on a line, which breaks between them. @param {Child[]} facts */
-export const factsView = (...facts) => h("div.facts", {}, facts.map((fact) => fact && h("span", {}, fact)));
+export const factsView = (...facts) =>
+  h(
+    "div.facts",
+    {},
+    facts.map((fact) => fact && h("span", {}, fact)),
+  );
 
 /** A sentence in which what stands between backticks is a command. @param {string} sentence */
 export const withCommands = (sentence) => sentence.split("`").map((part, at) => (at % 2 ? h("code", {}, part) : part));
@@ -119,7 +128,7 @@ export function cancelButton(id, label, isOff = false) {
   return h("button.cancel", { key: id, "aria-disabled": isInert, onclick: isInert ? null : cancel }, label);
 }
 
-/** Stands for a detail that has not come. The page's own warning covers a server that is away. @param {Error} [error] */
+/** Stands for a detail that has not come. @param {Error} [error] */
 export function absenceView(error) {
   if (error && !(error instanceof Silence)) return h("p.box.bad", {}, error.message);
   return h("p.quiet", {}, server.trouble ? "This is shown once gpt-tools answers again." : "Loading…");

@@ -4,7 +4,17 @@
 import { adviceFor } from "./advice.js";
 import { h, redrawing } from "./dom.js";
 import { jobView } from "./job.js";
-import { absenceView, cancelButton, factsView, isCancellable, jobName, siteTitle, stateView, when, withCommands } from "./parts.js";
+import {
+  absenceView,
+  cancelButton,
+  factsView,
+  isCancellable,
+  jobName,
+  siteTitle,
+  stateView,
+  when,
+  withCommands,
+} from "./parts.js";
 import { fetched, snapshot } from "./server.js";
 
 const MINUTE_MS = 60_000;
@@ -27,7 +37,14 @@ export function readerView(id) {
   const body =
     call.jobs.length === 1
       ? [adviceView(first, call), jobView(first)]
-      : [batchAdviceView(call), h("ol.items", {}, call.jobs.map((job, at) => itemView(job, at + 1, call, job.id === id)))];
+      : [
+          batchAdviceView(call),
+          h(
+            "ol.items",
+            {},
+            call.jobs.map((job, at) => itemView(job, at + 1, call, job.id === id)),
+          ),
+        ];
   return h("article", { key: id }, headView(call), body);
 }
 
@@ -42,22 +59,30 @@ function headView(call) {
     h("h2", {}, stateView(call), !isBatch && call.jobs[0].step && h("span.quiet", {}, call.jobs[0].step)),
     h("div.action", {}, canCancel && cancelButton(call.id, isBatch ? "Cancel the rest" : "Cancel")),
     call.counts && h("p.counts", {}, `${call.jobs.length} prompts: ${call.counts}`),
-    factsView(call.sites.map(siteTitle).join(", "), call.tool, when(call.created), call.id, isWaitingForCaller && "not collected by its caller yet"),
+    factsView(
+      call.sites.map(siteTitle).join(", "),
+      call.tool,
+      when(call.created),
+      call.id,
+      isWaitingForCaller && "not collected by its caller yet",
+    ),
     h("div.path.quiet.small", { title: "The folder that it was asked from" }, call.directory),
   );
 }
 
 /** @param {Job} job @param {OpenCall} call */
 function adviceView(job, call) {
-  const advice = adviceFor(job, call, job.id);
+  const advice = adviceFor(job, call, false);
   return advice && h("p.box", {}, withCommands(advice));
 }
 
 /** One line for each phase that there is something to say of. @param {OpenCall} call */
 function batchAdviceView(call) {
   const lines = [...Map.groupBy(call.jobs, (job) => job.phase)].map(([phase, [job, ...others]]) => {
-    const advice = adviceFor(job, call, others.length || phase === "failed" ? call.id : job.id);
-    return advice && h("p", { key: phase }, h("b", {}, `${others.length + 1} ${job.state}.`), " ", withCommands(advice));
+    const advice = adviceFor(job, call, true);
+    return (
+      advice && h("p", { key: phase }, h("b", {}, `${others.length + 1} ${job.state}.`), " ", withCommands(advice))
+    );
   });
   return lines.some(Boolean) && h("div.box", {}, lines);
 }
@@ -75,5 +100,10 @@ function itemView(job, number, call, isAskedFor) {
   );
   const cancel = isCancellable(job.phase) && h("p", {}, cancelButton(job.id, "Cancel this prompt"));
   const appeared = isAskedFor && ((/** @type {Element} */ item) => item.scrollIntoView({ block: "nearest" }));
-  return h("li.item", { key: job.id, appeared }, summary, isOpen && h("div.opened", {}, cancel, adviceView(job, call), jobView(job)));
+  return h(
+    "li.item",
+    { key: job.id, appeared },
+    summary,
+    isOpen && h("div.opened", {}, cancel, adviceView(job, call), jobView(job)),
+  );
 }

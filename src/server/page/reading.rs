@@ -1,6 +1,7 @@
 //! One job as the page shows it when it is opened: the whole prompt, the answer, and where its files are now.
 
 use super::markup::{self, Node};
+use crate::base::door::Door;
 use crate::base::failure::Failure;
 use crate::base::files;
 use crate::jobs::output::{self, Flaw};
@@ -56,8 +57,9 @@ impl From<JobDetails> for Reading {
             output::disown(&mut outcome);
         }
         let Item { warnings, error, chat_url, .. } = Item::of(entry, &outcome);
+        let failure = error.map(|failure| failure.worded(Door::CommandLine));
         let answer = outcome.result.as_ref().ok().map(|done| Answer::new(done, &outcome, &places));
-        Self { chat_url, failure: error, warnings, answer, ..asked }
+        Self { chat_url, failure, warnings, answer, ..asked }
     }
 }
 

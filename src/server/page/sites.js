@@ -1,6 +1,6 @@
 // The sites: whether each is signed in, what it asks of the person, and its limits.
 
-/** @import {Finding, Limit, Site} from "./types.js" */
+/** @import {Limit, Site} from "./types.js" */
 import { h, redraw } from "./dom.js";
 import { when, withCommands } from "./parts.js";
 import { Silence, ask, pollNow, server, snapshot } from "./server.js";
@@ -10,7 +10,10 @@ const CHECK_PATIENCE_MS = 180_000;
 
 /** @type {Set<string>} */
 const checking = new Set();
-/** Checks that settled nothing, by site, with what was known of the site then. @type {Map<string, {words: string, known: string}>} */
+/**
+ * Checks that settled nothing, by site, with what was known of the site then.
+ * @type {Map<string, {words: string, known: string}>}
+ */
 const doubts = new Map();
 
 /** @param {Site} site */
@@ -26,12 +29,11 @@ async function check(site) {
   checking.add(site.site);
   doubts.delete(site.site);
   redraw();
-  const doubt = await ask(`/status/sites/${site.site}/check`, "POST", CHECK_PATIENCE_MS).then(
-    (/** @type {Finding[]} */ [{ outcome }]) =>
-      "Ok" in outcome ? outcome.Ok.Lacking : outcome.Err.code !== "signed_out" && outcome.Err.message,
-    (error) => (error instanceof Silence ? "It did not end." : error.message),
+  const doubt = await ask(`/status/sites/${site.site}/check`, "POST", CHECK_PATIENCE_MS).catch((error) =>
+    error instanceof Silence ? "It did not end." : error.message,
   );
-  if (doubt) doubts.set(site.site, { words: `The check at ${when(new Date())}: ${doubt}`, known: standing(site).words });
+  if (doubt)
+    doubts.set(site.site, { words: `The check at ${when(new Date())}: ${doubt}`, known: standing(site).words });
   checking.delete(site.site);
   pollNow();
 }
@@ -66,8 +68,20 @@ export function signInsView() {
   const row = (/** @type {Site} */ site) => {
     const { words, tone } = standing(site);
     const login = `\`gpt-tools login ${site.site}\``;
-    const next = site.signed_in ? "as last seen." : site.signed_in === null ? `yet. To sign in, run ${login}.` : `when last seen. Run ${login}.`;
-    const about = h("p", {}, h("b", {}, site.title), " ", h(`span.${tone}`, {}, words), " ", !site.need && withCommands(next));
+    const next = site.signed_in
+      ? "as last seen."
+      : site.signed_in === null
+        ? `yet. To sign in, run ${login}.`
+        : `when last seen. Run ${login}.`;
+    const about = h(
+      "p",
+      {},
+      h("b", {}, site.title),
+      " ",
+      h(`span.${tone}`, {}, words),
+      " ",
+      !site.need && withCommands(next),
+    );
     return h("li.row", { key: site.site }, h("div", {}, about, doubtView(site)), checkButton(site));
   };
   return h("ul.rows", {}, snapshot().sites.map(row));
@@ -83,7 +97,10 @@ export function obstaclesView() {
 function needView(site) {
   const [headline, rest] =
     site.need?.code === "signed_out"
-      ? [`${site.title} is signed out.`, `Run \`gpt-tools login ${site.site}\`. Prompts that are waiting for you then go out by themselves.`]
+      ? [
+          `${site.title} is signed out.`,
+          `Run \`gpt-tools login ${site.site}\`. Prompts that are waiting for you then go out by themselves.`,
+        ]
       : [`${site.title} needs you.`, site.need?.message ?? ""];
   const words = h("div", {}, h("p", {}, h("b", {}, headline), " ", withCommands(rest)), doubtView(site));
   return h("div.box.warning.row", { key: site.site }, words, checkButton(site));

@@ -12,8 +12,8 @@ export {};
  * @typedef {{name: string, remaining: ?number, used_percent: ?number, resets_at: ?string}} Allowance
  * @typedef {{site: string, model: string, messages: number, images: number, failures: number}} UsageRow
  * @typedef {{version: string, revision: string, sites: Site[], limits: Limit[], tabs: number, working: Job[],
- *   researching: Job[], queue: Job[], queued: number, usage: {rows: UsageRow[], allowances: [string, Allowance][]}}} Snapshot
- * @typedef {{outcome: {Ok: {Works?: string, Lacking?: string}} | {Err: Failure}}} Finding
+ *   researching: Job[], queue: Job[], queued: number,
+ *   usage: {rows: UsageRow[], allowances: [string, Allowance][]}}} Snapshot
  *
  * @typedef {{id: string, site: ?string, subject: string, is_temporary: boolean, phase: Phase, state: string,
  *   step: ?string, until: ?string, code: ?string, used: ?string, label?: string}} Job
