@@ -17,7 +17,6 @@ const MOST_UPLOADS: usize = 10;
 /// The smallest limit on a message that any plan is known to have is about 200,000 characters.
 const MOST_INLINE_BYTES: usize = 150_000;
 const MOST_NAMED: usize = 100;
-pub const IMAGES: [&str; 5] = ["png", "jpg", "jpeg", "webp", "gif"];
 
 #[derive(Clone, Default)]
 pub struct Attachments {
@@ -57,7 +56,7 @@ pub fn gather(context: &Context, given: &[String], images: &[String]) -> Result<
         if total > MOST_BYTES {
             return Err(bad_input(format!("The files have more than {MOST_BYTES} bytes in all. Name fewer.")));
         }
-        let is_document = has_extension(name, &IMAGES) || has_extension(name, &["pdf"]);
+        let is_document = has_extension(name, &pictures::EXTENSIONS) || has_extension(name, &["pdf"]);
         let is_inline = match (damage(name, &bytes), (!is_document).then(|| files::decode(&bytes)).flatten()) {
             (Some(damage), _) if file.is_required => return Err(bad_input(format!("{} is {damage}.", name.display()))),
             (None, Some(text)) if file.is_required || !secrets::holds_secret(name, &text) => {
@@ -138,7 +137,7 @@ fn wanted(context: &Context, given: &[String], images: &[String], left_out: &mut
                     .collect()
             }
         };
-        matching.retain(|file| !must_be_image || has_extension(&file.path, &IMAGES));
+        matching.retain(|file| !must_be_image || has_extension(&file.path, &pictures::EXTENSIONS));
         if matching.is_empty() {
             let kind = if must_be_image {
                 "PNG, JPEG, WebP or GIF image"
@@ -194,7 +193,7 @@ impl LeftOut {
 
 /// Why a picture or a PDF is not one.
 fn damage(name: &Path, bytes: &[u8]) -> Option<String> {
-    if has_extension(name, &IMAGES) {
+    if has_extension(name, &pictures::EXTENSIONS) {
         return pictures::fault(bytes);
     }
     let has_header = || bytes.windows(5).take(1_024).any(|window| window == b"%PDF-");

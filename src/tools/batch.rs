@@ -1,6 +1,6 @@
 //! A batch's items: which keys they may have, and how much they may hold together.
 
-use super::context::{Draft, Entry};
+use super::draft::{Draft, Entry};
 use super::{MOST_ITEMS, arguments, keys};
 use crate::base::failure::{Failure, Result, bad_argument, bad_input, internal};
 use crate::base::files::Identity;
@@ -11,6 +11,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
 
+/// The keys that can name an item of a text batch.
+pub const LABEL_KEYS: [&str; 3] = ["label", "output_file", "prompt_file"];
+pub const NO_REQUESTS: &str = "No requests provided.";
 /// Of all its jobs, written as JSON.
 const MOST_BATCH_BYTES: usize = 64 << 20;
 

@@ -1,9 +1,12 @@
 //! `chat` and `summarize_conversation`.
 
-use super::context::{Draft, Entry, Sending, checked_prompt, models};
+use super::asking::models;
+use super::context::checked_prompt;
+use super::draft::{Draft, Entry};
 use super::editing::Editing;
 use super::history::{self, transcript};
-use super::search::{Presentation, single_result};
+use super::presentation::{Presentation, single_result};
+use super::submission::Sending;
 use super::{Action, Block, Context, Definition, Ended, Item, attachments};
 use crate::base::failure::{Result, bad_argument};
 use crate::base::sha1_hex;

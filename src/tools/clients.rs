@@ -46,7 +46,7 @@ impl Client {
     }
 
     /// How long to wait, or `None` for as long as it takes. Asking for longer than the client waits would lose the reply.
-    pub fn patience(&self, asked: Option<f64>) -> Option<f64> {
+    pub fn longest_wait(&self, asked: Option<f64>) -> Option<f64> {
         [asked, self.wait_seconds].into_iter().flatten().reduce(f64::min)
     }
 }
@@ -60,8 +60,8 @@ mod tests {
         let settings: Settings =
             json5::from_str("{clients: {codex: {wait_seconds: 0}, zed: {wait_seconds: 9}}}").unwrap();
         assert_eq!(Client::named("mcp", &settings), Client { door: Door::Mcp, ..Client::default() });
-        assert_eq!(Client::named("local-agent-mode-gpt-tools", &settings).patience(None), Some(45.0));
-        assert_eq!(Client::named("Cursor/2.1", &settings).patience(Some(600.0)), Some(45.0));
+        assert_eq!(Client::named("local-agent-mode-gpt-tools", &settings).longest_wait(None), Some(45.0));
+        assert_eq!(Client::named("Cursor/2.1", &settings).longest_wait(Some(600.0)), Some(45.0));
         assert_eq!(
             Client::named("codex-mcp-client", &settings),
             Client { door: Door::Mcp, is_agent: true, wait_seconds: None, most_bytes: Some(MOST_BYTES) }

@@ -1,9 +1,11 @@
 //! `gpt_image_gen` and its batch.
 
 use super::attachments::Attachments;
-use super::context::{Draft, Entry, Sending, checked_prompt};
-use super::search::NO_REQUESTS;
+use super::batch::NO_REQUESTS;
+use super::context::checked_prompt;
+use super::draft::{Draft, Entry};
 use super::shape::Wish;
+use super::submission::Sending;
 use super::{Action, Block, Context, Definition, Ended, attachments, history, preview};
 use crate::base::failure::{Result, bad_argument};
 use crate::base::{excerpt, sha1_hex};

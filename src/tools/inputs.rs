@@ -4,9 +4,8 @@
 //! inside an attached folder is an input like any other file there, unless this same request made it: then a rerun
 //! leaves it out, and so asks what the first run asked.
 
-use super::attachments::IMAGES;
 use super::folders::{Folder, MOST_FILES, Source};
-use super::{Action, Context, MOST_ITEMS, arguments};
+use super::{Action, Context, MOST_ITEMS, arguments, pictures};
 use crate::base::failure::{Failure, Result, bad_input};
 use crate::base::files::{self, Identity};
 use crate::base::sha1_hex;
@@ -110,7 +109,8 @@ fn replaced_by(output: &Output) -> Vec<PathBuf> {
         Output::Images { overwrite: false, .. } => Vec::new(),
         Output::Images { folder, prefix, .. } => {
             let stems = [prefix.clone()].into_iter().chain((1..10).map(|number| format!("{prefix}-{number}")));
-            let names = stems.flat_map(|stem| IMAGES.map(|extension| folder.join(format!("{stem}.{extension}"))));
+            let names =
+                stems.flat_map(|stem| pictures::EXTENSIONS.map(|extension| folder.join(format!("{stem}.{extension}"))));
             names.filter(|name| name.exists()).collect()
         }
     }

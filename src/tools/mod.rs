@@ -1,12 +1,14 @@
 //! Arguments to jobs, and outcomes to results. Each tool is defined once here, for every way in.
 
 mod arguments;
+mod asking;
 mod attachments;
 mod batch;
 mod causes;
 mod chat;
 pub mod clients;
 mod context;
+mod draft;
 mod editing;
 pub mod find_chats;
 mod folders;
@@ -17,6 +19,7 @@ mod keys;
 mod paging;
 mod panel;
 mod pictures;
+mod presentation;
 mod preview;
 mod provider;
 mod research;
@@ -30,7 +33,8 @@ pub mod usage;
 mod words;
 
 pub use causes::Causes;
-pub use context::{Context, Layout, MOST_ITEMS};
+pub use context::{Context, MOST_ITEMS};
+pub use draft::Layout;
 pub use inputs::replaces_input;
 pub use results::{Block, Item, Report, State, ToolResult, word_failures};
 

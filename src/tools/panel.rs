@@ -1,7 +1,8 @@
 //! Several models on one question: `consensus` in parallel, `conversation` in turn.
 
 use super::chat::Consultation;
-use super::context::{Draft, Entry, checked_prompt};
+use super::context::checked_prompt;
+use super::draft::{Draft, Entry};
 use super::history::{messages, transcript};
 use super::{Action, Block, Context, Definition, Ended};
 use crate::base::failure::{Failure, Result, bad_argument};

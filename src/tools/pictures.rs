@@ -2,6 +2,7 @@
 
 use crate::base::files;
 
+pub const EXTENSIONS: [&str; 5] = ["png", "jpg", "jpeg", "webp", "gif"];
 /// No deflate stream grows by more.
 const MOST_INFLATION: u64 = 1_032;
 

@@ -1,7 +1,10 @@
 //! `provider_prompt_batch`: raw text into files, and a JSON summary that scripts parse.
 
-use super::context::{Asking, Draft, Entry, Gathered, Sending};
-use super::search::{LABEL_KEYS, not_saved};
+use super::asking::{Asking, Gathered};
+use super::batch::LABEL_KEYS;
+use super::draft::{Draft, Entry};
+use super::results::not_saved;
+use super::submission::Sending;
 use super::{Action, Block, Context, Definition, Ended, ResultForm};
 use crate::base::failure::{Code, Result, bad_argument};
 use crate::jobs::{Form, Output, Spec, output};

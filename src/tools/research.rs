@@ -1,7 +1,9 @@
 //! `deep_research`.
 
-use super::context::{Attached, Draft, Entry, Gathered, Sending};
-use super::search::{Presentation, single_result};
+use super::asking::{Attached, Gathered};
+use super::draft::{Draft, Entry};
+use super::presentation::{Presentation, single_result};
+use super::submission::Sending;
 use super::{Action, Block, Context, Definition, Ended, history};
 use crate::base::failure::Result;
 use crate::jobs::{Policy, Spec};

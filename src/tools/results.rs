@@ -1,6 +1,6 @@
 //! A tool's result, in the three forms that callers take: blocks, a closing note and typed JSON.
 
-use super::context::{Entry, Layout};
+use super::draft::{Entry, Layout};
 use super::shape::Shape;
 use super::{Causes, Ended, ResultForm, find, paging};
 use crate::base::door::Door;
@@ -126,6 +126,10 @@ pub fn word_failures(outcome: &mut Outcome, door: Door) {
     }
 }
 
+pub fn not_saved(path: impl std::fmt::Display) -> String {
+    format!("Not saved: {path} was changed, removed or named by a newer call")
+}
+
 impl Ended<'_> {
     pub(super) fn layout(&self) -> Layout {
         Layout::deserialize(&self.plan.layout).unwrap_or_default()
@@ -152,7 +156,7 @@ impl Ended<'_> {
         } else if let Some(Err(error)) = written {
             result.warn(&format!("Could not write {}: {error}. The answers are given here.", file.display()));
         } else {
-            result.warn(&format!("{}.", super::search::not_saved(file.display())));
+            result.warn(&format!("{}.", not_saved(file.display())));
         }
     }
 

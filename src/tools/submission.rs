@@ -1,15 +1,30 @@
 //! From a tool's draft to the call that the owner takes: its policy and its budget.
 
-use super::context::{Draft, Sending};
+use super::draft::Draft;
 use super::{Action, Context, Definition, MOST_ITEMS};
 use crate::base::failure::{Code, Result, bad_argument};
 use crate::base::next_step::NextStep;
 use crate::jobs::{Call, Plan, Policy, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use std::collections::BTreeMap;
 
 const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
+
+/// What every tool that sends prompts takes.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+pub struct Sending {
+    /// The account's project to chat in, by name or link.
+    pub project: Option<String>,
+    /// After this long, return an id for check_status.
+    pub wait_seconds: Option<f64>,
+    /// Milliseconds to allow an answer. A late one can still be collected.
+    pub timeout_ms: Option<u64>,
+    /// At a usage limit, wait instead of failing.
+    pub wait_for_reset: Option<bool>,
+}
 
 impl Context<'_> {
     /// A job with the settings' defaults and the call's options.
@@ -97,4 +112,24 @@ fn check_project(spec: &Spec, context: &Context) -> Result<()> {
     sites.find(|site| site.base_url(context.settings).origin() != link.origin()).map_or(Ok(()), |site| {
         Err(bad_argument(format!("`project` is not a link to {}. Give a link to that site, or a name.", site.title())))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_highest_effort_that_a_job_may_use_sets_its_deadline() {
+        let deadline = |model: &str, effort, fallback: &str| {
+            let policy = Policy { timeout_ms: 100, fallback: vec![fallback.parse().unwrap()], ..Policy::default() };
+            let mut spec = Spec { effort, policy, ..Spec::default() }.on(model.parse().unwrap());
+            allow_time_to_think(&mut spec);
+            spec.policy.timeout_ms
+        };
+        assert_eq!(
+            [deadline("chatgpt", None, "claude"), deadline("claude", Some(Effort::High), "chatgpt")],
+            [100, 200]
+        );
+        assert_eq!([deadline("chatgpt:pro", None, "claude"), deadline("claude", None, "chatgpt:pro")], [800, 800]);
+    }
 }

@@ -161,8 +161,11 @@ async fn pro_is_a_model_until_a_later_call_names_another_effort() {
     assert_eq!((first.ok(), first.meta("warnings")), ("Echo: a", &json!([])));
     client.call("chat", json!({ "prompt": "b", "continuation_id": first.id() })).await.ok();
     client.call("chat", json!({ "prompt": "c", "continuation_id": first.id(), "reasoning_effort": "high" })).await.ok();
+    let requests = json!([{ "query": "d", "reasoning_effort": "high" }]);
+    client.call("gpt_search_batch", json!({ "requests": requests, "model": "chatgpt:pro" })).await.ok();
+    client.call("chat", json!({ "prompt": "e", "model": "chatgpt:none", "fallback": "chatgpt:5.1-pro" })).await.ok();
     let models = Vec::from_iter(app.site.received().sends.into_iter().map(|send| send.model));
-    assert_eq!(models, ["gpt-6-pro", "gpt-6-pro", "gpt-6-thinking"]);
+    assert_eq!(models, ["gpt-6-pro", "gpt-6-pro", "gpt-6-thinking", "gpt-6-thinking", "gpt-5-1-pro"]);
 }
 
 #[tokio::test]

@@ -129,7 +129,7 @@ impl<'a> Wait<'a> {
             }
             Subject::Watched(id) => (id.clone(), Some(if opened.looks_again { SECONDS_TO_LOOK } else { 0.0 })),
         };
-        let seconds = self.client.patience(self.wait_seconds.or(usual_wait));
+        let seconds = self.client.longest_wait(self.wait_seconds.or(usual_wait));
         Ok((
             id,
             opened.count,
