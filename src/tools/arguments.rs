@@ -48,12 +48,13 @@ fn simplify(schema: &mut Value) {
         .for_each(simplify);
 }
 
-/// An option that a batch and its items both take is described for the batch alone.
+/// An option that a batch and its items both take is described for the batch alone. An item's default is the batch's value.
 fn describe_once(schema: &mut Value) {
     let of_batch = Vec::from_iter(schema["properties"].as_object().into_iter().flat_map(Map::keys).cloned());
     let of_items = schema.pointer_mut("/properties/requests/items/properties").and_then(Value::as_object_mut);
     for (_, option) in of_items.into_iter().flatten().filter(|(name, _)| of_batch.contains(name)) {
-        option.as_object_mut().map(|keywords| keywords.shift_remove("description"));
+        let Some(keywords) = option.as_object_mut() else { continue };
+        keywords.retain(|keyword, _| !matches!(keyword.as_str(), "description" | "default"));
     }
 }
 

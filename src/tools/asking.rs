@@ -25,7 +25,7 @@ pub struct Attached {
 pub struct Asking {
     #[serde(flatten)]
     attached: Attached,
-    /// How hard to think. max is ChatGPT Pro, slow and scarce.
+    /// How hard to think. On ChatGPT, max equals chatgpt:pro: slow and scarce.
     pub reasoning_effort: Option<Effort>,
     /// Models to try if the first is capped or unavailable.
     fallback: Option<Vec<String>>,

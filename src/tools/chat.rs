@@ -28,11 +28,11 @@ pub struct Consultation {
     pub continuation_id: Option<String>,
     /// A role or rules to put before the prompt.
     instructions: Option<String>,
-    /// Files, folders or globs to send. a.rs{10:50} sends those lines.
+    /// Files, folders or globs to send. a.rs{10:50} sends lines 10 to 50.
     files: Option<Vec<String>>,
     /// Image files to send.
     images: Option<Vec<String>>,
-    /// How hard to think. max is ChatGPT Pro, slow and scarce.
+    /// How hard to think. On ChatGPT, max equals chatgpt:pro: slow and scarce.
     reasoning_effort: Option<Effort>,
     /// Force a web search.
     use_websearch: Option<bool>,
@@ -42,7 +42,7 @@ pub struct Consultation {
     message_budget: Option<usize>,
     /// Also save the transcript as files.
     export: Option<bool>,
-    /// Return an id for check_status at once.
+    /// The same as wait_seconds: 0.
     #[serde(rename = "async")]
     at_once: Option<bool>,
     #[serde(flatten)]
@@ -53,13 +53,13 @@ pub struct Consultation {
 pub struct Chat {
     #[serde(flatten)]
     consultation: Consultation,
-    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting.
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting, else chatgpt.
     model: Option<String>,
     /// Models to try if the first is capped or unavailable.
     fallback: Option<Vec<String>>,
     /// Have the model change the files that you send: propose returns a patch, and apply writes the change.
     edit: Option<Editing>,
-    /// Save the answer here instead of returning it.
+    /// Overwrite this file with the answer instead of returning it.
     output_file: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -72,7 +72,7 @@ pub struct Summarize {
     /// How many of the last messages to keep word for word.
     #[schemars(extend("default" = 5))]
     keep_last_n: Option<usize>,
-    /// After this long, return an id for check_status.
+    /// Stop waiting after this long and return an id; 0 does not wait.
     wait_seconds: Option<f64>,
 }
 

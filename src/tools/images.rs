@@ -49,7 +49,7 @@ struct Options {
     /// Show previews in the result.
     #[schemars(extend("default" = true))]
     embed_images: Option<bool>,
-    /// Take the name of an existing file, which is renamed.
+    /// If the name is taken, add -v2 to the old file instead of the new.
     overwrite: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -68,7 +68,7 @@ pub struct ImageGenBatch {
     /// One item for each image.
     #[schemars(with = "Vec<Item>")]
     requests: Vec<Value>,
-    /// Skip items that an earlier run has saved.
+    /// Skip items whose file an earlier run of the same prompt saved.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     options: Options,
@@ -171,8 +171,7 @@ impl Definition for ImageGen {
 
 impl Definition for ImageGenBatch {
     const NAME: &str = "gpt_image_gen_batch";
-    const DESCRIPTION: &str = "Create several images at once, each as gpt_image_gen does. Use it instead of repeated \
-        calls.";
+    const DESCRIPTION: &str = "Create several images at once, each as gpt_image_gen does.";
 
     fn action(self, context: &Context) -> Result<Action> {
         let skip_existing = self.skip_existing == Some(true);

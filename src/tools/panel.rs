@@ -26,7 +26,7 @@ pub struct Consensus {
     enable_cross_feedback: Option<bool>,
     /// Your own wording of the request to revise.
     cross_feedback_prompt: Option<String>,
-    /// Save the answers here instead of returning them.
+    /// Overwrite this file with the answers instead of returning them.
     output_file: Option<String>,
     /// Return the text even with output_file.
     return_output: Option<bool>,

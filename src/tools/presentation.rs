@@ -23,10 +23,10 @@ pub enum Citations {
 pub struct Presentation {
     /// Return the text even with output_file.
     pub return_output: Option<bool>,
-    /// Give only the answer's JSON, repaired.
+    /// Return only the JSON that your prompt asks for, repaired.
     #[schemars(extend("default" = false))]
     pub output_json: Option<bool>,
-    /// Get JSON that is checked against this JSON Schema.
+    /// Ask for JSON that must fit this schema. Implies output_json.
     pub json_schema: Option<Map<String, Value>>,
     /// Whether sources are linked. Default: links.
     pub citations: Option<Citations>,

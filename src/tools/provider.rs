@@ -22,7 +22,7 @@ struct Item {
     query: Option<String>,
     /// A file with the prompt, in place of query.
     prompt_file: Option<String>,
-    /// Save the answer here.
+    /// The file for the answer. It is overwritten.
     output_file: String,
     #[serde(flatten)]
     asking: Asking,
@@ -37,7 +37,7 @@ pub struct ProviderBatch {
     /// One item for each prompt.
     #[schemars(with = "Vec<Item>")]
     requests: Vec<Value>,
-    /// The site to ask. Leave it out if you give model.
+    /// The site to ask. Not needed with model, which names the site too.
     #[schemars(extend("default" = "chatgpt"))]
     provider: Option<SiteId>,
     /// Keep the chat out of the account's history; it cannot be continued.
@@ -49,13 +49,13 @@ pub struct ProviderBatch {
     /// Pause after each answer.
     #[schemars(extend("default" = 0))]
     post_save_pause_seconds: Option<f64>,
-    /// One model for all items, such as claude or chatgpt:pro.
+    /// One model for all items, such as claude:opus or chatgpt:pro.
     model: Option<String>,
-    /// Always save the whole answer.
+    /// Save the whole answer, even if it has one code block.
     verbatim: Option<bool>,
     #[serde(flatten)]
     asking: Asking,
-    /// Skip items that an earlier run has saved.
+    /// Skip items whose file an earlier run of the same prompt saved.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,

@@ -21,7 +21,7 @@ pub struct Research {
     model: Option<String>,
     #[serde(flatten)]
     attached: Attached,
-    /// Save the report here instead of returning it.
+    /// Overwrite this file with the report instead of returning it.
     output_file: Option<String>,
     /// Return the text even with output_file.
     return_output: Option<bool>,

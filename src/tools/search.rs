@@ -18,9 +18,9 @@ struct Request {
     query: Option<String>,
     /// A file with the prompt, in place of query.
     prompt_file: Option<String>,
-    /// Save the answer here instead of returning it.
+    /// Overwrite this file with the answer instead of returning it.
     output_file: Option<String>,
-    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting.
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting, else chatgpt.
     model: Option<String>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -30,7 +30,7 @@ struct Request {
 pub struct Search {
     #[serde(flatten)]
     request: Request,
-    /// Force a web search. Without it, the model may answer from memory.
+    /// Force a web search.
     use_websearch: Option<bool>,
     /// Keep the chat out of the account's history; it cannot be continued.
     temporary_chat: Option<bool>,
@@ -56,15 +56,15 @@ pub struct SearchBatch {
     requests: Vec<Value>,
     #[serde(flatten)]
     presentation: Presentation,
-    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting.
+    /// chatgpt, claude, or a name such as chatgpt:pro or claude:opus. Default: the user's setting, else chatgpt.
     model: Option<String>,
-    /// Force a web search. Without it, the model may answer from memory.
+    /// Force a web search.
     use_websearch: Option<bool>,
     /// Keep the chat out of the account's history; it cannot be continued.
     temporary_chat: Option<bool>,
     #[serde(flatten)]
     asking: Asking,
-    /// Skip items that an earlier run has saved.
+    /// Skip items whose file an earlier run of the same prompt saved.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -106,8 +106,8 @@ impl Definition for Search {
 
 impl Definition for SearchBatch {
     const NAME: &str = "gpt_search_batch";
-    const DESCRIPTION: &str = "Look up several independent questions at once, each as gpt_search does. Use it \
-        instead of repeated calls. An item's files add to the batch's, and its other options win.";
+    const DESCRIPTION: &str = "Look up several independent questions at once, each as gpt_search does. Set \
+        use_websearch for current facts. An item's files add to the batch's, and its other options win.";
     const FORM: ResultForm = ResultForm::OneString;
 
     fn action(self, context: &Context) -> Result<Action> {

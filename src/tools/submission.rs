@@ -16,11 +16,11 @@ const LONGEST_TIMEOUT_MS: u64 = 86_400_000;
 /// What every tool that sends prompts takes.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct Sending {
-    /// The account's project to chat in, by name or link.
+    /// Chat in this project on the site (name or link), with its files.
     pub project: Option<String>,
-    /// After this long, return an id for check_status.
+    /// Stop waiting after this long and return an id; 0 does not wait.
     pub wait_seconds: Option<f64>,
-    /// Milliseconds to allow an answer. A late one can still be collected.
+    /// How many milliseconds the answer may take.
     pub timeout_ms: Option<u64>,
     /// At a usage limit, wait instead of failing.
     pub wait_for_reset: Option<bool>,

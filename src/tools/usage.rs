@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct UsageReport {
-    /// How far back to count. Default: today.
+    /// Count today (the default), the last 7 days or the last 30.
     period: Option<Period>,
 }
 
