@@ -7,6 +7,7 @@ use crate::base::failure::Result;
 use crate::server::Front;
 use crate::server::protocol::Request;
 use crate::sites::SiteId;
+use crate::tools::ListPage;
 use serde_json::json;
 
 const MOST_LISTED: usize = 100;
@@ -31,7 +32,7 @@ pub struct Options {
 
 pub async fn run(front: Front, options: Options) -> Result<()> {
     if options.all {
-        let listing = front.list(None, MOST_LISTED, options.page, Door::CommandLine).await?;
+        let listing = front.list(None, ListPage::new(options.page, MOST_LISTED)?, Door::CommandLine).await?;
         return print(&listing.report.whole.text.unwrap_or_default());
     }
     let (tool, arguments) = if options.cancel {

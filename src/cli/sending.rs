@@ -3,6 +3,7 @@
 use super::call::whole_id;
 use super::prompt::Prompt;
 use super::{print, remark};
+use crate::base::door::Door;
 use crate::base::failure::{Result, bad_input};
 use crate::base::files;
 use crate::jobs::Call;
@@ -115,7 +116,9 @@ pub async fn rehearse(front: &Front, tool: &str, arguments: Value) -> Result<Box
     if let Some(Value::String(id)) = arguments.get_mut("continuation_id") {
         *id = whole_id(front, id).await?;
     }
-    let Action::Submit { call, .. } = front.prepare(tool, arguments).await? else { unreachable!("a tool that sends") };
+    let Action::Submit { call, .. } = front.prepare(tool, arguments, Door::CommandLine).await? else {
+        unreachable!("a tool that sends")
+    };
     let _ = std::fs::remove_dir_all(front.home.kept().join(&call.id));
     Ok(call)
 }

@@ -6,7 +6,7 @@ use crate::base::door::Door;
 use crate::base::failure::{Code, Failure, bad_input};
 use crate::jobs::is_unknown_id;
 use crate::tools::clients::Client;
-use crate::tools::{self, Report, ToolResult};
+use crate::tools::{self, ListPage, Report, ToolResult};
 use axum::body::{Body, to_bytes};
 use axum::extract::{Path, Query, State};
 use axum::http::header::{CONTENT_TYPE, LOCATION, RETRY_AFTER};
@@ -66,7 +66,7 @@ struct Paging {
 }
 
 async fn list_jobs(State(front): State<Arc<Front>>, Query(paging): Query<Paging>) -> Result<Json<Report>, Failure> {
-    Ok(Json(front.list(None, LISTED_JOBS, paging.page, Door::Http).await?.report))
+    Ok(Json(front.list(None, ListPage::new(paging.page, LISTED_JOBS)?, Door::Http).await?.report))
 }
 
 async fn await_job(

@@ -7,6 +7,7 @@ pub use wait::Receipt;
 
 use super::Link;
 use super::protocol::Request;
+use crate::base::door::Door;
 use crate::base::failure::{Code, Result, internal};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
@@ -80,7 +81,7 @@ impl Front {
     }
 
     /// Checks a call's arguments and reads its files. It sends nothing.
-    pub async fn prepare(&self, tool: &str, mut arguments: Map<String, Value>) -> Result<Action> {
+    pub async fn prepare(&self, tool: &str, mut arguments: Map<String, Value>, door: Door) -> Result<Action> {
         let (tool, mut histories) = (tools::find(tool)?, HashMap::new());
         let mut own_id = None;
         if let Some(id) = tool.own_continued_id(&mut arguments) {
@@ -99,6 +100,7 @@ impl Front {
             home: &self.home,
             settings: &self.settings,
             directory: &self.directory,
+            door,
             call_id: new_call_id(),
             history,
             histories: &histories,
@@ -115,7 +117,7 @@ impl Front {
     ) -> Result<(ToolResult, Receipt)> {
         let started = Instant::now();
         let plain = |result| Ok((result, Receipt::default()));
-        let (subject, wait_seconds, page) = match self.prepare(tool, arguments).await? {
+        let (subject, wait_seconds, page) = match self.prepare(tool, arguments, client.door).await? {
             Action::Submit { call, .. } if call.jobs.is_empty() => {
                 return plain(Ended { id: &call.id, plan: &call.plan, outcomes: &[], client }.result());
             }
@@ -129,10 +131,8 @@ impl Front {
                 return plain(status::cancelled(&id, count, client.door));
             }
             Action::Usage(period) => return plain(usage::report(self.ask(Request::Usage { period }).await?)),
-            Action::Find { query, page } => return plain(self.find(query, page, client.door).await?),
-            Action::List { page } => {
-                return plain(self.list(Some(self.directory.clone()), status::LISTED_CALLS, page, client.door).await?);
-            }
+            Action::Find(search) => return plain(self.find(search, client.door).await?),
+            Action::List(page) => return plain(self.list(Some(self.directory.clone()), page, client.door).await?),
             Action::Inquire(mut asked) => {
                 asked.id = self.resolve(&asked.id).await?;
                 let Some(job) = self.job_for(&asked.id).await?.filter(|_| !asked.wants_history) else {

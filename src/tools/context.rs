@@ -1,5 +1,6 @@
 //! What a tool reads its arguments against: the caller's directory, the settings and earlier turns.
 
+use crate::base::door::Door;
 use crate::base::failure::{Result, bad_argument, bad_input};
 use crate::base::home::Home;
 use crate::base::settings::Settings;
@@ -17,6 +18,7 @@ pub struct Context<'a> {
     pub settings: &'a Settings,
     /// What relative paths resolve against.
     pub directory: &'a Path,
+    pub door: Door,
     pub call_id: String,
     /// The earlier turns of the call's own `continuation_id`.
     pub history: &'a [Exchange],

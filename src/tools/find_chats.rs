@@ -1,6 +1,6 @@
 //! `find_chats`.
 
-use super::{Action, Context, Definition, Effect, Report, ToolResult};
+use super::{Action, Context, Definition, Effect, ListPage, Report, ToolResult, status};
 use crate::base::door::Door;
 use crate::base::excerpt;
 use crate::base::failure::Result;
@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// From the journal, and as many from each account.
-pub const MATCHES_ON_PAGE: usize = 10;
+const MATCHES_ON_PAGE: usize = 10;
 const LONGEST_PART: usize = 300;
 
 #[derive(Deserialize, JsonSchema)]
@@ -22,28 +22,36 @@ pub struct FindChats {
     page: Option<usize>,
 }
 
+pub struct Search {
+    pub query: String,
+    pub page: ListPage,
+    /// The sites whose own history may be searched too.
+    pub accounts: Vec<SiteId>,
+}
+
 impl Definition for FindChats {
     const NAME: &str = "find_chats";
     const DESCRIPTION: &str = "Find an earlier chat and its continuation_id by words in its prompt or answer. It \
         searches chats made through these tools, and the accounts' own history if the user has allowed that.";
     const EFFECT: Effect = Effect::Reads;
 
-    fn action(self, _: &Context) -> Result<Action> {
-        let Self { query, page } = self;
-        Ok(query.map_or(Action::List { page }, |query| Action::Find { query, page }))
+    fn action(self, context: &Context) -> Result<Action> {
+        let Some(query) = self.query else { return status::recent_calls(self.page) };
+        // Read afresh, so that the person's no holds from the moment they set it.
+        let may_search_accounts = context.settings.read_again(context.home)?.account_history;
+        let accounts = SiteId::ALL.into_iter().filter(|_| may_search_accounts).collect();
+        Ok(Action::Find(Search { query, page: ListPage::new(self.page, MATCHES_ON_PAGE)?, accounts }))
     }
 }
 
-/// `own` has one more than a page if there is another. `accounts` has all that each site gave.
+/// `chats` are the journal's, from this page on. `accounts` has all that each site gave.
 pub fn result(
-    mut own: Vec<Match>,
+    mut chats: Vec<Match>,
     accounts: Vec<(SiteId, Result<AccountMatches>)>,
-    page: usize,
+    page: ListPage,
     door: Door,
 ) -> ToolResult {
-    let (mut has_more, mut remarks) = (own.len() > MATCHES_ON_PAGE, Vec::new());
-    own.truncate(MATCHES_ON_PAGE);
-    let mut chats = own;
+    let (mut has_more, mut remarks) = (page.cut(&mut chats), Vec::new());
     remarks.extend(accounts.is_empty().then(|| {
         let allow = NextStep::ByPerson("turn on the setting `account_history` if the others are wanted too".into());
         format!("Only chats made through gpt-tools were searched. {}", door.sentence(&allow))
@@ -54,13 +62,14 @@ pub fn result(
         match found {
             Err(failure) => warnings.push(format!("{title}'s history was not searched. {}", failure.worded(door))),
             Ok(AccountMatches { chats: theirs, is_partial }) => {
-                let mut pages = theirs.chunks(MATCHES_ON_PAGE).skip(page - 1);
-                for found in pages.next().unwrap_or_default() {
-                    chats.extend(chats.iter().all(|known| known.chat_url != found.chat_url).then(|| found.clone()));
+                let mut theirs = Vec::from_iter(theirs.into_iter().skip(page.skip()));
+                let site_has_more = page.cut(&mut theirs);
+                for found in theirs {
+                    chats.extend(chats.iter().all(|known| known.chat_url != found.chat_url).then_some(found));
                 }
-                has_more |= pages.len() > 0;
+                has_more |= site_has_more;
                 warnings.extend(
-                    (is_partial && pages.len() == 0)
+                    (is_partial && !site_has_more)
                         .then(|| format!("{title} may have more matches. Add words to narrow the search.")),
                 );
             }
@@ -71,7 +80,7 @@ pub fn result(
     let text = [vec![listed], warnings.clone(), remarks].concat().join("\n\n");
     let mut report = Report { chats: Some(chats), ..Report::default() };
     report.whole.warnings = warnings;
-    ToolResult::text(text, report).with_next_page(has_more.then(|| page + 1), door)
+    page.result(text, report, has_more, door)
 }
 
 fn entry(found: &Match) -> String {

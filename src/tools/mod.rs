@@ -16,6 +16,7 @@ pub mod history;
 mod images;
 mod inputs;
 mod keys;
+mod list_page;
 mod paging;
 mod panel;
 mod pictures;
@@ -36,9 +37,11 @@ pub use causes::Causes;
 pub use context::{Context, MOST_ITEMS};
 pub use draft::Layout;
 pub use inputs::replaces_input;
+pub use list_page::ListPage;
 pub use results::{Block, Item, Report, State, ToolResult, word_failures};
 
-use crate::base::failure::{Result, bad_argument, bad_input};
+use crate::base::door::Door;
+use crate::base::failure::{Failure, Result, bad_argument, bad_input};
 use crate::jobs::{Call, Outcome, Plan};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -56,16 +59,11 @@ pub enum Action {
     },
     Inquire(status::Inquiry),
     /// The calls of the caller's directory.
-    List {
-        page: Option<usize>,
-    },
+    List(ListPage),
     Cancel {
         id: String,
     },
-    Find {
-        query: String,
-        page: Option<usize>,
-    },
+    Find(find_chats::Search),
     Usage(crate::jobs::Period),
 }
 
@@ -191,7 +189,9 @@ impl Tool {
         let (known, unknown) = arguments::coerced(&self.schema, given)?;
         if let Some(key) = unknown.keys().find(|key| TOOLS.iter().any(|tool| tool.takes(key))) {
             let refusal = bad_argument(format!("`{key}` does not go with this kind of call."));
-            return Err(refusal.and(arguments::name_known(&self.schema)));
+            // A command has flags and its help, and no keys.
+            let keys = (context.door != Door::CommandLine).then(|| arguments::name_known(&self.schema));
+            return Err(keys.into_iter().fold(refusal, Failure::and));
         }
         if !unknown.is_empty() {
             return Err(bad_input(arguments::name_unknown(&self.schema, unknown.keys())));

@@ -1,7 +1,8 @@
 //! A result that is too long for its client goes whole to a file, and can be read page by page.
 
-use super::{Block, ToolResult};
+use super::{Block, Ended, ToolResult};
 use crate::base::failure::{Result, bad_argument};
+use crate::base::home::Home;
 use crate::base::{excerpt, files};
 use crate::text::markdown::headings;
 use std::path::Path;
@@ -9,6 +10,14 @@ use std::path::Path;
 /// For a script that asks for pages.
 const USUAL_BYTES: usize = 30_000;
 const LEAST_BYTES: usize = 2_000;
+
+impl Ended<'_> {
+    /// False if the caller cannot have all of the result without asking again.
+    pub fn fit(&self, result: &mut ToolResult, home: &Home, page: Option<usize>) -> Result<bool> {
+        let whole = home.long_results().join(format!("{}.md", self.id));
+        fit(result, &format!("continuation_id=\"{}\"", self.id), &whole, self.client.most_bytes, page)
+    }
+}
 
 /// Fits the result's text in `most_bytes`, or cuts out the page that was asked for. `file` takes the whole text,
 /// and `subject` is the arguments with which `check_status` gives this result. False if the caller cannot

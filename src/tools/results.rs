@@ -2,11 +2,11 @@
 
 use super::draft::{Entry, Layout};
 use super::shape::Shape;
-use super::{Causes, Ended, ResultForm, find, paging};
+use super::{Causes, Ended, ResultForm, find};
 use crate::base::door::Door;
-use crate::base::failure::{Code, Failure, Result};
+use crate::base::failure::{Code, Failure};
 use crate::base::files;
-use crate::base::home::{Bundle, Home};
+use crate::base::home::Bundle;
 use crate::jobs::{Match, Outcome, Output, Source, Summary, Usage};
 use crate::sites::Witness;
 use schemars::JsonSchema;
@@ -143,6 +143,12 @@ impl Ended<'_> {
         })
     }
 
+    /// The file for the result of a whole call. Neither a failure nor the result of one item goes there.
+    pub fn whole_file(&self, result: &ToolResult) -> Option<&Path> {
+        let is_whole = result.error_code().is_none() && self.outcomes.len() == self.plan.size;
+        self.plan.output_file.as_deref().filter(|_| is_whole)
+    }
+
     /// Writes the text of a whole call's result, if `may_write`, and has the result say what is true of the file.
     pub fn save_whole(&self, result: &mut ToolResult, file: &Path, may_write: bool) {
         let Some(Block::Text(text)) = result.blocks.first() else { return };
@@ -158,12 +164,6 @@ impl Ended<'_> {
         } else {
             result.warn(&format!("{}.", not_saved(file.display())));
         }
-    }
-
-    /// False if the caller cannot have all of the result without asking again.
-    pub fn fit(&self, result: &mut ToolResult, home: &Home, page: Option<usize>) -> Result<bool> {
-        let whole = home.long_results().join(format!("{}.md", self.id));
-        paging::fit(result, &format!("continuation_id=\"{}\"", self.id), &whole, self.client.most_bytes, page)
     }
 
     pub fn wants_export(&self) -> bool {
@@ -299,13 +299,6 @@ impl ToolResult {
     pub fn text(text: String, report: Report) -> Self {
         let report = Report { whole: Item { text: Some(text.clone()), ..report.whole }, ..report };
         Self { blocks: vec![Block::Text(text)], report, ..Self::default() }
-    }
-
-    /// For a list that is one text.
-    pub fn with_next_page(self, next_page: Option<usize>, door: Door) -> Self {
-        let (Some(page), Some(text)) = (next_page, &self.report.whole.text) else { return self };
-        let text = format!("{text}\n\nThere are more on page {page}: {}.", door.turning_to(page));
-        Self::text(text, Report { next_page, ..self.report })
     }
 
     pub fn warn(&mut self, warning: &str) {

@@ -1,7 +1,7 @@
 //! `check_status` and `cancel_job`, and the result of a call that has not ended.
 
 use super::clients::Client;
-use super::{Action, Context, Definition, Effect, Item, Report, ResultForm, State, ToolResult, find};
+use super::{Action, Context, Definition, Effect, Item, ListPage, Report, ResultForm, State, ToolResult, find};
 use crate::base::door::{Door, SUGGESTED_WAIT_SECONDS};
 use crate::base::failure::Result;
 use crate::base::next_step::NextStep;
@@ -9,7 +9,7 @@ use crate::jobs::{Plan, Status, Summary};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub const LISTED_CALLS: usize = 10;
+const LISTED_CALLS: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct StatusArguments {
@@ -49,7 +49,7 @@ impl Definition for StatusArguments {
 
     fn action(self, _: &Context) -> Result<Action> {
         let Self { continuation_id, wait_seconds, page, full_history, export } = self;
-        let Some(id) = continuation_id else { return Ok(Action::List { page }) };
+        let Some(id) = continuation_id else { return recent_calls(page) };
         let exports = export == Some(true);
         Ok(Action::Inquire(Inquiry {
             id,
@@ -70,6 +70,10 @@ impl Definition for Cancel {
     fn action(self, _: &Context) -> Result<Action> {
         Ok(Action::Cancel { id: self.continuation_id })
     }
+}
+
+pub(super) fn recent_calls(page: Option<usize>) -> Result<Action> {
+    ListPage::new(page, LISTED_CALLS).map(Action::List)
 }
 
 /// One line on how far a call has come.
@@ -117,7 +121,8 @@ pub fn unfinished(id: &str, plan: &Plan, status: &Status, progress: &str, client
     }
 }
 
-pub fn listing(calls: Vec<Summary>) -> ToolResult {
+pub fn listing(mut calls: Vec<Summary>, page: ListPage, door: Door) -> ToolResult {
+    let has_more = page.cut(&mut calls);
     let line = |call: &Summary| {
         let state = match (call.running, call.size - call.ended, call.failed) {
             (true, ..) => "running",
@@ -137,7 +142,7 @@ pub fn listing(calls: Vec<Summary>) -> ToolResult {
     };
     let text =
         if calls.is_empty() { "No recent jobs.".into() } else { calls.iter().map(line).collect::<Vec<_>>().join("\n") };
-    ToolResult::text(text, Report { jobs: Some(calls), ..Report::default() })
+    page.result(text, Report { jobs: Some(calls), ..Report::default() }, has_more, door)
 }
 
 pub fn cancelled(id: &str, count: usize, door: Door) -> ToolResult {

@@ -2,12 +2,12 @@
 
 use super::Front;
 use crate::base::door::Door;
-use crate::base::failure::{Result, bad_argument, bad_input};
-use crate::jobs::{AccountMatches, Exchange, Listing, Match, Order, Summary};
+use crate::base::failure::{Result, bad_input};
+use crate::jobs::{Exchange, Listing, Order, Summary};
 use crate::server::protocol::Request;
-use crate::sites::{ChatName, SiteId};
-use crate::tools::find_chats::{self, MATCHES_ON_PAGE};
-use crate::tools::{ToolResult, status};
+use crate::sites::ChatName;
+use crate::tools::find_chats::{self, Search};
+use crate::tools::{ListPage, ToolResult, status};
 use futures::future::join_all;
 use serde::de::DeserializeOwned;
 use std::path::PathBuf;
@@ -52,40 +52,20 @@ impl Front {
     }
 
     /// One page of the calls of a directory and those below it, or of all.
-    pub async fn list(
-        &self,
-        directory: Option<PathBuf>,
-        size: usize,
-        page: Option<usize>,
-        door: Door,
-    ) -> Result<ToolResult> {
-        let listing = Listing { directory, order: Order::OpenFirst, skip: skipped(page, size)?, most: size + 1 };
-        let mut calls: Vec<Summary> = self.ask(Request::List(listing)).await?;
-        let has_more = calls.len() > size;
-        calls.truncate(size);
-        Ok(status::listing(calls).with_next_page(has_more.then(|| page.unwrap_or(1) + 1), door))
+    pub async fn list(&self, directory: Option<PathBuf>, page: ListPage, door: Door) -> Result<ToolResult> {
+        let listing = Listing { directory, order: Order::OpenFirst, skip: page.skip(), most: page.most() };
+        Ok(status::listing(self.ask(Request::List(listing)).await?, page, door))
     }
 
-    pub(super) async fn find(&self, query: String, page: Option<usize>, door: Door) -> Result<ToolResult> {
-        let skip = skipped(page, MATCHES_ON_PAGE)?;
-        let own: Vec<Match> =
-            self.ask(Request::Search { query: query.clone(), skip, most: MATCHES_ON_PAGE + 1 }).await?;
-        // Read afresh, so that the person's no holds from the moment they set it.
-        let may_search_accounts = self.settings.read_again(&self.home)?.account_history;
-        let in_account = async |site| {
-            (site, self.ask_site::<AccountMatches>(Request::SearchAccount { site, query: query.clone() }).await)
-        };
-        let sites = SiteId::ALL.into_iter().filter(|_| may_search_accounts);
-        Ok(find_chats::result(own, join_all(sites.map(in_account)).await, page.unwrap_or(1), door))
+    pub(super) async fn find(&self, Search { query, page, accounts }: Search, door: Door) -> Result<ToolResult> {
+        let own = self.ask(Request::Search { query: query.clone(), skip: page.skip(), most: page.most() }).await?;
+        let in_account =
+            async |site| (site, self.ask_site(Request::SearchAccount { site, query: query.clone() }).await);
+        Ok(find_chats::result(own, join_all(accounts.into_iter().map(in_account)).await, page, door))
     }
 
     /// One question that needs the browser. The owner keeps its deadline.
     pub async fn ask_site<T: DeserializeOwned>(&self, request: Request<'_>) -> Result<T> {
         self.link(true).await?.ask(&request).await
     }
-}
-
-fn skipped(page: Option<usize>, size: usize) -> Result<usize> {
-    let before = page.unwrap_or(1).checked_sub(1).ok_or_else(|| bad_argument("`page` counts from 1."))?;
-    Ok(before.saturating_mul(size))
 }

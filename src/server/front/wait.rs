@@ -172,12 +172,7 @@ impl<'a> Wait<'a> {
         }
         let ended = Ended { id, plan: &self.opened().plan, outcomes: &outcomes, client: self.client };
         let mut result = block_in_place(|| ended.result());
-        if let Some(file) = ended
-            .plan
-            .output_file
-            .as_ref()
-            .filter(|_| result.error_code().is_none() && outcomes.len() == ended.plan.size)
-        {
+        if let Some(file) = ended.whole_file(&result) {
             let may_write = ask(&mut link, &Request::MayWriteWhole, Duration::ZERO).await?;
             block_in_place(|| ended.save_whole(&mut result, file, may_write));
         }
