@@ -153,6 +153,6 @@ impl Front {
     pub async fn ask<T: DeserializeOwned>(&self, request: Request<'_>) -> Result<T> {
         timeout(TIME_TO_ANSWER, self.link(false).await?.ask(&request))
             .await
-            .map_err(|_| internal("The gpt-tools owner does not answer"))?
+            .map_err(|_| internal("The background process of gpt-tools does not answer"))?
     }
 }

@@ -46,7 +46,7 @@ impl Link {
             }
         }
         Err(match made_way {
-            0 => internal("The gpt-tools owner keeps ending as it starts"),
+            0 => internal("The background process of gpt-tools keeps ending as it starts"),
             _ => Code::OwnerConflict
                 .because("The installed gpt-tools is another version than this running client. Restart the client."),
         })
@@ -67,7 +67,7 @@ impl Link {
     pub async fn ask<T: DeserializeOwned>(&mut self, request: &Request<'_>) -> Result<T> {
         self.try_ask(request)
             .await
-            .map_err(|error| internal(format!("The gpt-tools owner ended ({error}); try again")))?
+            .map_err(|error| internal(format!("The background process of gpt-tools ended ({error}); try again")))?
     }
 }
 
@@ -85,8 +85,9 @@ async fn greet(home: &Home, hello: &Hello) -> Result<Option<(Lines, Greeting)>> 
 
 fn unresponsive(home: &Home) -> Failure {
     let pid = std::fs::read_to_string(home.owner_lock()).unwrap_or_default();
-    Code::OwnerConflict
-        .because(format!("The gpt-tools owner (process {pid}) does not answer. End it; its jobs will be recovered."))
+    Code::OwnerConflict.because(format!(
+        "The background process of gpt-tools ({pid}) does not answer. End it; its jobs will be recovered."
+    ))
 }
 
 /// Returns when an owner is listening, or has failed to.
@@ -116,6 +117,8 @@ async fn start_owner(home: &Home, settings: &Settings) -> Result<()> {
         let output = command.spawn()?.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         BufReader::new(output).lines().next_line().await
     };
-    let report = started.await.map_err(|error| internal(format!("The gpt-tools owner did not start: {error}")))?;
+    let report = started
+        .await
+        .map_err(|error| internal(format!("The background process of gpt-tools did not start: {error}")))?;
     report.and_then(|line| serde_json::from_str(&line).ok()).unwrap_or(Ok(()))
 }

@@ -71,9 +71,11 @@ impl Draft {
         let (used, more) =
             (context.history.iter().filter(|turn| turn.chat_at_site().is_none()).count(), self.jobs.len());
         let refusal_if_new = budget.filter(|budget| used + more > *budget).map(|budget| {
-            Code::OverBudget.because(format!(
-                "This conversation has had {used} messages, and {more} more would pass its message_budget of {budget}."
-            )).then(NextStep::StartNewChat)
+            Code::OverBudget
+                .because(format!(
+                    "This conversation has had {used} messages, and {more} more would pass its budget of {budget}."
+                ))
+                .then(NextStep::StartNewChat)
         });
         let plan = Plan {
             tool: T::NAME.into(),

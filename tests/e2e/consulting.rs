@@ -87,7 +87,7 @@ async fn a_round_table_goes_on_past_a_failure_and_into_another_lap() {
         "### User\n\nTopic\n\n### chatgpt\n\nGPT speaks.\n\n### claude\n\n(This turn failed: refused.)\n\n### chatgpt\n\nGPT speaks.\n\n### User\n\nAnd now?",
     );
     let beyond = json!({ "prompt": "More", "models": "claude", "continuation_id": next.id(), "message_budget": 99 });
-    assert_has(assert_fails(client.call("conversation", beyond).await.outcome(), "over_budget"), "message_budget of 4");
+    assert_has(assert_fails(client.call("conversation", beyond).await.outcome(), "over_budget"), "its budget of 4");
 }
 
 #[tokio::test]

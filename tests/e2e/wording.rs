@@ -103,7 +103,9 @@ async fn the_command_line_names_its_flags_and_leaves_the_callers_words_alone() {
         (&["jobs", "--page", "0"], "`--page` counts from 1"),
         (&["jobs", "nothing"], "To list recent jobs, run `gpt-tools jobs`."),
     ] {
-        assert_has(app.run(words).await.err, part);
+        let said = app.run(words).await.err;
+        assert_has(&said, part);
+        assert!(names_of_mcp().iter().all(|name| !said.contains(name)), "{said}");
     }
     assert!(app.browser().is_none());
 }

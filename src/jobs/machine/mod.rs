@@ -293,7 +293,7 @@ impl Record {
         self.deaths += 1;
         let most = if matches!(state, State::Judging(_) | State::Writing) { MOST_OWN_DEATHS } else { MOST_DEATHS };
         let set_aside = Code::Internal.because(format!(
-            "The gpt-tools owner died {} times while it worked on this job, so the job is set aside. See debug/owner.log in the gpt-tools home folder.",
+            "The background process of gpt-tools died {} times while it worked on this job, so the job is set aside. See debug/owner.log in the gpt-tools home folder.",
             self.deaths
         ));
         match self.without_owner(terms, state, now) {
@@ -366,7 +366,7 @@ fn unconfirmed(terms: &Terms, delivery: Delivery) -> Next {
         _ => "before the site had named the chat",
     };
     failed(
-        Code::Unconfirmed.because(format!("The browser or its owner ended {moment}. Nothing was sent again.")),
+        Code::Unconfirmed.because(format!("The browser or gpt-tools ended {moment}. Nothing was sent again.")),
         delivery,
     )
 }

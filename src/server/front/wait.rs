@@ -73,7 +73,7 @@ impl<'a> Wait<'a> {
             }
             reconnects = if self.outcomes.len() > known { 0 } else { reconnects + 1 };
         }
-        Err(internal("The gpt-tools owner keeps ending").then(NextStep::Repeat))
+        Err(internal("The background process of gpt-tools keeps ending").then(NextStep::Repeat))
     }
 
     async fn follow(&mut self, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
