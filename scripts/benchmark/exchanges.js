@@ -1,107 +1,86 @@
-// An exchange is a tool, its arguments, and a check of the text that comes back. Making one scripts the stand-in.
+// The exchanges that several parts use. `timing.js` says what an exchange is.
 
 import assert from "node:assert/strict";
-import { randomInt, randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { stopwatch } from "./sampling.js";
+import { below, several, tag } from "./inputs/random.js";
+import { markdown } from "./inputs/texts.js";
+import { assertHolds } from "./timing.js";
 
-/** Noise takes three bytes a pixel, so this is 2 MB. */
-const IMAGE = { width: 1_000, height: 667, noisy: true };
-
-/** Times the call alone, and then checks its answer. */
-export async function timeExchange(call, { tool, args, check }) {
-  const { result, wallMs } = await stopwatch(() => call(tool, args));
-  await check(result);
-  return wallMs;
+/** A turn with a new `prompt` and `answer`. Without sizes, each is one line. */
+export function question({ site = "chatgpt", promptBytes = 0, answerBytes = 0, replyMs = 0 } = {}) {
+  const [prompt, answer] = [markdown(promptBytes), markdown(answerBytes)];
+  return { site, prompt, answer, reply: { text: answer, duration_ms: replyMs }, carries: [prompt] };
 }
 
-export function assertHolds(text, expected) {
-  assert.ok(text.includes(expected), `Expected "${expected.slice(0, 50)}" in "${text.slice(0, 120)}".`);
+/** For a turn that runs beside others on its site. */
+export const keyed = (turn) => ({ ...turn, key: turn.prompt.split("\n")[0] });
+
+export const holdsAnswers = (turns) => (text) => turns.forEach(({ answer }) => assertHolds(text, answer));
+
+export function chat(turn, args) {
+  const where = args?.continuation_id ? {} : { model: turn.site };
+  return { tool: "chat", args: { prompt: turn.prompt, ...where, ...args }, steps: [[turn]], check: holdsAnswers([turn]) };
 }
 
-/** No two are alike, so that no call can be answered from an earlier one. */
-export async function scriptQuestion(sites, { replyMs = 0, answer = `Answer ${randomUUID()}.` } = {}) {
-  const query = `Question ${randomUUID()}?`;
-  for (const site of sites) await site.script(query, { text: answer, duration_ms: replyMs });
-  return { query, answer };
+export function search(turn = keyed(question()), args = {}) {
+  const asked = { query: turn.prompt, model: turn.site, ...args };
+  return { tool: "gpt_search", args: asked, steps: [[turn]], check: holdsAnswers([turn]) };
 }
 
-async function scriptQuestions(site, count, reply) {
-  return Promise.all(Array.from({ length: count }, () => scriptQuestion([site], reply)));
+export function searchBatch(count, shape) {
+  const turns = several(count, () => keyed(question(shape)));
+  const args = { model: turns[0].site, requests: turns.map(({ prompt }) => ({ query: prompt })) };
+  return { tool: "gpt_search_batch", args, steps: [turns], check: holdsAnswers(turns) };
 }
 
-export async function search(rig, reply) {
-  const { query, answer } = await scriptQuestion([rig.chatgpt], reply);
-  return { tool: "gpt_search", args: { query }, queries: [query], answer, check: (text) => assertHolds(text, answer) };
-}
-
-export async function searchBatch(rig, count, reply) {
-  const questions = await scriptQuestions(rig.chatgpt, count, reply);
-  return {
-    tool: "gpt_search_batch",
-    args: { requests: questions.map(({ query }) => ({ query })) },
-    queries: questions.map(({ query }) => query),
-    check: (text) => questions.forEach(({ answer }) => assertHolds(text, answer)),
-  };
-}
-
-export async function providerBatch(rig, provider, count, reply) {
-  const questions = await scriptQuestions(rig[provider], count, reply);
-  const requests = questions.map(({ query }) => ({ query, output_file: join(rig.work, `${randomUUID()}.txt`) }));
+export function providerBatch(rig, count, shape) {
+  const turns = several(count, () => keyed(question(shape)));
+  const requests = turns.map(({ prompt }) => ({ query: prompt, output_file: join(rig.work, `${tag()}.txt`) }));
   return {
     tool: "provider_prompt_batch",
-    args: { provider, requests, max_parallel: 3 },
-    queries: questions.map(({ query }) => query),
+    args: { provider: turns[0].site, requests, max_parallel: 3, verbatim: true },
+    steps: [turns],
     async check(text) {
       for (const [index, { output_file }] of requests.entries()) {
-        assertHolds(await readFile(output_file, "utf8").catch(() => text), questions[index].answer);
+        assertHolds(await readFile(output_file, "utf8").catch(() => text), turns[index].answer);
       }
     },
   };
 }
 
-/** `count` prompts in one call, by the plainest tool that reaches the site. */
-export function prompts(rig, site, count, reply) {
-  if (site === "claude") return providerBatch(rig, site, count, reply);
-  return count === 1 ? search(rig, reply) : searchBatch(rig, count, reply);
+/** What the stand-in needs to draw a new PNG of about this size. Noise takes three bytes a pixel. */
+export function noise(bytes) {
+  const side = Math.round(Math.sqrt(bytes / 3));
+  return { width: side, height: side, noisy: true, seed: below(2 ** 32) };
 }
 
-async function scriptImage(rig) {
-  const [prompt, images] = [`Picture ${randomUUID()}.`, { ...IMAGE, seed: randomInt(2 ** 32) }];
-  await rig.chatgpt.script(prompt, { images });
-  return { prompt, images };
+/** A turn whose reply is an image. */
+export function picture({ imageBytes, promptBytes, replyMs = 0 }) {
+  const reply = { images: noise(imageBytes), duration_ms: replyMs };
+  return { ...question({ promptBytes }), reply, waitsFor: ["download"] };
 }
 
-async function assertSaved(rig, text, pictures) {
+const savesPictures = (rig, turns) => async (text) => {
   const files = [...new Set(text.match(/\/\S+\.png/g))];
-  assert.equal(files.length, pictures.length, `Expected ${pictures.length} file(s) in "${text.slice(0, 120)}".`);
-  for (const [index, { images }] of pictures.entries()) {
-    assert.ok((await rig.chatgpt.png(images)).equals(await readFile(files[index])), "An image has other bytes.");
+  assert.equal(files.length, turns.length, `Expected ${turns.length} file(s) in "${text.slice(0, 120)}".`);
+  for (const [index, { reply }] of turns.entries()) {
+    assert.ok((await rig.chatgpt.png(reply.images)).equals(await readFile(files[index])), "An image has other bytes.");
   }
+};
+
+export function image(rig, turn, args) {
+  const asked = { prompt: turn.prompt, ...args };
+  return { tool: "gpt_image_gen", args: asked, steps: [[turn]], check: savesPictures(rig, [turn]) };
 }
 
-export async function image(rig) {
-  const picture = await scriptImage(rig);
-  return {
-    tool: "gpt_image_gen",
-    args: { prompt: picture.prompt },
-    check: (text) => assertSaved(rig, text, [picture]),
-  };
+export function imageBatch(rig, count, shape) {
+  const turns = several(count, () => keyed(picture(shape)));
+  const requests = turns.map(({ prompt }) => ({ prompt }));
+  return { tool: "gpt_image_gen_batch", args: { requests }, steps: [turns], check: savesPictures(rig, turns) };
 }
 
-export async function imageBatch(rig, count) {
-  const pictures = await Promise.all(Array.from({ length: count }, () => scriptImage(rig)));
-  const requests = pictures.map(({ prompt }) => ({ prompt }));
-  return { tool: "gpt_image_gen_batch", args: { requests }, check: (text) => assertSaved(rig, text, pictures) };
+/** A call that sends no prompt, so its one step has no turns. */
+export function lookup(tool, args, ...expected) {
+  return { tool, args, steps: [[]], check: (text) => expected.forEach((words) => assertHolds(text, words)) };
 }
-
-export const listing = (id) => ({ tool: "check_status", args: {}, check: (text) => assertHolds(text, id) });
-
-export const finding = (query, expected) => ({ tool: "find_chats", args: { query }, check: (text) => assertHolds(text, expected) });
-
-export const usageReport = () => ({
-  tool: "get_usage_report",
-  args: { period: "week" },
-  check: (text) => assert.match(text, /chatgpt/i),
-});

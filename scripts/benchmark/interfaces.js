@@ -1,69 +1,49 @@
-// The four ways in. Each lends `use` a function that calls a tool and gives the text of its result.
+// The four ways in. Each lends `use` a function that calls a tool, and gives the `text` and the `id` of its result.
 
-import { execFile } from "node:child_process";
-import { readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { CALL_TIMEOUT_MS, withClient } from "../rig/typescript-client.js";
+import { commandCaller, hasCommand } from "./command-line.js";
 
 export const mcpCaller = (client) => async (tool, args) => {
-  const { content, isError } = await client.call(tool, args);
+  const { content, isError, _meta } = await client.call(tool, args);
   const text = content.flatMap((block) => block.text ?? []).join("\n");
   if (isError) throw new Error(text);
-  return text;
+  return { text, id: _meta?.continuation_id };
 };
 
 export const overMcp = (server, use) => withClient(server, (client) => use(mcpCaller(client)));
 
 export const overStdio = (rig, use) => overMcp(rig.stdio(), use);
 
+export async function fetchOk(url, request) {
+  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(CALL_TIMEOUT_MS) });
+  if (!response.ok) throw new Error(`HTTP ${response.status} ${await response.text()}`);
+  return response;
+}
+
 async function overPlainHttp(rig, use) {
   const { url } = await rig.http();
   return use(async (tool, args) => {
-    const response = await fetch(new URL(`/v1/tools/${tool}`, url), {
-      method: "POST",
-      headers: { "content-type": "application/json" },
-      body: JSON.stringify(args),
-      signal: AbortSignal.timeout(CALL_TIMEOUT_MS),
-    });
-    if (!response.ok) throw new Error(`HTTP ${response.status} ${await response.text()}`);
-    const reply = await response.json();
-    return [reply, ...(reply.items ?? [])].flatMap(({ text, files }) => [text ?? "", ...files]).join("\n");
+    const request = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(args) };
+    const reply = await (await fetchOk(new URL(`/v1/tools/${tool}`, url), request)).json();
+    const texts = [reply, ...(reply.items ?? [])].flatMap(({ text, files }) => [text ?? [], files ?? []].flat());
+    return { text: texts.join("\n"), id: reply.continuation_id };
   });
 }
 
-const COMMANDS = {
-  gpt_search: (rig, { query }) => runCommand(rig, ["ask"], query),
-  gpt_image_gen: (rig, { prompt }) => runCommand(rig, ["image", prompt]),
-  gpt_search_batch: async (rig, args) => {
-    await writeFile(join(rig.work, "batch.json"), JSON.stringify(args));
-    // The command prints where the answers are.
-    const paths = (await runCommand(rig, ["batch", "batch.json"])).trim().split("\n");
-    return (await Promise.all(paths.map((path) => readFile(path, "utf8")))).join("\n");
-  },
-  check_status: (rig) => runCommand(rig, ["jobs"]),
-  find_chats: (rig, { query }) => runCommand(rig, ["find", query]),
-  deep_research: (rig, { query }) => runCommand(rig, ["research", query]),
-  get_usage_report: (rig, { period }) => runCommand(rig, ["usage", "--period", period]),
-};
+const isTool = (name) => name !== "sheet";
 
-function runCommand(rig, args, input = "") {
-  const options = { env: rig.env, cwd: rig.work, maxBuffer: Infinity, timeout: CALL_TIMEOUT_MS };
-  return new Promise((resolve, reject) => {
-    const child = execFile(rig.binary, args, options, (error, output) => (error ? reject(error) : resolve(output)));
-    // A command that refuses its input says why by its exit.
-    child.stdin.on("error", () => {}).end(input);
-  });
-}
-
-export const STDIO = { name: "stdio", open: overStdio };
+export const STDIO = { name: "Stdio", open: overStdio, offers: isTool };
+export const COMMAND_LINE = { name: "Command line", open: (rig, use) => use(commandCaller(rig)), offers: hasCommand };
 
 export const INTERFACES = [
   STDIO,
-  { name: "MCP over HTTP", open: async (rig, use) => overMcp(await rig.http(), use) },
-  { name: "Plain HTTP", open: overPlainHttp },
-  {
-    name: "Command line",
-    open: (rig, use) => use((tool, args) => COMMANDS[tool](rig, args)),
-    onlyTools: Object.keys(COMMANDS),
-  },
+  { name: "MCP over HTTP", open: async (rig, use) => overMcp(await rig.http(), use), offers: isTool },
+  { name: "Plain HTTP", open: overPlainHttp, offers: isTool },
+  COMMAND_LINE,
 ];
+
+/** Lends `use` these interfaces, all open at once and each with its `call`. */
+export function overEach(rig, [first, ...rest], use) {
+  if (!first) return use([]);
+  return first.open(rig, (call) => overEach(rig, rest, (others) => use([{ ...first, call }, ...others])));
+}

@@ -1,11 +1,12 @@
-// Runs one part: `warm` is parts/warm.js, and `wide:tools` is wide/tools.js.
+// Runs one part: `warm` is parts/warm.js, and `wide:images` is wide/images.js.
 
 import { PART } from "./options.js";
-import { describeFailure } from "./report.js";
+import { noteFailure, printFailures } from "./report.js";
 
 try {
   const { measure } = await import(PART.includes(":") ? `./${PART.replace(":", "/")}.js` : `./parts/${PART}.js`);
   await measure();
 } catch (error) {
-  console.log(`## ${PART}\n\n${describeFailure(error)}\n`);
+  noteFailure(PART, error);
+  printFailures();
 }

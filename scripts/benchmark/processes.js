@@ -51,6 +51,7 @@ export function browserPids(rig) {
 
 export const rss = (pids) => sum(pids.map((pid) => bytes(pid, "smaps_rollup", "Rss")));
 export const pss = (pids) => sum(pids.map((pid) => bytes(pid, "smaps_rollup", "Pss")));
+export const peakRss = (pids) => sum(pids.map((pid) => bytes(pid, "status", "VmHWM")));
 export const descriptors = (pids) =>
   sum(pids.map((pid) => unlessEnded(() => readdirSync(`/proc/${pid}/fd`).length, 0)));
 export const renderers = (pids) => pids.filter((pid) => read(pid, "cmdline").includes("--type=renderer")).length;
@@ -63,7 +64,7 @@ export async function withPeakMemory(rig, work) {
   for (const pid of ourPids(rig)) unlessEnded(() => writeFileSync(`/proc/${pid}/clear_refs`, "5"));
   const peaks = new Map();
   const poll = () =>
-    ourPids(rig).forEach((pid) => peaks.set(pid, bytes(pid, "status", "VmHWM") || (peaks.get(pid) ?? 0)));
+    ourPids(rig).forEach((pid) => peaks.set(pid, peakRss([pid]) || (peaks.get(pid) ?? 0)));
   const timer = setInterval(poll, PEAK_POLL_MS);
   const result = await work().finally(() => clearInterval(timer));
   poll();

@@ -1,11 +1,16 @@
 // Figures as Markdown. Sizes are decimal: a megabyte is a million bytes.
 
-const LONGEST_ERROR = 200;
+const LONGEST_ERROR = 400;
 
-export const ms = (value) => `${Math.round(value).toLocaleString("en")} ms`;
+/** Those that no table has printed yet. */
+const failures = [];
+
+export const whole = (value) => Math.round(value).toLocaleString("en");
+export const ms = (value) => `${whole(value)} ms`;
 export const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
 export const times = (ratio) => `${ratio.toFixed(2)}×`;
 export const percent = (share) => `${(share * 100).toFixed(1)}%`;
+export const boldIf = (isMissed, text) => (isMissed ? `**${text}**` : text);
 
 /** Two cells: the figure, and whether it is within its target. */
 export const against = (value, most, format) => [
@@ -13,17 +18,26 @@ export const against = (value, most, format) => [
   `${format(most)}: ${value <= most ? "met" : "**missed**"}`,
 ];
 
-/** Also makes the run end with a failure. */
-export function describeFailure(error) {
+/** Gives a cell. The error is shown at once and again below the next table, and the run will end with a failure. */
+export function noteFailure(what, error) {
   process.exitCode = 1;
-  return `**Failed:** ${error.message.replace(/\s+/g, " ").replaceAll("|", "\\|").slice(0, LONGEST_ERROR)}`;
+  failures.push(`- ${what}: ${error.message.replace(/\s+/g, " ").slice(0, LONGEST_ERROR)}`);
+  console.error(failures.at(-1));
+  return "**failed**";
 }
 
-/** The cells that `measure` gives, or its error, so that one failure does not end the part. */
-export const cellsOrFailure = (measure) => measure().catch((error) => [describeFailure(error)]);
+/** The row's name and the cells that `measure` gives, so that one failure does not end the part. */
+export async function rowOrFailure(name, measure) {
+  return [name, ...(await measure().catch((error) => [noteFailure(name, error)]))];
+}
+
+export function printFailures() {
+  if (failures.length) console.log(`**Failures:**\n\n${failures.splice(0).join("\n")}\n`);
+}
 
 export function printTable(title, method, header, rows) {
   const line = (cells) => `| ${header.map((_, column) => cells[column] ?? "").join(" | ")} |`;
   const table = [header, header.map(() => "---"), ...rows].map(line).join("\n");
   console.log(`## ${title}\n\n${method}\n\n${table}\n`);
+  printFailures();
 }

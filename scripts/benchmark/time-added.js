@@ -1,29 +1,37 @@
-// A call's wall time beside the stand-in's own, which runs from receiving a send to ending its reply.
+// The arithmetic of time added: each step's time, less the least that the site needs for that step.
 
-import assert from "node:assert/strict";
-import { prompts, timeExchange } from "./exchanges.js";
-import { repeat, sum } from "./sampling.js";
-import { REPLY_MS } from "./stage.js";
+import { sum } from "./sampling.js";
 
-export async function timePrompts(rig, call, site, count) {
-  const exchange = await prompts(rig, site, count, { replyMs: REPLY_MS });
-  const wallMs = await timeExchange(call, exchange);
-  const { sends } = await rig[site].received();
-  const own = sends.filter(({ prompt }) => exchange.queries.some((query) => prompt.includes(query)));
-  assert.equal(own.length, count, `${count} prompt(s) were sent ${own.length} time(s).`);
-  assert.ok(
-    own.every((send) => send.ended_at_ms),
-    "The stand-in recorded no end of a reply.",
-  );
-  return { wallMs, siteMs: sum(own.map((send) => send.ended_at_ms - send.at_ms)) };
+export const TABS = 3;
+
+/** How much of `step` the spans cover. Where they overlap, that time counts once. */
+function covered(spans, step) {
+  let [total, reached] = [0, step.from_ms];
+  for (const span of [...spans].sort((a, b) => a.from_ms - b.from_ms)) {
+    const [from, until] = [Math.max(span.from_ms, reached), Math.min(span.until_ms, step.until_ms)];
+    if (until > from) [total, reached] = [total + until - from, until];
+  }
+  return total;
 }
 
-export async function timeAdded(rig, call, site) {
-  const { wallMs, siteMs } = await timePrompts(rig, call, site, 1);
-  return wallMs - siteMs;
+/** The turn's reply, and those of its site's delays that it is said to wait for. */
+function siteMsOf({ send, delays, waitsFor = [] }, step) {
+  const reply = { from_ms: send.at_ms, until_ms: send.ended_at_ms };
+  return covered([reply, ...delays.filter(({ cause }) => waitsFor.includes(cause))], step);
 }
 
-/** Calls follow each other with no pause. The first starts everything, and is left out. */
-export async function warmTimesAdded(rig, call, site, count) {
-  return (await repeat(count + 1, () => timeAdded(rig, call, site))).slice(1);
+/**
+ * A step is a list of turns that can run at once. It lasts from the end of the step before until its last reply ends, so
+ * the steps' times add up to the call's. A step with more turns than tabs takes several waves, and gives the mean of those.
+ */
+export function timesOfSteps(steps, call) {
+  const lastEnd = (turns) => Math.max(...turns.map(({ send }) => send.ended_at_ms));
+  const edges = [call.from_ms, ...steps.slice(0, -1).map(lastEnd), call.until_ms];
+  return steps.map((turns, index) => {
+    const step = { from_ms: edges[index], until_ms: edges[index + 1] };
+    const own = turns.map((turn) => siteMsOf(turn, step));
+    const siteMs = Math.max(...own, sum(own) / TABS);
+    const waves = Math.max(1, Math.ceil(turns.length / TABS));
+    return { siteMs, addedMs: (step.until_ms - step.from_ms - siteMs) / waves };
+  });
 }

@@ -22,12 +22,28 @@ class Site {
     await this.#control("script", { key, reply });
   }
 
+  /** The next sends get these replies, whatever they say. */
+  async nextReplies(replies) {
+    await this.#control("next_replies", replies);
+  }
+
+  async setUp(changes) {
+    await this.#control("setup", changes);
+  }
+
+  /** Adds a finished chat that was had by hand, and gives its link. Each turn has a `prompt` and a `reply`. */
+  async addChat(title, turns) {
+    const response = await this.#control("add_chat", { title, turns: turns.map(({ prompt, reply }) => [prompt, reply]) });
+    return (await response.json()).url;
+  }
+
   async release(name) {
     await this.#control("release", { name });
   }
 
-  async received() {
-    return (await this.#control("received")).json();
+  /** Leaves out the sends and delays from before `sinceMs`. */
+  async received(sinceMs = 0) {
+    return (await this.#control(`received?since_ms=${sinceMs}`)).json();
   }
 
   /** The bytes of the first final image of a reply with these `images`. */

@@ -8,7 +8,7 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprot
 const [folder, url, port] = process.argv.slice(2);
 const { runBrowserMode } = await import(join(folder, "dist/src/browserMode.js"));
 
-const config = {
+const usual = {
   url,
   remoteChrome: { host: "127.0.0.1", port: Number(port) },
   modelStrategy: "ignore",
@@ -20,17 +20,21 @@ const config = {
 
 const server = new Server({ name: "oracle", version: "1" }, { capabilities: { tools: {} } });
 server.setRequestHandler(ListToolsRequestSchema, () => ({
-  tools: [{ name: "gpt_search", inputSchema: { type: "object" } }],
+  tools: [{ name: "chat", inputSchema: { type: "object" } }],
 }));
 server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
+  const { prompt, model, continuation_id } = params.arguments;
+  const desiredModel = model?.split(":")[1];
+  const choice = desiredModel && { desiredModel, modelStrategy: "select" };
+  const config = { ...usual, ...choice, resumeConversationUrl: continuation_id };
   const lines = [];
   const log = (line) => lines.push(line);
-  const { answerMarkdown } = await runBrowserMode({ prompt: params.arguments.query, config, log }).catch((error) => {
+  const { answerMarkdown, tabUrl } = await runBrowserMode({ prompt, config, log }).catch((error) => {
     throw new Error(`${error.message}. Its log ends: ${lines.slice(-8).join(" / ")}`);
   });
   // An answer that came only after a step timed out would make oracle look slower than it is.
   const setback = lines.find((line) => /fallback status|automation failure/.test(line));
   if (setback) throw new Error(`Oracle lost time on the stand-in: ${setback}`);
-  return { content: [{ type: "text", text: answerMarkdown }] };
+  return { content: [{ type: "text", text: answerMarkdown }], _meta: { continuation_id: tabUrl } };
 });
 await server.connect(new StdioServerTransport());

@@ -2,18 +2,18 @@
 
 import assert from "node:assert/strict";
 import { connectTypeScript } from "../../rig/typescript-client.js";
+import { question, search } from "../exchanges.js";
 import { overStdio } from "../interfaces.js";
+import { memoryOf, printMemory } from "../memory.js";
 import { fullOrQuick } from "../options.js";
-import { ourPids, pss, rss } from "../processes.js";
-import { against, megabytes, ms, printTable } from "../report.js";
+import { against, ms, printTable } from "../report.js";
 import { median, repeat, stopwatch } from "../sampling.js";
-import { PAGE_MS, stopOwner, withStage } from "../stage.js";
-import { timeAdded } from "../time-added.js";
+import { PAGE_MS, REPLY_MS, stopOwner, withStage } from "../stage.js";
+import { timeAdded } from "../timing.js";
 
 const [LISTINGS, RESTARTS] = fullOrQuick([11, 3], [2, 1]);
 const MOST_FIRST_CALL_MS = 1_000;
 const MOST_LISTING_MS = 50;
-const MOST_BYTES = 45e6;
 
 async function timeToolList(rig) {
   const { result: client, wallMs } = await stopwatch(() => connectTypeScript(rig.stdio()));
@@ -25,8 +25,8 @@ async function timeToolList(rig) {
 async function firstCall(rig) {
   await stopOwner(rig);
   return overStdio(rig, async (call) => {
-    const addedMs = (await timeAdded(rig, call, "chatgpt")) - PAGE_MS;
-    return { addedMs, rss: rss(ourPids(rig)), pss: pss(ourPids(rig)) };
+    const addedMs = (await timeAdded(rig, call, search(question({ replyMs: REPLY_MS })))) - PAGE_MS;
+    return { addedMs, memory: memoryOf(rig) };
   });
 }
 
@@ -34,19 +34,18 @@ export function measure() {
   return withStage({}, async (rig) => {
     const listings = await repeat(LISTINGS, () => timeToolList(rig));
     const [fresh, ...restarts] = await repeat(1 + RESTARTS, () => firstCall(rig));
-    const usual = (figure) => median(restarts.map((restart) => restart[figure]));
+    const usualMs = median(restarts.map(({ addedMs }) => addedMs));
     printTable(
       "From a cold start",
-      `Medians of ${RESTARTS} first calls, less the reply and the page's ${ms(PAGE_MS)}, and of ${LISTINGS} tool lists. ` +
-        "Memory is that of the stdio server and the owner, after the call.",
+      `These are the medians of ${RESTARTS} first calls, less the reply and the page's ${ms(PAGE_MS)}, ` +
+        `and of ${LISTINGS} tool lists.`,
       ["Measure", "Found", "Target"],
       [
-        ["First call, nothing running", ...against(usual("addedMs"), MOST_FIRST_CALL_MS, ms)],
+        ["First call, nothing running", ...against(usualMs, MOST_FIRST_CALL_MS, ms)],
         ["The same with a new browser profile, once", ...against(fresh.addedMs, MOST_FIRST_CALL_MS, ms)],
         ["Start to tool list over stdio", ...against(median(listings), MOST_LISTING_MS, ms)],
-        ["Our memory with one client, RSS", ...against(usual("rss"), MOST_BYTES, megabytes)],
-        ["Our memory with one client, PSS", ...against(usual("pss"), MOST_BYTES, megabytes)],
       ],
     );
+    printMemory("Memory after a cold start", [{ name: "One plain call", memory: restarts.at(-1).memory }]);
   });
 }

@@ -1,13 +1,14 @@
 // The processor time that waiting with ready tabs takes.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { searchBatch, timeExchange } from "../exchanges.js";
+import { searchBatch } from "../exchanges.js";
 import { overStdio } from "../interfaces.js";
 import { fullOrQuick } from "../options.js";
 import { browserPids, cpuMs, ourPids } from "../processes.js";
 import { against, percent, printTable } from "../report.js";
 import { stopwatch } from "../sampling.js";
 import { withStage } from "../stage.js";
+import { timeExchange } from "../timing.js";
 
 const [REST_MS, WATCH_MS] = fullOrQuick([15_000, 25_000], [2_000, 2_000]);
 const MOST_SHARE = 0.02;
@@ -17,7 +18,7 @@ async function snapshot(rig) {
 }
 
 async function watch(rig, call) {
-  await timeExchange(call, await searchBatch(rig, 3));
+  await timeExchange(rig, call, searchBatch(3));
   await sleep(REST_MS);
   const before = await snapshot(rig);
   const { wallMs } = await stopwatch(() => sleep(WATCH_MS));

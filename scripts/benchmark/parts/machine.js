@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import os from "node:os";
 import { findBrowser } from "../browser.js";
-import { BINARY, IS_QUICK } from "../options.js";
+import { BINARY, IS_QUICK, SEED } from "../options.js";
 import { printTable } from "../report.js";
 
 const versionOf = (program) => execFileSync(program, ["--version"], { encoding: "utf8", stdio: "pipe" }).trim();
@@ -23,6 +23,7 @@ export async function measure() {
       ["System", `${os.type()} ${os.release()} ${os.machine()}`],
       ["Binary", versionOf(BINARY)],
       ["Browser", versionOf(await findBrowser())],
+      ["Seed of the inputs", SEED],
       ["Client", `TypeScript MCP SDK ${JSON.parse(readFileSync(sdk)).version}, Node.js ${process.versions.node}`],
     ],
   );

@@ -1,12 +1,13 @@
 // Whether many prompts leave anything behind.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { search, timeExchange } from "../exchanges.js";
+import { search } from "../exchanges.js";
 import { overStdio } from "../interfaces.js";
 import { fullOrQuick } from "../options.js";
 import { browserPids, descriptors, ourPids, pss, renderers } from "../processes.js";
 import { against, megabytes, percent, printTable } from "../report.js";
 import { INSTANT, withStage } from "../stage.js";
+import { timeExchange } from "../timing.js";
 
 const [EARLY, LATE] = fullOrQuick([100, 1_000], [3, 9]);
 const CALLERS = 3;
@@ -16,7 +17,7 @@ const MOST_GROWTH = 0.2;
 async function snapshotAfter(rig, call, count) {
   let left = count;
   const keepAsking = async () => {
-    while (left-- > 0) await timeExchange(call, await search(rig));
+    while (left-- > 0) await timeExchange(rig, call, search());
   };
   await Promise.all(Array.from({ length: CALLERS }, keepAsking));
   await sleep(REST_MS);

@@ -8,5 +8,6 @@ import { exchangeRows, printGrowth, sizesFrom } from "./growth.js";
 const COUNTS = sizesFrom(fullOrQuick(50, 1));
 
 export async function measure() {
-  printGrowth("Long batches", "One batch at each size.", COUNTS, await exchangeRows([STDIO], COUNTS, searchBatch));
+  const rows = await exchangeRows([STDIO], COUNTS, (count) => searchBatch(count));
+  printGrowth("Long batches", "One batch at each size.", COUNTS, rows);
 }

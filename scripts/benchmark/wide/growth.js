@@ -1,22 +1,20 @@
 // A table of time and peak memory at a usual size and at ten times it.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { search, timeExchange } from "../exchanges.js";
+import { search } from "../exchanges.js";
 import { withPeakMemory } from "../processes.js";
-import { against, describeFailure, megabytes, ms, printTable, times } from "../report.js";
+import { against, megabytes, ms, noteFailure, printTable, rowOrFailure, times } from "../report.js";
 import { INSTANT, withStage } from "../stage.js";
+import { timeExchange } from "../timing.js";
 
 const FACTOR = 10;
 const TAB_READY_MS = 700;
-
-/** Without the rest, a call would wait for the page that replaces the previous call's. */
-export const restUntilReady = () => sleep(TAB_READY_MS);
 
 /** Lends `use` a rig with instant pages and a running browser, and a caller through one interface. */
 export function withWarmStage(open, use) {
   return withStage({ setup: INSTANT }, (rig) =>
     open(rig, async (call) => {
-      await timeExchange(call, await search(rig));
+      await timeExchange(rig, call, search());
       return use(rig, call);
     }),
   );
@@ -24,23 +22,25 @@ export function withWarmStage(open, use) {
 
 /** `timeWork` gives milliseconds. */
 export async function cost(rig, timeWork) {
-  await restUntilReady();
+  // Without the rest, a call would wait for the page that replaces the previous call's.
+  await sleep(TAB_READY_MS);
   const { result, peakBytes } = await withPeakMemory(rig, timeWork);
   return { wallMs: result, peakBytes };
 }
 
-export const costOfExchange = (rig, call, exchange) => cost(rig, () => timeExchange(call, exchange));
+export const costOfExchange = (rig, call, exchange) =>
+  cost(rig, async () => (await timeExchange(rig, call, exchange)).wallMs);
 
 export const sizesFrom = (usual) => [usual, usual * FACTOR];
 
-export const orFailure = (promise) => promise.catch((error) => ({ failure: describeFailure(error) }));
+export const orFailure = (what, promise) => promise.catch((error) => ({ failure: noteFailure(what, error) }));
 
-export function growthRow(name, [usual, tenfold]) {
+export function growthCells([usual, tenfold]) {
   const durations = [usual, tenfold].map((found) => found.failure ?? ms(found.wallMs));
-  if (usual.failure || tenfold.failure) return [name, ...durations];
+  if (usual.failure || tenfold.failure) return durations;
   const growth = (figure) => against(tenfold[figure] / usual[figure], FACTOR, times);
   const peaks = [usual, tenfold].map((found) => megabytes(found.peakBytes));
-  return [name, ...durations, ...growth("wallMs"), ...peaks, ...growth("peakBytes")];
+  return [...durations, ...growth("wallMs"), ...peaks, ...growth("peakBytes")];
 }
 
 export function printGrowth(title, method, [usual, tenfold], rows) {
@@ -55,10 +55,12 @@ export async function exchangeRows(interfaces, sizes, exchangeOf) {
   for (const { name, open } of interfaces) {
     const measureSizes = async (rig, call) => {
       const costs = [];
-      for (const size of sizes) costs.push(await orFailure(costOfExchange(rig, call, await exchangeOf(rig, size))));
-      return growthRow(name, costs);
+      for (const size of sizes) {
+        costs.push(await orFailure(`${name}, ${size}`, costOfExchange(rig, call, exchangeOf(size, rig))));
+      }
+      return growthCells(costs);
     };
-    rows.push(await withWarmStage(open, measureSizes).catch((error) => [name, describeFailure(error)]));
+    rows.push(await rowOrFailure(name, () => withWarmStage(open, measureSizes)));
   }
   return rows;
 }
