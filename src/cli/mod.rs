@@ -8,6 +8,7 @@ mod doctor;
 mod image;
 mod jobs;
 mod login;
+mod places;
 mod progress;
 mod prompt;
 mod reference;

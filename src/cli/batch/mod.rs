@@ -1,7 +1,9 @@
 //! `batch`: a file of items to one of the batch tools, doing only what is missing.
 
 mod cells;
+mod file;
 mod grid;
+mod item;
 mod outputs;
 mod read;
 mod sheet;
@@ -21,12 +23,12 @@ use crate::base::files;
 use crate::server::Front;
 use crate::sites::SiteId;
 use crate::tools::{self, Report};
-use read::{Batch, Row};
+use item::LineItem;
+use read::Batch;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-const LARGEST_BATCH: u64 = 64 << 20;
 const MOST_LINES_NAMED: usize = 5;
 const RUN_AGAIN: &str = "Run the batch again to do what is missing.";
 const IMAGES: &str = "gpt_image_gen_batch";
@@ -129,7 +131,7 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
     reply.deliver_paths().await.map_err(|failure| if has_items { failure.and(RUN_AGAIN) } else { failure })
 }
 
-fn take_prompt_as_query(row: &mut Row) -> Result<()> {
+fn take_prompt_as_query(row: &mut LineItem) -> Result<()> {
     match row.item.shift_remove("prompt").and_then(|prompt| row.item.insert("query".into(), prompt)) {
         Some(_) => Err(bad_input(format!("Line {} has both `prompt` and `query`. Keep one.", row.line))),
         None => Ok(()),
@@ -137,12 +139,17 @@ fn take_prompt_as_query(row: &mut Row) -> Result<()> {
 }
 
 /// Images are scarce, so they are made only where something says that they are meant, and nothing says otherwise.
-fn choose_tool(rows: &[Row], arguments: &Map<String, Value>, is_raw: bool, wants_images: bool) -> Result<&'static str> {
+fn choose_tool(
+    rows: &[LineItem],
+    arguments: &Map<String, Value>,
+    is_raw: bool,
+    wants_images: bool,
+) -> Result<&'static str> {
     let is_raw = is_raw || arguments.contains_key("provider");
     let has_any = |keys: &[&str]| {
         keys.iter().any(|key| arguments.contains_key(*key) || rows.iter().any(|row| row.text(key).is_some()))
     };
-    let Some(Row { line, .. }) = rows.iter().find(|row| wants_images || row.text("prompt").is_some()) else {
+    let Some(LineItem { line, .. }) = rows.iter().find(|row| wants_images || row.text("prompt").is_some()) else {
         return Ok(if is_raw { RAW } else { SEARCHES });
     };
     if is_raw || has_any(&["query", "prompt_file", "output_file"]) {

@@ -1,6 +1,6 @@
 //! Files for the answers of items that name none. A name does not depend on its row's place, so rows can be added.
 
-use super::read::Row;
+use super::item::LineItem;
 use crate::base::sha1_hex;
 use serde_json::{Map, Value};
 use std::collections::HashSet;
@@ -17,7 +17,7 @@ pub fn folder(batch_file: &Path, arguments: &Map<String, Value>) -> PathBuf {
 }
 
 /// True if any item needed a file.
-pub fn assign(rows: &mut [Row], folder: &Path, arguments: &Map<String, Value>, is_raw: bool) -> bool {
+pub fn assign(rows: &mut [LineItem], folder: &Path, arguments: &Map<String, Value>, is_raw: bool) -> bool {
     let mut taken = HashSet::new();
     for row in rows.iter_mut().filter(|row| row.text("output_file").is_none()) {
         let stem = row.text("label").map(|label| slug(&label)).filter(|stem| !stem.is_empty()).unwrap_or_else(|| {

@@ -1,7 +1,7 @@
 //! CSV and TSV as spreadsheets save them, and as people type them.
 
 use super::cells::{Record, Records, separator};
-use super::read::{Row, add};
+use super::item::{LineItem, add};
 use crate::text::json::MOST_VALUES;
 use serde_json::Map;
 use std::collections::HashMap;
@@ -14,7 +14,7 @@ const LONGEST_HEADER: usize = 100;
 const NO_HEADER: &str =
     "no row names a `query`, `prompt_file` or `prompt` column. Add a header as line 1, or give a --template";
 
-pub fn rows_of_text(text: &str) -> Result<Vec<Row>, String> {
+pub fn rows_of_text(text: &str) -> Result<Vec<LineItem>, String> {
     rows(Records::new(text, separator(text, names_prompt).ok_or(NO_HEADER)?))
 }
 
@@ -22,7 +22,7 @@ pub fn names_prompt(record: &Record) -> bool {
     record.filled().any(|(_, cell)| PROMPT_COLUMNS.contains(&&*key(cell)))
 }
 
-pub fn rows<'a>(mut records: impl Iterator<Item = Result<Record<'a>, String>>) -> Result<Vec<Row>, String> {
+pub fn rows<'a>(mut records: impl Iterator<Item = Result<Record<'a>, String>>) -> Result<Vec<LineItem>, String> {
     let header = records.by_ref().map_while(Result::ok).find(names_prompt).ok_or(NO_HEADER)?;
     let keys: HashMap<_, _> = header.filled().map(|(column, cell)| (column, key(cell))).collect();
     let (mut rows, mut values) = (Vec::new(), 0);
@@ -41,7 +41,7 @@ pub fn rows<'a>(mut records: impl Iterator<Item = Result<Record<'a>, String>>) -
     Ok(rows)
 }
 
-fn row(keys: &HashMap<usize, String>, record: Record) -> Result<Row, String> {
+fn row(keys: &HashMap<usize, String>, record: Record) -> Result<LineItem, String> {
     let (mut item, line) = (Map::new(), record.line);
     for (column, cell) in record.filled() {
         let key = match keys.get(&column) {
@@ -54,7 +54,7 @@ fn row(keys: &HashMap<usize, String>, record: Record) -> Result<Row, String> {
             return Err(format!("line {line} has two values for `{key}`. Rename one of the columns"));
         }
     }
-    Ok(Row { line, item })
+    Ok(LineItem { line, item })
 }
 
 pub fn lacks_header(line: usize, column: usize) -> String {

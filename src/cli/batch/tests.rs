@@ -1,7 +1,7 @@
 use super::*;
 use std::path::Path;
 
-fn rows(name: &str, text: &str) -> Vec<Row> {
+fn rows(name: &str, text: &str) -> Vec<LineItem> {
     read::parse(Path::new(name), text).unwrap().rows
 }
 

@@ -1,9 +1,8 @@
 //! Reading and writing `.xlsx`.
 
-use super::LARGEST_BATCH;
 use super::cells::Record;
+use super::file::{LARGEST_BATCH, unusable};
 use super::grid::{Cell, Grid, GridRow, check_size};
-use super::read::unusable;
 use crate::base::failure::Result;
 use crate::base::files;
 use calamine::{DataRef, Reader, Xlsx};

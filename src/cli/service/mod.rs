@@ -2,8 +2,8 @@
 
 mod definition;
 
+use super::places::{cannot_write, config_folder, in_user_folder, own_program};
 use super::print;
-use super::setup::places::{cannot_write, config_folder, in_user_folder, own_program};
 use crate::base::failure::{Code, Result, bad_input};
 use crate::base::files;
 use crate::browser::Launch;

@@ -1,10 +1,10 @@
 //! Each change that setup makes to a file, and the record that lets it be undone.
 
 use super::document::{self, Document};
-use super::places::cannot_write;
 use crate::base::failure::{Result, bad_input, internal};
 use crate::base::files;
 use crate::base::home::Home;
+use crate::cli::places::cannot_write;
 use crate::cli::print;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -1,8 +1,8 @@
 //! The MCP clients that setup knows: where each keeps its settings, and what our entry there says.
 
 use super::document::Document;
-use super::places::{config_folder, folder_in, in_user_folder};
 use crate::browser::DESKTOP_VARIABLES;
+use crate::cli::places::{config_folder, folder_in, in_user_folder};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};

@@ -1,8 +1,8 @@
 //! A JSON, JSON5 or TOML settings file, edited so that whatever is not changed stays as it was written.
 
-use super::places::cannot_write;
 use crate::base::failure::{Failure, Result, bad_input};
 use crate::base::files;
+use crate::cli::places::cannot_write;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde::Serialize;

@@ -3,7 +3,6 @@
 mod changes;
 mod clients;
 mod document;
-pub mod places;
 mod plan;
 mod projects;
 mod python;

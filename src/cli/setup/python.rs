@@ -2,9 +2,9 @@
 
 use super::clients::{Client, ENTRY_NAME};
 use super::document::Document;
-use super::places::in_user_folder;
 use crate::base::files;
 use crate::base::home::Home;
+use crate::cli::places::in_user_folder;
 use crate::cli::service::Manager;
 use regex::regex;
 use serde_json::Value;

@@ -3,12 +3,13 @@
 mod filling;
 mod memory;
 mod output;
+mod source;
 mod template;
 
 pub use output::never_a_formula;
 
-use super::grid::{self, Format, Grid};
-use super::read::unusable;
+use super::file::{Format, LARGEST_BATCH, unusable};
+use super::grid::{Grid, GridRow};
 use super::table::lacks_header;
 use super::{Options, SEARCHES};
 use crate::base::failure::{Result, bad_input};
@@ -85,10 +86,10 @@ impl Sheet {
         let setting = sha1_hex(json!([trial.prompt, uploads, arguments["json_schema"]]).to_string());
 
         let template = Template::parse(options.template.as_deref().unwrap_or("{query}"))?;
-        let grid = grid::read(file, &|record| template.is_header(record))?;
+        let grid = source::read(file, &|record| template.is_header(record))?;
         let (header, columns) = template.locate(&grid.rows).map_err(|fault| unusable(file, fault))?;
         let names = grid.rows[header].record();
-        let row = |row: &grid::GridRow| {
+        let row = |row: &GridRow| {
             let record = row.record();
             if let Some((column, _)) = record.filled().find(|(column, _)| *column > names.cells.len()) {
                 return Err(unusable(file, lacks_header(row.line, column)));
@@ -103,7 +104,7 @@ impl Sheet {
         for found in grid.rows[header + 1..].iter().map(row) {
             rows.push(found?);
             bytes += if let Some(Row::Asks(question)) = rows.last() { question.words.len() as u64 } else { 0 };
-            if bytes > super::LARGEST_BATCH {
+            if bytes > LARGEST_BATCH {
                 return Err(unusable(file, "its questions have more than 64 MiB in all, which is the limit. Split it"));
             }
         }

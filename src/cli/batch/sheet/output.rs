@@ -2,7 +2,8 @@
 
 use super::memory::Answer;
 use crate::base::failure::{Code, Result};
-use crate::cli::batch::grid::{Cell, Format, Grid};
+use crate::cli::batch::file::Format;
+use crate::cli::batch::grid::{Cell, Grid};
 use crate::cli::batch::table::key;
 use crate::cli::batch::workbook::{self, LONGEST_CELL};
 use indexmap::IndexMap;
