@@ -11,6 +11,8 @@ const CODEX: &str = "# mine\nmodel = 'o3'\n\n[mcp_servers.gpt-tools]\ncommand = 
     tool_timeout_sec = 120\n\n# the last\n[mcp_servers.other]\ncommand = \"x\"\n";
 const CURSOR: &str =
     "\u{feff}{\r\n\t// mine\r\n\t\"mcpServers\": {\r\n\t\t\"other\": { \"command\": \"x\" }\r\n\t}\r\n}\r\n";
+const SKILL: &str = include_str!("../../skills/gpt-tools/SKILL.md");
+const SKILLS: [&str; 2] = [".claude/skills/gpt-tools/SKILL.md", ".agents/skills/gpt-tools/SKILL.md"];
 const CONFIG: &str = "{\n  // patient\n  GPT_TOOLS_CLIENTS: {\n    zed: { wait_seconds: 9 },\n  },\n}\n";
 
 /// Keeps the real user's folders and programs out of reach. `bin` is the whole PATH.
@@ -117,6 +119,48 @@ async fn undoing_restores_a_replaced_entry_and_spares_later_edits() {
 }
 
 #[tokio::test]
+async fn the_skill_is_installed_updated_and_removed_unless_it_was_edited() {
+    let app = user().await;
+    let all = [&QUIETLY[..], &["--clients", "claude-code,codex,claude-desktop,cursor"]].concat();
+    succeeds(&app, &[&all[..], &["--no-skill"]].concat()).await;
+    assert!(!files_under(&app.work).iter().any(|file| file.ends_with("SKILL.md")));
+    assert_eq!(succeeds(&app, &all).await.matches("Wrote the skill").count(), 2);
+    assert_eq!(SKILLS.map(|file| app.read(file)), [SKILL; 2]);
+
+    // As if an earlier version had written both, and the person had then edited the first.
+    let record = app.home.join("skills.json");
+    let [now, earlier] = [SKILL, "Earlier."].map(gpt_tools::base::sha1_hex);
+    fs::write(&record, fs::read_to_string(&record).unwrap().replace(&now, &earlier)).unwrap();
+    app.write(SKILLS[0], "Earlier. And mine.");
+    app.write(SKILLS[1], "Earlier.");
+    assert_has(succeeds(&app, &all).await, &format!("{} has been edited", app.path(SKILLS[0])));
+    assert_eq!(SKILLS.map(|file| app.read(file)), ["Earlier. And mine.", SKILL]);
+
+    assert_eq!(app.run(&["setup", "--undo", "--no-skill"]).await.code, 2);
+    assert_has(succeeds(&app, &["setup", "--undo"]).await, "stays, because it has been edited");
+    assert_eq!(app.read(SKILLS[0]), "Earlier. And mine.");
+    assert!(!Path::new(&app.path(".agents")).exists());
+}
+
+#[tokio::test]
+async fn a_skill_that_setup_did_not_write_is_never_replaced_or_removed() {
+    let app = user().await;
+    let both = [&QUIETLY[..], &["--clients", "claude-code,codex"]].concat();
+    app.write(SKILLS[0], SKILL);
+    fs::create_dir_all(app.path(".agents/skills/gpt-tools")).unwrap();
+    symlink("unmounted", app.path(SKILLS[1])).unwrap();
+    assert!(!succeeds(&app, &both).await.contains("Wrote the skill"));
+    succeeds(&app, &["setup", "--undo"]).await;
+    assert!(app.read(SKILLS[0]) == SKILL && Path::new(&app.path(SKILLS[1])).is_symlink());
+
+    fs::remove_dir_all(app.path(".agents")).unwrap();
+    app.write(".agents", "not a folder");
+    let ran = app.run(&both).await;
+    assert_has(ran.out, "FAIL  the skill for Codex: write_failed");
+    assert_eq!((ran.code, app.read(".codex/config.toml").contains(PROGRAM)), (1, true));
+}
+
+#[tokio::test]
 async fn the_wait_follows_the_clients_time_out_unless_a_shorter_one_was_chosen() {
     let app = user().await;
     let wait_for = async |limit: &str| {
@@ -153,7 +197,9 @@ async fn answers_come_from_standard_input_and_its_end_changes_nothing() {
         assert_has(ran.err.to_lowercase(), "nothing was changed");
         assert_eq!((ran.code, &snapshot(&app)), (1, &before));
     }
-    let ran = answering(&app, &["setup", "--no-sign-in"], "Yes\r\nperhaps\n\nn\ny\nn").await;
+    let ran = answering(&app, &["setup", "--no-sign-in"], "Yes\r\nperhaps\n\nn\ny\nn\nn").await;
+    assert_has(&ran.out, "Install it for Codex?");
+    assert!(!Path::new(&app.path(".agents")).exists());
     assert_has(ran.out, "cannot be recovered after a crash");
     assert_has(app.read(".codex/config.toml"), "tool_timeout_sec = 1800");
     assert_eq!(app.read(".cursor/mcp.json"), "");

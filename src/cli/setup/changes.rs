@@ -1,11 +1,9 @@
 //! Each change that setup makes to a file, and the record that lets it be undone.
 
 use super::document::{self, Document};
-use crate::base::failure::{Result, bad_input, internal};
-use crate::base::files;
+use super::ledger::Ledger;
+use crate::base::failure::Result;
 use crate::base::home::Home;
-use crate::cli::places::cannot_write;
-use crate::cli::print;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
@@ -20,11 +18,8 @@ pub struct Change {
     keys_found: Option<usize>,
 }
 
-/// The changes made so far, oldest first.
-pub struct Record {
-    file: PathBuf,
-    changes: Vec<Change>,
-}
+/// The changes made so far.
+pub struct Changes(Ledger<Change>);
 
 impl Change {
     /// Tries the change in memory. `None` if the file already says so.
@@ -77,18 +72,13 @@ impl Change {
     }
 }
 
-impl Record {
+impl Changes {
     pub fn open(home: &Home) -> Result<Self> {
-        let file = home.path().join("setup.json");
-        let bytes = if file.exists() { files::read(&file, 16 << 20)? } else { b"[]".into() };
-        let changes = serde_json::from_slice(&bytes).map_err(|error| {
-            bad_input(format!("{} is damaged: {error}. Delete it; what it held cannot be undone.", file.display()))
-        })?;
-        Ok(Self { file, changes })
+        Ledger::open(home.path().join("setup.json")).map(Self)
     }
 
     pub fn has_written(&self, keys: &[&str], value: &Value) -> bool {
-        self.changes.iter().any(|change| change.keys == keys && change.after == *value)
+        self.0.entries.iter().any(|change| change.keys == keys && change.after == *value)
     }
 
     pub fn make(&mut self, change: Change) -> Result<()> {
@@ -96,34 +86,16 @@ impl Record {
         let mut document = Document::open(&change.file)?;
         document.set(&change.keys(), Some(&change.after))?;
         // Recorded first, so that a crash cannot lose a replaced entry.
-        self.changes.push(change);
-        self.save()?;
+        self.0.entries.push(change);
+        self.0.save()?;
         document.save()
     }
 
-    /// A change that cannot be undone stays in the record, for the next try.
-    pub fn undo(mut self, only_print: bool) -> Result<()> {
-        if self.changes.is_empty() {
-            return print("There is nothing to undo.");
-        }
-        let mut outcome = Ok(());
-        for at in (0..self.changes.len()).rev() {
-            match self.changes[at].undo(only_print) {
-                Ok(report) => {
-                    self.changes.remove(at);
-                    print(&report)?;
-                }
-                Err(failure) => outcome = outcome.and(Err(failure)),
-            }
-        }
-        if !only_print {
-            self.save()?;
-        }
-        outcome
+    pub fn is_empty(&self) -> bool {
+        self.0.entries.is_empty()
     }
 
-    fn save(&self) -> Result<()> {
-        let bytes = serde_json::to_vec_pretty(&self.changes).map_err(internal)?;
-        files::write(&self.file, &bytes).map_err(cannot_write(&self.file))
+    pub fn undo(self, only_print: bool) -> Result<()> {
+        self.0.undo(only_print, Change::undo)
     }
 }

@@ -63,6 +63,16 @@ impl Client {
         self.file().exists() || self.folder().exists() || which::which(command).is_ok()
     }
 
+    /// Where it reads its user's skills. Claude Desktop takes them only as uploads.
+    pub fn skill_file(self) -> Option<PathBuf> {
+        let folder = match self {
+            Self::ClaudeCode => self.folder(),
+            Self::Codex | Self::Cursor => in_user_folder(".agents"),
+            Self::ClaudeDesktop => return None,
+        };
+        Some(folder.join("skills").join(ENTRY_NAME).join("SKILL.md"))
+    }
+
     pub fn entry_keys(self) -> [&'static str; 2] {
         [if self == Self::Codex { "mcp_servers" } else { "mcpServers" }, ENTRY_NAME]
     }

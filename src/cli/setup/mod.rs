@@ -1,12 +1,15 @@
 //! `gpt-tools setup`. Every question comes before the first change, so that breaking off leaves nothing half done.
 
 mod changes;
+mod choices;
 mod clients;
 mod document;
+mod ledger;
 mod plan;
 mod projects;
 mod python;
 mod questions;
+mod skill;
 
 use super::{doctor, login, print};
 use crate::base::failure::{Code, Result};
@@ -14,11 +17,13 @@ use crate::browser::Launch;
 use crate::server::{Front, asked_to_end};
 use crate::sites::SiteId;
 use crate::turn::Checkup;
-use changes::{Change, Record};
+use changes::Changes;
+use choices::Choices;
 use clap::{Args, ValueEnum};
 use clients::Client;
-use plan::Plan;
+use plan::{Planner, Steps};
 use questions::Questions;
+use skill::Skills;
 use std::path::PathBuf;
 
 const TERMS: &str = "\
@@ -28,71 +33,58 @@ It is tested on stand-ins for the two sites, not on the live ones.";
 
 #[derive(Args)]
 pub struct Options {
-    /// Ask nothing: accept the note on the providers' terms, and take the default of each choice without a flag
+    /// Ask no questions: accept the note on the providers' terms, and take the default for each choice that no flag makes
     #[arg(long, short)]
     yes: bool,
     /// Show what --yes or --undo would change, and change nothing
     #[arg(long)]
     print: bool,
-    /// Take back the changes that setup made to settings files
-    #[arg(long, conflicts_with_all = ["sites", "no_sign_in", "clients", "no_clients", "temporary_chat", "account_history", "approve_codex"])]
+    /// Take back the changes that setup made to settings files, and remove the skill that it installed
+    #[arg(long, conflicts_with = "Choices")]
     undo: bool,
-    /// The sites to sign in to and check [default: chatgpt]
-    #[arg(long, value_enum, value_delimiter = ',')]
-    sites: Vec<SiteId>,
-    /// Start no browser: skip the sign-in and the check
-    #[arg(long, conflicts_with = "sites")]
-    no_sign_in: bool,
-    /// The clients to register with [default: all that are found]
-    #[arg(long, value_enum, value_delimiter = ',')]
-    clients: Vec<Client>,
-    /// Register with no client
-    #[arg(long, conflicts_with = "clients")]
-    no_clients: bool,
-    /// Let Codex call the tools without asking you each time, which `codex exec` needs
-    #[arg(long, conflicts_with = "no_clients")]
-    approve_codex: bool,
-    /// Whether chats are temporary by default. Those cannot be recovered after a crash or followed up
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    temporary_chat: Option<bool>,
-    /// Whether agents may search the chats that you had by hand too
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
-    account_history: Option<bool>,
+    #[command(flatten)]
+    choices: Choices,
 }
 
 pub async fn run(front: &Front, options: Options) -> Result<()> {
-    let mut record = Record::open(&front.home)?;
-    if options.undo {
-        return record.undo(options.print);
+    let (mut made, mut skills) = (Changes::open(&front.home)?, Skills::open(&front.home)?);
+    if options.undo && made.is_empty() && skills.is_empty() {
+        return print("There is nothing to undo.");
+    } else if options.undo {
+        return skills.undo(options.print).and(made.undo(options.print));
     }
+    let choices = &options.choices;
     let questions = Questions { takes_defaults: options.yes || options.print };
     print(TERMS)?;
     if !questions.ask("Go on?", questions.takes_defaults)? {
         return Err(Code::Cancelled.because("Nothing was changed."));
     }
-    let browser = find_browser(front, !options.no_sign_in && !options.print)?;
+    let browser = find_browser(front, !choices.no_sign_in && !options.print)?;
     let installed = Vec::from_iter(Client::value_variants().iter().copied().filter(|client| client.is_installed()));
     let advice = python::advice(&front.home, &installed);
     if !advice.is_empty() {
         print(&format!("The Python tool of the same name is here too.\n- {}", advice.join("\n- ")))?;
     }
-    let sites = choose_sites(&options, &questions)?;
+    let sites = choose_sites(choices, &questions)?;
 
-    let mut plan = Plan { front, options: &options, questions: &questions, record: &record, changes: Vec::new() };
-    let refusals = plan.register(&choose_clients(&options, &installed)?)?;
-    plan.choose_privacy()?;
-    plan.keep_browser(browser)?;
-    let changes = plan.changes;
+    let mut planner = Planner { front, choices, questions: &questions, made: &made, steps: Steps::default() };
+    let registered = planner.register(&choose_clients(choices, &installed)?)?;
+    planner.choose_privacy()?;
+    planner.keep_browser(browser)?;
+    if !choices.no_skill {
+        planner.offer_skill(&registered, &skills)?;
+    }
+    let steps = planner.steps;
+    let refusal = steps.refusals.first().map(|first| first.code);
     if options.print {
-        changes.iter().try_for_each(|change| print(&format!("Would change {}", change.describe())))?;
+        steps.changes.iter().try_for_each(|change| print(&format!("Would change {}", change.describe())))?;
+        steps.skill_files.iter().try_for_each(|file| print(&format!("Would write the skill {}.", file.display())))?;
         sites.iter().try_for_each(|site| print(&format!("Would sign in to {} and check it.", site.title())))?;
     } else {
-        make(&mut record, changes)?;
+        take(steps, &mut made, &mut skills)?;
         sign_in_and_check(front, &sites).await?;
     }
-    refusals.first().map_or(Ok(()), |first| {
-        Err(first.code.because("Not every client could be registered; see the lines marked FAIL."))
-    })
+    refusal.map_or(Ok(()), |code| Err(code.because("Not every client could be set up; see the lines marked FAIL.")))
 }
 
 fn find_browser(front: &Front, is_needed: bool) -> Result<Option<PathBuf>> {
@@ -108,35 +100,36 @@ fn find_browser(front: &Front, is_needed: bool) -> Result<Option<PathBuf>> {
     Ok(program.ok())
 }
 
-fn choose_sites(options: &Options, questions: &Questions) -> Result<Vec<SiteId>> {
-    let is_given = options.no_sign_in || !options.sites.is_empty();
+fn choose_sites(choices: &Choices, questions: &Questions) -> Result<Vec<SiteId>> {
+    let is_given = choices.no_sign_in || !choices.sites.is_empty();
     let mut sites = Vec::new();
     for site in SiteId::ALL {
         let question = format!("Use {}?", site.title());
-        if options.sites.contains(&site) || (!is_given && questions.ask(&question, site == SiteId::default())?) {
+        if choices.sites.contains(&site) || (!is_given && questions.ask(&question, site == SiteId::default())?) {
             sites.push(site);
         }
     }
     Ok(sites)
 }
 
-fn choose_clients(options: &Options, installed: &[Client]) -> Result<Vec<Client>> {
-    let wanted = if options.no_clients || !options.clients.is_empty() { &options.clients } else { installed };
-    if wanted.is_empty() && !options.no_clients {
+fn choose_clients(choices: &Choices, installed: &[Client]) -> Result<Vec<Client>> {
+    let wanted = if choices.no_clients || !choices.clients.is_empty() { &choices.clients } else { installed };
+    if wanted.is_empty() && !choices.no_clients {
         print("No MCP client was found. Name yours with --clients, or see docs/setup.md.")?;
     }
     Ok(Client::value_variants().iter().copied().filter(|client| wanted.contains(client)).collect())
 }
 
-fn make(record: &mut Record, changes: Vec<Change>) -> Result<()> {
-    if changes.is_empty() {
+fn take(steps: Steps, made: &mut Changes, skills: &mut Skills) -> Result<()> {
+    if steps.changes.is_empty() && steps.skill_files.is_empty() {
         return print("No settings needed changing.");
     }
-    for change in changes {
+    for change in steps.changes {
         let description = change.describe();
-        record.make(change)?;
+        made.make(change)?;
         print(&format!("Changed {description}"))?;
     }
+    steps.skill_files.iter().try_for_each(|file| skills.install(file))?;
     print("Restart any client that is running. `gpt-tools setup --undo` takes these changes back.")
 }
 

@@ -1,16 +1,18 @@
 //! Turns flags and answers into changes, without making any.
 
-use super::Options;
-use super::changes::{Change, Record};
+use super::changes::{Change, Changes};
+use super::choices::Choices;
 use super::clients::Client;
 use super::document::Document;
 use super::questions::Questions;
+use super::skill::{self, Found, Skills};
 use crate::base::failure::{Code, Failure, Result};
 use crate::base::files;
-use crate::cli::places::{in_user_folder, own_program};
+use crate::cli::places::{cannot_write, in_user_folder, own_program};
 use crate::cli::print;
 use crate::cli::service::Manager;
 use crate::server::Front;
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -19,48 +21,61 @@ const TEMPORARY_CHATS: &str = "A temporary chat stays out of your history and th
 
 const ACCOUNT_HISTORY: &str = "Agents can search the chats that gpt-tools made. \
     With your permission they can also search, and then read, every other chat in your accounts.";
+const SKILL: &str = "The gpt-tools skill is a short page that tells an agent when to use which tool.";
 const CODEX_APPROVAL_KEY: &str = "default_tools_approval_mode";
 const CODEX_APPROVAL: &str = "Codex asks you before each tool that sends a prompt, and `codex exec` refuses such tools. \
     To let it send prompts and files without asking, run `gpt-tools setup --approve-codex`.";
 
-pub struct Plan<'a> {
+pub struct Planner<'a> {
     pub front: &'a Front,
-    pub options: &'a Options,
+    pub choices: &'a Choices,
     pub questions: &'a Questions,
-    pub record: &'a Record,
-    pub changes: Vec<Change>,
+    pub made: &'a Changes,
+    pub steps: Steps,
 }
 
-impl Plan<'_> {
-    /// Gives what kept any client from being registered. The others go ahead.
-    pub fn register(&mut self, clients: &[Client]) -> Result<Vec<Failure>> {
-        let mut refusals = Vec::new();
+/// What setup is going to do.
+#[derive(Default)]
+pub struct Steps {
+    pub changes: Vec<Change>,
+    pub skill_files: Vec<PathBuf>,
+    /// What keeps a client from being set up. The others go ahead.
+    pub refusals: Vec<Failure>,
+}
+
+impl Planner<'_> {
+    /// Gives the clients that will have a gpt-tools entry.
+    pub fn register(&mut self, clients: &[Client]) -> Result<Vec<Client>> {
+        let mut registered = Vec::new();
         for client in clients {
             match self.register_one(*client) {
-                Err(failure) if failure.code != Code::Cancelled => {
-                    print(&format!("FAIL  {}: {failure}", client.title()))?;
-                    refusals.push(failure);
-                }
-                planned => planned?,
+                Err(failure) if failure.code != Code::Cancelled => self.refuse(client.title(), failure)?,
+                has_entry => registered.extend(has_entry?.then_some(*client)),
             }
         }
-        Ok(refusals)
+        Ok(registered)
     }
 
-    fn register_one(&mut self, client: Client) -> Result<()> {
+    fn refuse(&mut self, subject: &str, failure: Failure) -> Result<()> {
+        print(&format!("FAIL  {subject}: {failure}"))?;
+        self.steps.refusals.push(failure);
+        Ok(())
+    }
+
+    fn register_one(&mut self, client: Client) -> Result<bool> {
         let (file, keys, title) = (client.file(), client.entry_keys(), client.title());
         let old = Document::open(&file)?.get(&keys).cloned();
         let home = self.front.home.path();
         let is_default_home = home == files::resolve("/".as_ref(), in_user_folder(".gpt-tools"));
         let mut entry = client.entry(old.as_ref(), &own_program()?, (!is_default_home).then_some(home));
-        if client == Client::Codex && self.options.approve_codex {
+        if client == Client::Codex && self.choices.approve_codex {
             entry[CODEX_APPROVAL_KEY] = "approve".into();
         } else if client == Client::Codex && entry[CODEX_APPROVAL_KEY].is_null() {
             print(CODEX_APPROVAL)?;
         }
         let Some(change) = Change::plan(&file, &keys, entry.clone())? else {
             print(&format!("{title} is registered already."))?;
-            return self.take_wait(client, &entry);
+            return self.take_wait(client, &entry).map(|()| true);
         };
         let uses_service = old.as_ref().is_some_and(|old| old["url"].is_string()) && Manager::NATIVE.file().exists();
         let question = match &old {
@@ -70,12 +85,37 @@ impl Plan<'_> {
             }
             None => format!("Register with {title}?"),
         };
-        if self.options.clients.contains(&client) || self.questions.ask(&question, !uses_service)? {
+        if self.choices.clients.contains(&client) || self.questions.ask(&question, !uses_service)? {
             self.take_wait(client, &entry)?;
-            self.changes.push(change);
-        } else if let Some(old) = old.filter(|_| uses_service) {
+            self.steps.changes.push(change);
+            return Ok(true);
+        }
+        if let Some(old) = old.filter(|_| uses_service) {
             print(&format!("{title} keeps its HTTP entry."))?;
             self.take_wait(client, &old)?;
+        }
+        Ok(uses_service)
+    }
+
+    /// Clients that read the same folder get one question. A skill that setup wrote is updated without one.
+    pub fn offer_skill(&mut self, clients: &[Client], skills: &Skills) -> Result<()> {
+        let mut readers = IndexMap::<_, Vec<_>>::new();
+        for (file, client) in clients.iter().filter_map(|client| Some((client.skill_file()?, client))) {
+            readers.entry(file).or_default().push(client.title());
+        }
+        for (file, titles) in readers {
+            let titles = titles.join(" and ");
+            let is_wanted = match skills.find(&file) {
+                Found::Nothing => self.questions.ask(&format!("{SKILL}\nInstall it for {titles}?"), true)?,
+                Found::Outdated => true,
+                Found::Current => print(&format!("The skill for {titles} is up to date.")).map(|()| false)?,
+                Found::Foreign => print(&skill::left_alone(&file)).map(|()| false)?,
+            };
+            match is_wanted.then(|| files::check_writable(&file)) {
+                Some(Ok(())) => self.steps.skill_files.push(file),
+                Some(Err(error)) => self.refuse(&format!("the skill for {titles}"), cannot_write(&file)(error))?,
+                None => {}
+            }
         }
         Ok(())
     }
@@ -86,12 +126,12 @@ impl Plan<'_> {
         let keys = [&clients, name, "wait_seconds"];
         let set = self.front.settings.clients.get(name).and_then(|limits| limits.wait_seconds);
         let is_shorter_by_choice =
-            set.is_some_and(|set| (1..wait).contains(&set) && !self.record.has_written(&keys, &set.into()));
+            set.is_some_and(|set| (1..wait).contains(&set) && !self.made.has_written(&keys, &set.into()));
         if is_shorter_by_choice { Ok(()) } else { self.configure(&keys, wait.into()) }
     }
 
     pub fn choose_privacy(&mut self) -> Result<()> {
-        let (given, now) = (self.options, &self.front.settings);
+        let (given, now) = (self.choices, &self.front.settings);
         let temporary = format!("{TEMPORARY_CHATS}\nMake chats temporary by default?");
         self.choose_flag("temporary_chat", &temporary, given.temporary_chat, now.temporary_chat)?;
         let history = format!("{ACCOUNT_HISTORY}\nLet agents search your accounts' own history?");
@@ -119,7 +159,7 @@ impl Plan<'_> {
     }
 
     fn configure(&mut self, keys: &[&str], value: Value) -> Result<()> {
-        self.changes.extend(Change::plan(&self.front.home.config(), keys, value)?);
+        self.steps.changes.extend(Change::plan(&self.front.home.config(), keys, value)?);
         Ok(())
     }
 
