@@ -1,7 +1,7 @@
 //! Who may enter over HTTP: our own user on loopback, or whoever has the token. Other sites' pages never.
 
 use super::peer;
-use crate::base::failure::{Result, internal};
+use crate::base::failure::{Result, bad_input, internal};
 use crate::base::home::Home;
 use axum::extract::connect_info::Connected;
 use axum::extract::{ConnectInfo, Request, State};
@@ -62,7 +62,7 @@ impl Gate {
         let is_foreign_page = text("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host))
             || text("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
         if is_foreign_page {
-            return Some((StatusCode::FORBIDDEN, "Web pages may not use gpt-tools.\n").into_response());
+            return Some((StatusCode::FORBIDDEN, bad_input("Web pages may not use gpt-tools.")).into_response());
         }
         // Any other name could be one that a web page has pointed at this machine.
         let name = host
@@ -74,7 +74,7 @@ impl Gate {
             || name.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback() || !self.is_loopback_only);
         if !is_our_name && (!has_token || self.is_loopback_only) {
             return Some(
-                (StatusCode::FORBIDDEN, "That Host is not this server's. Use 127.0.0.1 or localhost.\n")
+                (StatusCode::FORBIDDEN, bad_input("That Host is not this server's. Use 127.0.0.1 or localhost."))
                     .into_response(),
             );
         }
@@ -84,11 +84,9 @@ impl Gate {
         if has_token || (!is_proxied && *peer.is_our_user.get_or_init(look_up)) {
             return None;
         }
-        let advice = format!(
-            "Add the header `Authorization: Bearer <token>`, with the token in {}.\n",
-            self.token_file.display()
-        );
-        Some((StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], advice).into_response())
+        let advice =
+            format!("Add the header `Authorization: Bearer <token>`, with the token in {}.", self.token_file.display());
+        Some((StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], bad_input(advice)).into_response())
     }
 }
 
@@ -115,10 +113,7 @@ fn token(home: &Home) -> Result<String> {
     let token = crate::base::files::read_text(&home.token(), 4_096)?.trim().to_owned();
     if token.len() < SHORTEST_TOKEN {
         let file = home.token();
-        return Err(crate::base::failure::bad_input(format!(
-            "{} is too short to be a token. Delete it to get a new one.",
-            file.display()
-        )));
+        return Err(bad_input(format!("{} is too short to be a token. Delete it to get a new one.", file.display())));
     }
     Ok(token)
 }

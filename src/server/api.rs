@@ -1,7 +1,8 @@
 //! Plain HTTP for pipelines: every tool and every job, as typed JSON.
 
+use super::health::Health;
 use super::oversized::{self, LARGEST_MESSAGE};
-use super::{Front, Receipt, Update, openapi};
+use super::{Front, Receipt, Update};
 use crate::base::door::Door;
 use crate::base::failure::{Code, Failure, bad_input};
 use crate::jobs::is_unknown_id;
@@ -10,7 +11,8 @@ use crate::tools::{self, ListPage, Report, ToolResult};
 use axum::body::{Body, to_bytes};
 use axum::extract::{Path, Query, State};
 use axum::http::header::{CONTENT_TYPE, LOCATION, RETRY_AFTER};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode, Uri};
+use axum::middleware::map_response;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -38,7 +40,28 @@ pub fn routes() -> Router<Arc<Front>> {
         .route("/v1/jobs", get(list_jobs))
         .route("/v1/jobs/{id}", get(await_job).delete(cancel_job))
         .route("/v1/jobs/{id}/events", get(follow_job))
-        .route("/v1/openapi.json", get(async || Json(openapi::description())))
+        .route("/v1/health", get(async |State(front): State<Arc<Front>>| Health::of(&front).await.map(Json)))
+        .route_layer(map_response(refusal_as_json))
+}
+
+/// The library words in plain text what it cannot read of a path or a query.
+async fn refusal_as_json(response: Response) -> Response {
+    let is_json = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
+    if is_json || response.status() != StatusCode::BAD_REQUEST {
+        return response;
+    }
+    let words = to_bytes(response.into_body(), LARGEST_MESSAGE).await.unwrap_or_default();
+    bad_input(format!("{}.", String::from_utf8_lossy(&words))).into_response()
+}
+
+pub async fn unknown_route(uri: Uri) -> (StatusCode, Failure) {
+    let words = format!("There is nothing at {}. `GET /v1/openapi.json` lists the routes.", uri.path());
+    (StatusCode::NOT_FOUND, bad_input(words))
+}
+
+pub async fn wrong_method(method: Method, uri: Uri) -> (StatusCode, Failure) {
+    let words = format!("{} does not take {method}. The Allow header names the methods that it takes.", uri.path());
+    (StatusCode::METHOD_NOT_ALLOWED, bad_input(words))
 }
 
 /// The content type is ignored, because `curl -d` calls everything a form. A disconnect drops this future, and so the call.
@@ -61,6 +84,7 @@ async fn call_tool(State(front): State<Arc<Front>>, Path(name): Path<String>, bo
 }
 
 #[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Paging {
     page: Option<usize>,
 }

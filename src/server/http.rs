@@ -3,7 +3,7 @@
 use super::access::{self, Gate, Peer};
 use super::mcp::{Calls, McpServer};
 use super::oversized::{self, LARGEST_MESSAGE};
-use super::{Front, api, asked_to_end, page};
+use super::{Front, api, asked_to_end, openapi, page};
 use crate::base::failure::{Result, bad_input, internal};
 use axum::Router;
 use axum::body::{Body, to_bytes};
@@ -83,6 +83,9 @@ fn routes(front: Arc<Front>, gate: Gate) -> Router {
         .nest_service("/mcp", mcp)
         .route_layer(from_fn_with_state(calls, screen))
         .merge(api::routes().merge(page::routes()).with_state(front))
+        .merge(openapi::routes())
+        .fallback(api::unknown_route)
+        .method_not_allowed_fallback(api::wrong_method)
         .layer(from_fn_with_state(Arc::new(gate), access::admit))
         .layer(map_response(async |response: Response| (PROTECTIONS, response)))
 }

@@ -3,6 +3,7 @@
 mod access;
 mod api;
 mod front;
+mod health;
 pub mod http;
 mod link;
 mod mcp;

@@ -1,12 +1,19 @@
 //! The OpenAPI description of the plain API, made from the tools' own definitions.
 
 use super::api::LISTED_JOBS;
+use super::health::Health;
 use crate::base::VERSION;
-use crate::tools::{Report, TOOLS};
+use crate::tools::{self, Report, TOOLS};
+use axum::routing::get;
+use axum::{Json, Router};
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-pub fn description() -> Value {
+pub fn routes() -> Router {
+    Router::new().route("/v1/openapi.json", get(async || Json(description())))
+}
+
+fn description() -> Value {
     let settings = SchemaSettings::draft2020_12().for_serialize();
     let mut schemas =
         settings.with(|settings| settings.definitions_path = "/components/schemas".into()).into_generator();
@@ -15,12 +22,12 @@ pub fn description() -> Value {
     let responses = json!({
         "200": { "description": "Done. Some items of a batch may have failed.", "content": report },
         "202": {
-            "description": "Still running.",
+            "description": "Still running. For a batch, `items` has those that have ended, each with its `index`.",
             "headers": { "Location": header("Where to wait for the result.", "string") },
             "content": report,
         },
         "default": {
-            "description": "Failed, with the reason in `error.code`, or held back. A 401 or 403 is plain text.",
+            "description": "Failed, with the reason in `error.code`, or held back.",
             "headers": { "Retry-After": header("Seconds until a limit ends, if that is known.", "integer") },
             "content": report,
         },
@@ -29,8 +36,11 @@ pub fn description() -> Value {
         |name: &str, text: &str| json!({ "operationId": name, "description": text, "responses": responses });
 
     let mut wait = operation("await_job", "Get a job's progress or its result.");
-    wait["parameters"] =
-        json!([{ "name": "wait_seconds", "in": "query", "schema": { "type": "number", "default": 0 } }]);
+    let of_check_status = tools::find("check_status").map(|tool| tool.schema["properties"].clone()).unwrap_or_default();
+    wait["parameters"] = (of_check_status.as_object().into_iter().flatten())
+        .filter(|(name, _)| *name != "continuation_id")
+        .map(|(name, schema)| json!({ "name": name, "in": "query", "schema": schema }))
+        .collect();
     let listed =
         format!("List the calls of all clients, {LISTED_JOBS} to a page. Running and uncollected ones come first.");
     let mut list = operation("list_jobs", &listed);
@@ -43,11 +53,20 @@ pub fn description() -> Value {
         },
         "default": responses["default"],
     });
+    let read = |name: &str, text: &str, schema: Value| {
+        let mut read = operation(name, text);
+        let found = json!({ "description": "Done.", "content": { "application/json": { "schema": schema } } });
+        read["responses"] = json!({ "200": found, "default": responses["default"] });
+        json!({ "get": read })
+    };
+    let health = "Say whether a prompt to each site could be sent now. It opens no site and sends nothing.";
     let id = json!([{ "name": "id", "in": "path", "required": true, "schema": { "type": "string" } }]);
     let mut paths = json!({
         "/v1/jobs": { "get": list },
         "/v1/jobs/{id}": { "parameters": id, "get": wait, "delete": operation("delete_job", "Cancel a job.") },
         "/v1/jobs/{id}/events": { "parameters": id, "get": follow },
+        "/v1/health": read("get_health", health, schemas.subschema_for::<Health>().into()),
+        "/v1/openapi.json": read("get_description", "Give this description.", json!({ "type": "object" })),
     });
     for tool in TOOLS.iter() {
         let mut call = operation(tool.name, tool.description);

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio::net::{UnixListener, UnixStream};
+use tokio::sync::Notify;
 use tokio::time::{Instant, interval, sleep};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -31,6 +32,8 @@ struct Owner {
     queue: Arc<Queue>,
     terms: BTreeMap<String, String>,
     connections: TaskTracker,
+    /// Notified by each request but those for the overview, which a monitor may poll for ever.
+    used: Notify,
     /// Cancelled when the owner is to end.
     stop: CancellationToken,
     /// Why it ends, if that is not in good order.
@@ -71,7 +74,7 @@ pub async fn run(home: Home, settings: Settings) -> Result<()> {
 
     let (terms, timeout) = (terms(&settings), Duration::from_millis(settings.timeout_ms));
     let (connections, stop, fault) = (TaskTracker::new(), CancellationToken::new(), OnceLock::new());
-    let owner = Arc::new(Owner { queue, terms, timeout, connections, stop, fault, tenure });
+    let owner = Arc::new(Owner { queue, terms, timeout, connections, used: Notify::new(), stop, fault, tenure });
     tokio::select! {
         () = owner.accept(listener, Duration::from_millis(settings.idle_ms)) => {}
         () = owner.stop.cancelled() => {}
@@ -132,19 +135,17 @@ impl Owner {
         let mut tick = interval((most_idle / 4).clamp(Duration::from_millis(50), CHECK_HOME_EVERY));
         loop {
             tokio::select! {
-                Ok((stream, _)) = listener.accept() => {
-                    self.connections.spawn(self.clone().serve(Lines::new(stream)));
-                    used_at = Instant::now();
-                }
+                Ok((stream, _)) = listener.accept() => _ = self.connections.spawn(self.clone().serve(Lines::new(stream))),
+                () = self.used.notified() => used_at = Instant::now(),
                 _ = tick.tick() => {
                     self.check_tenure();
-                    if !self.connections.is_empty() || self.queue.is_busy() {
+                    if self.queue.is_busy() {
                         used_at = Instant::now();
                     }
-                    if used_at.elapsed() > CHECK_HOME_EVERY {
+                    if used_at.elapsed() > CHECK_HOME_EVERY && self.connections.is_empty() {
                         self.queue.index_ahead();
                     }
-                    if used_at.elapsed() > most_idle {
+                    if used_at.elapsed() > most_idle && self.connections.is_empty() {
                         return;
                     }
                     if pruned_at.elapsed() > PRUNE_EVERY {
@@ -188,6 +189,7 @@ impl Owner {
         let mut conversation = Conversation::default();
         loop {
             let request = lines.receive().await?;
+            let is_use = !matches!(request, Request::Overview);
             let reply = tokio::select! {
                 biased;
                 () = self.stop.cancelled(), if !matches!(request, Request::Delivered) => Err(self.fault.get().cloned().unwrap_or_else(|| {
@@ -196,6 +198,9 @@ impl Owner {
                 reply = self.answer(request, &mut conversation) => reply,
                 () = lines.interrupted() => return Ok(()),
             };
+            if is_use {
+                self.used.notify_one();
+            }
             lines.send(&reply).await?;
         }
     }

@@ -54,7 +54,7 @@ pub struct Report {
     /// For a call with one prompt, that prompt's result. Otherwise the call's id and, if every item failed, its error.
     #[serde(flatten)]
     pub whole: Item,
-    /// One for each prompt of a batch, in request order.
+    /// One for each prompt of a batch, in request order. Until the batch ends, only those that have ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Vec<Item>>,
     /// Of those items.
@@ -75,6 +75,9 @@ pub struct Report {
 
 #[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Item {
+    /// Its place among the requests, from 0. Only the items of a batch that has not ended have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub continuation_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -164,6 +167,14 @@ impl Ended<'_> {
         } else {
             result.warn(&format!("{}.", not_saved(file.display())));
         }
+    }
+
+    /// For a batch that has not ended. `outcomes` are those of the jobs that have.
+    pub fn items_so_far(&self) -> Option<Vec<Item>> {
+        let items = self.entries().zip(self.outcomes);
+        let items =
+            items.map(|((entry, outcome), (index, _))| Item { index: Some(*index), ..Item::of(entry, outcome) });
+        self.layout().is_batch.then(|| items.collect())
     }
 
     pub fn wants_export(&self) -> bool {

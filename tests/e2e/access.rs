@@ -26,15 +26,15 @@ async fn our_user_needs_no_token_and_web_pages_get_nothing() {
     for (headers, status) in cases {
         let response = server.send("POST /mcp", headers, PING).await;
         assert_eq!(response.status, status, "{headers:?}: {}", response.body);
+        assert_eq!(response.body.contains(r#""code":"bad_input""#), status != 200, "{}", response.body);
         assert!(!response.head.contains("mcp-session-id") && !response.head.contains("access-control"));
     }
 }
 
 #[tokio::test]
+#[ignore = "only root can connect as another user"]
 async fn another_user_needs_the_token() {
-    if !rustix::process::geteuid().is_root() {
-        return eprintln!("skipped: only root can connect as another user");
-    }
+    assert!(rustix::process::geteuid().is_root(), "only root can connect as another user");
     let app = App::on(Front::Shell).await;
     let server = Server::start(&app).await;
     let token = std::fs::read_to_string(app.home.join("token")).unwrap();

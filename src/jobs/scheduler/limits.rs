@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 const SHORT_COOLDOWN: SignedDuration = SignedDuration::from_mins(5);
 /// Runs are counted by the month, so a limit on them that states no end is not over in a moment.
 const RESEARCH_COOLDOWN: SignedDuration = SignedDuration::from_hours(6);
+const WHOLE_SITE: &str = "site";
 const NOTE: &str = "cooldowns";
 
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -121,7 +122,7 @@ impl Scheduler {
 impl Use {
     fn name(&self, scope: Scope) -> String {
         match scope {
-            Scope::Site => "site".into(),
+            Scope::Site => WHOLE_SITE.into(),
             Scope::Images => "images".into(),
             Scope::Research => "research".into(),
             Scope::Extra => self.extras.clone().unwrap_or_else(|| "an effort or a tool".into()),
@@ -152,7 +153,11 @@ impl Cooldown {
         self.until.filter(|until| however_long || *until <= now + SHORT_COOLDOWN).ok_or_else(|| self.failure())
     }
 
-    fn failure(&self) -> Failure {
+    pub fn covers_whole_site(&self) -> bool {
+        self.covers == WHOLE_SITE
+    }
+
+    pub fn failure(&self) -> Failure {
         let (title, id, reason) = (self.site.title(), self.site, &self.reason);
         if self.until.is_none() {
             return Code::AccountWarning

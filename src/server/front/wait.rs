@@ -1,6 +1,7 @@
 //! One call's wait for its jobs, which outlives any one owner, and the last look at their files.
 
 use super::{Front, Sighting, TIME_TO_ANSWER, Update};
+use crate::base::door::Door;
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::next_step::NextStep;
 use crate::jobs::output::{self, Mending, Permit};
@@ -96,10 +97,14 @@ impl<'a> Wait<'a> {
             let left = end.map(|end| end.saturating_duration_since(Instant::now()));
             if status.is_at_rest() || left.is_some_and(|left| left < Duration::from_millis(1)) {
                 ask::<()>(&mut link, &Request::Detach, Duration::ZERO).await?;
-                return Ok((
-                    status::unfinished(&id, &self.opened().plan, &status, &message, &self.client),
-                    Receipt::default(),
-                ));
+                let mut result = status::unfinished(&id, &self.opened().plan, &status, &message, &self.client);
+                if self.client.door == Door::Http {
+                    let outcomes = self.take_outcomes(&mut link).await?;
+                    let ended = Ended { id: &id, plan: &self.opened().plan, outcomes: &outcomes, client: self.client };
+                    result.report.items = block_in_place(|| ended.items_so_far());
+                }
+                // Nothing counts as collected before the whole call has ended.
+                return Ok((result, Receipt::default()));
             }
             let glimpses = match self.front.wants_glimpses {
                 true => ask(&mut link, &Request::Glimpses, Duration::ZERO).await?,
@@ -163,13 +168,18 @@ impl<'a> Wait<'a> {
         Ok(())
     }
 
-    async fn conclude(&mut self, id: &str, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
-        let door = self.client.door;
+    /// The outcomes so far, ready to go out.
+    async fn take_outcomes(&mut self, link: &mut Link) -> Result<Vec<(usize, Outcome)>, Break> {
         let mut outcomes: Vec<_> = std::mem::take(&mut self.outcomes).into_iter().collect();
         for (_, outcome) in &mut outcomes {
-            self.mend_files(&mut link, outcome, Mending::BeforeResult).await?;
-            tools::word_failures(outcome, door);
+            self.mend_files(link, outcome, Mending::BeforeResult).await?;
+            tools::word_failures(outcome, self.client.door);
         }
+        Ok(outcomes)
+    }
+
+    async fn conclude(&mut self, id: &str, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
+        let (door, outcomes) = (self.client.door, self.take_outcomes(&mut link).await?);
         let ended = Ended { id, plan: &self.opened().plan, outcomes: &outcomes, client: self.client };
         let mut result = block_in_place(|| ended.result());
         if let Some(file) = ended.whole_file(&result) {
