@@ -15,22 +15,22 @@ use std::path::PathBuf;
 pub struct Options {
     #[command(flatten)]
     prompt: Prompt,
-    /// chatgpt, claude, or a site and a name, such as claude:opus
+    /// chatgpt, claude, or a site and one of its models, such as claude:opus [default: the `model` setting]
     #[arg(long, short)]
     model: Option<String>,
-    /// A model to use if that one is capped or unavailable; repeat it for more
+    /// A model to use if the first has reached its limit or is unavailable; repeat it for more
     #[arg(long, value_name = "MODEL", value_delimiter = ',')]
     fallback: Vec<String>,
     #[command(flatten)]
     asking: Asking,
-    /// Print only the JSON in the answer, repaired
+    /// Print only the JSON in the answer, with its syntax repaired. The prompt must ask for JSON
     #[arg(long)]
     json: bool,
     /// Like --json, and the JSON must fit the JSON Schema in this file
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
-    /// Have the model change the files: `propose` prints a patch, and `apply` makes the change
-    #[arg(long, value_parser = ["propose", "apply"], conflicts_with_all = ["json", "schema"])]
+    /// Have the model change the files given with --file: `propose` prints a patch, and `apply` makes the change
+    #[arg(long, value_name = "HOW", value_parser = ["propose", "apply"], conflicts_with_all = ["json", "schema"])]
     edit: Option<String>,
     #[command(flatten)]
     course: Course,

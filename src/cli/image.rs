@@ -12,25 +12,25 @@ use serde_json::json;
 pub struct Options {
     #[command(flatten)]
     prompt: Prompt,
-    /// The file's name, without a folder
+    /// The name to save it under, without a folder or an extension
     #[arg(long)]
     name: Option<String>,
     /// The folder to save in [default: generated]
-    #[arg(long)]
+    #[arg(long, value_name = "FOLDER")]
     dir: Option<String>,
     /// An image to start from; repeat it for more
     #[arg(long = "reference", value_name = "FILE", value_parser = NonEmptyStringValueParser::new())]
     references: Vec<String>,
-    /// Go on in the chat of this earlier image, to change it
+    /// Change an earlier image, in its chat. Give its id, its chat's link, or `last`
     #[arg(long = "continue", short, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     continuation_id: Option<String>,
-    /// Width to height, such as 16:9
+    /// Ask for this ratio of width to height, such as 16:9
     #[arg(long, value_name = "RATIO", value_parser = NonEmptyStringValueParser::new())]
     aspect_ratio: Option<String>,
     /// Ask for a transparent background
     #[arg(long)]
     transparent: bool,
-    /// Take the name of an existing file, which moves to the next free name
+    /// If the name is taken, rename the old file with -v2 instead of the new one
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]

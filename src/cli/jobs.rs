@@ -14,7 +14,7 @@ const MOST_LISTED: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Give this job's progress, or its result
+    /// Print this job's result, or its progress if it is running. `last` is the newest job
     id: Option<String>,
     /// Wait until the job ends
     #[arg(long, requires = "id")]
@@ -25,8 +25,8 @@ pub struct Options {
     /// List the jobs of every directory
     #[arg(long, conflicts_with = "id")]
     all: bool,
-    /// The page of the list
-    #[arg(long, conflicts_with = "id")]
+    /// Show this page of the list, counting from 1
+    #[arg(long, value_name = "N", conflicts_with = "id")]
     page: Option<usize>,
 }
 

@@ -5,6 +5,7 @@ mod batch;
 mod call;
 mod consensus;
 mod doctor;
+mod help;
 mod image;
 mod jobs;
 mod login;
@@ -28,6 +29,7 @@ use crate::server::{Front, Link, http, owner, stdio};
 use crate::sites::SiteId;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
+use std::io::{IsTerminal, stdin};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use terminal::{print, remark, write_line};
@@ -36,13 +38,14 @@ use tracing_subscriber::prelude::*;
 
 /// Use your ChatGPT and Claude subscriptions from coding agents and scripts.
 ///
-/// With no command, it is an MCP server.
+/// It works by driving a Chromium browser that is signed in to your accounts. With no command it is an MCP server,
+/// which is how agents start it.
 #[derive(Parser)]
-#[command(name = "gpt-tools", version)]
+#[command(name = "gpt-tools", version, after_help = help::MAIN)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// How MCP clients reach the server
+    /// With no command: how clients reach the server
     #[arg(long, value_enum, default_value_t = Transport::Stdio)]
     transport: Transport,
     /// The address to listen on, with --transport http
@@ -52,57 +55,66 @@ struct Arguments {
     #[arg(long, default_value_t = http::DEFAULT_PORT)]
     port: u16,
     /// Run the browser without a window. The sites often answer that with a human check
-    #[arg(long, global = true)]
+    #[arg(long, global = true, display_order = 100)]
     headless: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Transport {
+    /// MCP on standard input and output, for the agent that started it
     Stdio,
+    /// MCP, a plain JSON API and the status page, on --host and --port
     Http,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Send one prompt, and print the answer
+    #[command(after_help = help::ASK)]
     Ask(ask::Options),
-    /// Have several models answer, see each other's answers and revise
+    /// Have several models answer one prompt, see each other's answers and revise their own
+    #[command(after_help = help::CONSENSUS)]
     Consensus(consensus::Options),
-    /// Have a site research a question in depth, and print its report
+    /// Have a site research a question in depth, and print its report. That can take an hour
+    #[command(after_help = help::RESEARCH)]
     Research(research::Options),
     /// Make images with ChatGPT, and print their paths
+    #[command(after_help = help::IMAGE)]
     Image(image::Options),
     /// Run a file of prompts, or a question for each row of a sheet. Run it again to do only what is missing
+    #[command(after_help = help::BATCH)]
     Batch(batch::Options),
-    /// List recent jobs, or collect or cancel one
+    /// List the recent jobs of this directory, or print or cancel one. Each call that sends prompts is a job
     Jobs(jobs::Options),
     /// Search earlier prompts and answers
     Find {
         /// Words that must all occur
         #[arg(required = true)]
         words: Vec<String>,
-        #[arg(long)]
+        /// Show this page of the matches, counting from 1
+        #[arg(long, value_name = "N")]
         page: Option<usize>,
     },
     /// Print a whole chat as Markdown, and send nothing
     Read {
-        /// A chat's link, a job's id, or `last`
+        /// A chat's link, a job's id, or `last` for this directory's newest job
         chat: String,
     },
     /// Count what was sent to each site and model
     Usage(usage::Options),
-    /// Sign in, register with your MCP clients, and check each site
+    /// Start here: add gpt-tools to your agents, sign in, and check each site
     Setup(setup::Options),
-    /// Keep the HTTP server running, with launchd or systemd
+    /// Run the HTTP server from each login, with launchd or systemd. Agents on stdio do not need it
     Service(service::Options),
     /// Sign in to a site, in a plain browser window
     Login {
+        /// The site to sign in to
         #[arg(value_enum, default_value_t)]
         site: SiteId,
     },
     /// Check the browser, the display, the sign-ins and each site's controls
     Doctor(doctor::Options),
-    /// Write an archive of a turn that is safe to post, with your words masked
+    /// Pack the record of a failure or a chat for a bug report, with your words masked
     Report {
         /// A job's id [default: the latest failure or run of `doctor --live`]
         id: Option<String>,
@@ -120,6 +132,7 @@ enum Command {
     Stop,
     /// Send to a site again after it warned about the account, or before its usage limit has run out
     Resume {
+        /// The site to resume [default: all]
         #[arg(value_enum)]
         site: Option<SiteId>,
     },
@@ -128,10 +141,15 @@ enum Command {
         /// The site that the file comes from. A report names its own
         #[arg(long, value_enum)]
         site: Option<SiteId>,
+        /// The saved file, or an archive from `report`
         file: PathBuf,
     },
     /// Print the completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    #[command(after_help = help::COMPLETIONS)]
+    Completions {
+        /// The shell to print it for
+        shell: clap_complete::Shell,
+    },
     /// Print the Markdown reference of every tool
     #[command(hide = true)]
     Tools,
@@ -171,7 +189,12 @@ async fn run(arguments: Arguments) -> Result<()> {
     let front = Front::new(home, settings);
     let Some(command) = arguments.command else {
         return match arguments.transport {
-            Transport::Stdio => stdio::serve(front).await,
+            Transport::Stdio => {
+                if stdin().is_terminal() {
+                    remark(help::WAITING_FOR_CLIENT);
+                }
+                stdio::serve(front).await
+            }
             Transport::Http => http::serve(front, &arguments.host, arguments.port).await,
         };
     };
@@ -214,5 +237,29 @@ fn exit_code(code: Code) -> u8 {
         Code::SiteError | Code::Incomplete | Code::Refused | Code::InvalidJson | Code::InvalidPatch => 6,
         Code::SiteChanged | Code::NotSent => 7,
         Code::TimedOut | Code::Unconfirmed => 8,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check_help(command: &clap::Command) {
+        for argument in command.get_arguments() {
+            assert!(argument.get_help().is_some(), "{} {argument:?} has no help", command.get_name());
+        }
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        for (_, example) in
+            help.lines().filter(|line| line.starts_with("  ")).filter_map(|line| line.split_once("gpt-tools "))
+        {
+            let words = shlex::split(&format!("gpt-tools {}", example.trim_end_matches(')'))).unwrap();
+            Arguments::try_parse_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
+        }
+        command.get_subcommands().for_each(check_help);
+    }
+
+    #[test]
+    fn every_option_has_help_and_every_example_parses() {
+        check_help(&Arguments::command());
     }
 }

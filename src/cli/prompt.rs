@@ -13,7 +13,7 @@ const MOST_INPUT_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
 pub struct Prompt {
-    /// The prompt. Without it, or as -, it comes from standard input
+    /// The prompt. If it is left out or is -, standard input is read
     prompt: Option<String>,
     /// Read the prompt from this file
     #[arg(long, value_name = "FILE", conflicts_with = "prompt")]

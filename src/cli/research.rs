@@ -11,7 +11,7 @@ use serde_json::json;
 pub struct Options {
     #[command(flatten)]
     prompt: Prompt,
-    /// chatgpt or claude
+    /// The site that does the research: chatgpt or claude
     #[arg(long, short)]
     model: Option<String>,
     #[command(flatten)]

@@ -19,20 +19,20 @@ use std::path::Path;
 // A tool takes an empty text for one not given, so an unset shell variable would drop a file, a chat or the answer.
 #[derive(clap::Args)]
 pub struct Sending {
-    /// Start the chat in this project: its name or link
+    /// Start the chat in one of your projects on the site, given by its name or its link
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     project: Option<String>,
     /// Wait for a usage limit to end, instead of failing
     #[arg(long)]
     wait_for_reset: bool,
-    /// Give up on an answer after this long
+    /// Stop waiting for an answer after this many milliseconds. Time in the queue does not count
     #[arg(long, value_name = "MS")]
     timeout_ms: Option<u64>,
 }
 
 #[derive(clap::Args)]
 pub struct Attached {
-    /// Send this file, folder or glob with the prompt; repeat it for more
+    /// Send a file, a folder, a glob or some lines (a.rs{10:50}) with the prompt; repeat it for more
     #[arg(long = "file", short, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     pub files: Vec<String>,
 }
@@ -42,13 +42,13 @@ pub struct Attached {
 pub struct Asking {
     #[command(flatten)]
     attached: Attached,
-    /// How hard the model thinks, such as low, medium or high
-    #[arg(long)]
+    /// How hard the model thinks: low, medium, high, xhigh or max. On ChatGPT, max is Pro
+    #[arg(long, value_name = "LEVEL")]
     effort: Option<String>,
-    /// Search the web
+    /// Turn on the site's web search. Without this, the model may not search
     #[arg(long)]
     search: bool,
-    /// Keep the chat out of the account's history and memory
+    /// Keep the chat out of the account's history and memory. It cannot be continued
     #[arg(long)]
     temporary: bool,
 }
@@ -56,7 +56,7 @@ pub struct Asking {
 /// Where a text answer comes from and goes to.
 #[derive(clap::Args)]
 pub struct Course {
-    /// Go on from this earlier answer: its id, the start of that, a chat's link, or `last`
+    /// Follow up in an earlier chat. Give an answer's id or its first characters, a chat's link, or `last`
     #[arg(long = "continue", short, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
     continuation_id: Option<String>,
     /// Write the answer to this file instead of printing it

@@ -9,7 +9,7 @@ const COLUMNS: [&str; 5] = ["site", "model", "messages", "images", "failures"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// How far back to count
+    /// How far back to count: since midnight, 7 days or 30 days [default: today]
     #[arg(long, value_parser = ["today", "week", "month"])]
     period: Option<String>,
     /// Print CSV, with a row for each site and model

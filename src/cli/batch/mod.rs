@@ -37,36 +37,36 @@ const SEARCHES: &str = "gpt_search_batch";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// CSV, TSV, JSON, JSON Lines or .xlsx. Without --template, an item has `query` or `prompt_file`, or `prompt` for an image
+    /// A CSV, TSV, JSON, JSON Lines or .xlsx file. Without --template, each row has `query` or `prompt_file` for text, or `prompt` for an image
     file: PathBuf,
     /// Ask this for each row, with the row's values in the place of names such as {Company}
     #[arg(long, conflicts_with_all = ["images", "text", "provider", "raw"])]
     template: Option<String>,
-    /// The sheet with the answers beside its rows [default with --template: <name>.answers.<extension>]
+    /// Write a copy of the sheet here, with the answers beside its rows [default with --template: <name>.answers.<extension>]
     #[arg(long, short, value_name = "FILE", conflicts_with_all = ["images", "text", "provider", "raw"])]
     out: Option<PathBuf>,
     /// Each answer is JSON that fits the JSON Schema in this file. In a sheet, each field gets a column
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
-    /// Ask no more than this many
+    /// Take only the first N rows. With a sheet, take the first N that have no answer yet
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
-    /// Each `prompt` asks for an image
+    /// Treat each `prompt` as a request for an image
     #[arg(long, conflicts_with_all = ["text", "provider", "raw", "model"])]
     images: bool,
-    /// Each `prompt` asks for text, as `query` does
+    /// Treat each `prompt` as a request for text, like `query`
     #[arg(long)]
     text: bool,
-    /// Save this site's raw answers instead of searching
-    #[arg(long, value_enum)]
+    /// Like --raw, and ask this site
+    #[arg(long, value_name = "SITE", value_enum)]
     provider: Option<SiteId>,
-    /// Save raw answers instead of searching
+    /// Save each answer as plain text with no links to sources, or only its code if it has one code block
     #[arg(long)]
     raw: bool,
     /// The model for text items that name none
     #[arg(long, short)]
     model: Option<String>,
-    /// A model to use if that one is capped or unavailable; repeat it for more
+    /// A model to use if the first has reached its limit or is unavailable; repeat it for more
     #[arg(long, value_name = "MODEL", value_delimiter = ',')]
     fallback: Vec<String>,
     #[command(flatten)]

@@ -36,7 +36,7 @@ pub struct Options {
     /// Ask no questions: accept the note on the providers' terms, and take the default for each choice that no flag makes
     #[arg(long, short)]
     yes: bool,
-    /// Show what --yes or --undo would change, and change nothing
+    /// Show what would change with the default answers, or with --undo, and change nothing
     #[arg(long)]
     print: bool,
     /// Take back the changes that setup made to settings files, and remove the skill that it installed
