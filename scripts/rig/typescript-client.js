@@ -13,8 +13,11 @@ export async function connectTypeScript(server) {
   await client.connect(
     server.url ? new StreamableHTTPClientTransport(new URL(server.url)) : new StdioClientTransport(server),
   );
+  const definitions = (await client.listTools()).tools;
   return {
-    tools: (await client.listTools()).tools.map((tool) => tool.name),
+    instructions: client.getInstructions(),
+    definitions,
+    tools: definitions.map((tool) => tool.name),
     call: (name, args, onprogress) =>
       client.callTool({ name, arguments: args }, undefined, { onprogress, timeout: CALL_TIMEOUT_MS }),
     close: () => client.close(),
