@@ -61,14 +61,22 @@ struct Conversation {
     pause: Option<Pause>,
 }
 
-/// Serves the home until stopped or idle. Its one line of output tells the front that started it how the start went.
+/// Its one line of output tells the front that started it how the start went.
 pub async fn run(home: Home, settings: Settings) -> Result<()> {
     // Its own session, so that ending a client or its terminal does not end it.
     let _ = rustix::process::setsid();
-    let signalled = asked_to_end();
+    serve(home, settings, |started| _ = writeln!(io::stdout(), "{}", serde_json::json!(started)), asked_to_end()).await
+}
+
+/// Serves the home until stopped or idle.
+pub async fn serve(
+    home: Home,
+    settings: Settings,
+    report: impl FnOnce(Result<(), &Failure>),
+    signalled: impl Future<Output = ()>,
+) -> Result<()> {
     let started = start(&home, &settings).await;
-    let report = serde_json::to_string(&started.as_ref().map(drop)).map_err(internal)?;
-    let _ = writeln!(io::stdout(), "{report}");
+    report(started.as_ref().map(drop));
     let Some((tenure, listener, queue)) = started? else { return Ok(()) };
     tracing::info!("owner {} started", std::process::id());
 

@@ -12,7 +12,9 @@ pub const MOST_MATCHES: usize = 25;
 /// Reads a site's replies. It does no I/O, and gives `None` for a reply that it does not understand.
 pub trait Account: Sync {
     /// The prompts on the branch that a stored chat shows, oldest first.
-    fn prompts(&self, chat: &Value) -> Option<Vec<StoredPrompt>>;
+    fn prompts(&self, _chat: &Value) -> Option<Vec<StoredPrompt>> {
+        None
+    }
 
     /// Whether a stored chat says that it leaves turns out.
     fn is_partial(&self, _chat: &Value) -> bool {
@@ -29,11 +31,17 @@ pub trait Account: Sync {
     }
 
     /// `seen` is how many came before this page.
-    fn projects(&self, page: &Value, seen: usize) -> Option<ProjectPage>;
+    fn projects(&self, _page: &Value, _seen: usize) -> Option<ProjectPage> {
+        None
+    }
 
-    fn search_request(&self, query: &str) -> Value;
+    fn search_request(&self, _query: &str) -> Value {
+        Value::Null
+    }
 
-    fn matches(&self, reply: &Value) -> Option<Matches>;
+    fn matches(&self, _reply: &Value) -> Option<Matches> {
+        None
+    }
 }
 
 /// One chat of one account. Written as `site:id`, it can stand wherever a job's id can.
@@ -85,7 +93,7 @@ impl ChatName {
     pub fn parse(name: &str) -> Option<Self> {
         let (site, chat) = name.split_once(':')?;
         let site = SiteId::ALL.into_iter().find(|known| known.to_string() == site)?;
-        let is_id = !chat.is_empty() && chat.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let is_id = !chat.is_empty() && chat.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~".contains(c));
         is_id.then(|| Self { site, chat: chat.to_owned() })
     }
 }

@@ -30,7 +30,9 @@ pub trait Decoder: Send + Sync {
     }
 
     /// Takes a stored conversation, or a report on its state. True if it says that the site is still at work.
-    fn document(&mut self, document: &Value) -> bool;
+    fn document(&mut self, _document: &Value) -> bool {
+        false
+    }
 
     /// Explains an HTTP error in answer to the send.
     fn rejection(&self, status: u16, body: &Value) -> Failure;
@@ -41,7 +43,9 @@ pub trait Decoder: Send + Sync {
     fn fragment(&self) -> String;
 
     /// What the model is doing now, if the wire has said.
-    fn glimpse(&self) -> Option<Glimpse>;
+    fn glimpse(&self) -> Option<Glimpse> {
+        None
+    }
 
     fn ids(&self) -> TurnIds;
 
@@ -51,7 +55,9 @@ pub trait Decoder: Send + Sync {
     }
 
     /// What the site has said about the account's remaining allowance.
-    fn allowances(&self) -> Vec<Allowance>;
+    fn allowances(&self) -> Vec<Allowance> {
+        Vec::new()
+    }
 
     /// A recorded stream with any compression undone, so that secrets in it can be found.
     fn uncompressed(&self, stream: &[u8]) -> Vec<u8> {

@@ -18,6 +18,8 @@ mod saved;
 mod sse;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use account::*;
 pub use decoder::*;

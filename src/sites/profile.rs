@@ -67,7 +67,6 @@ pub struct Pages {
     /// The title of a human check that has no path of its own.
     pub human_check_title: Option<Pattern>,
     /// Where the site sends an account that it has restricted.
-    #[serde(default)]
     pub restricted: Paths,
 }
 
@@ -77,7 +76,6 @@ pub struct WirePaths {
     pub guest_send: Paths,
     pub streams: Paths,
     /// Those of the streams that serve a whole chat, and so go on from one turn into the next.
-    #[serde(default)]
     pub chat_streams: Paths,
     pub documents: Paths,
     /// The earlier requests of an upload.
@@ -288,6 +286,7 @@ impl<'de> Deserialize<'de> for Pattern {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::collections::BTreeSet;
 
     fn mended(text: &str) -> Result<Profile> {
         let folder = tempfile::tempdir().unwrap();
@@ -304,9 +303,20 @@ mod tests {
     }
 
     #[test]
-    fn both_sites_name_the_same_roles() {
-        let roles = |site| Profile::load(site, "/none".as_ref()).unwrap().selectors.into_keys().collect::<Vec<_>>();
-        assert_eq!(roles(SiteId::Chatgpt), roles(SiteId::Claude));
+    fn no_site_has_a_role_of_its_own_and_the_docs_explain_each() {
+        let common: Value = json5::from_str(include_str!("common.json5")).unwrap();
+        let roles = BTreeSet::from_iter(common["selectors"].as_object().unwrap().keys().cloned());
+        for site in SiteId::ALL {
+            assert_eq!(
+                BTreeSet::from_iter(Profile::load(site, "/none".as_ref()).unwrap().selectors.into_keys()),
+                roles
+            );
+        }
+        let docs =
+            [include_str!("../../docs/site-profiles.md"), include_str!("../../docs/reading-the-page.md")].concat();
+        let keys = ["pages", "api", "wire"].iter().flat_map(|section| common[section].as_object().unwrap().keys());
+        let named = keys.chain(&roles).chain(common.as_object().unwrap().keys());
+        assert_eq!(Vec::from_iter(named.filter(|key| !docs.contains(&format!("`{key}`")))), [&String::new(); 0]);
     }
 
     #[test]

@@ -27,10 +27,15 @@ pub enum SiteId {
     #[default]
     Chatgpt,
     Claude,
+    #[cfg(test)]
+    Toy,
 }
 
 impl SiteId {
+    #[cfg(not(test))]
     pub const ALL: [Self; 2] = [Self::Chatgpt, Self::Claude];
+    #[cfg(test)]
+    pub const ALL: [Self; 3] = [Self::Chatgpt, Self::Claude, Self::Toy];
     /// The site that the image tools ask.
     pub const FOR_IMAGES: Self = Self::Chatgpt;
 
@@ -38,6 +43,8 @@ impl SiteId {
         match self {
             Self::Chatgpt => &chatgpt::DEFINITION,
             Self::Claude => &claude::DEFINITION,
+            #[cfg(test)]
+            Self::Toy => &super::tests::toy::DEFINITION,
         }
     }
 

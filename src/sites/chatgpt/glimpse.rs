@@ -2,6 +2,7 @@
 
 use super::markers::References;
 use super::{messages, tagged};
+use crate::base::pattern;
 use crate::sites::glimpse::tail;
 use crate::sites::parts::Part;
 use crate::sites::{Activity, Glimpse, items, text};
@@ -45,8 +46,7 @@ fn of_message(message: &Value) -> Option<Glimpse> {
 fn latest_words(message: &Value) -> String {
     // A marker or a tag that either end of the text has cut in two.
     static HALVES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("^[^\u{e200}\u{e201}]*\u{e201}|\u{e200}[^\u{e200}\u{e201}]*$|</?(?:[A-Za-z][^<>\n]*)?$")
-            .expect("a literal pattern")
+        pattern("^[^\u{e200}\u{e201}]*\u{e201}|\u{e200}[^\u{e200}\u{e201}]*$|</?(?:[A-Za-z][^<>\n]*)?$")
     });
     let written = items(&message["content"]["parts"]).filter_map(Value::as_str).next_back().unwrap_or_default();
     let whole = HALVES.replace_all(tail(written, BYTES_READ), "");

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {object} Api
- * @property {string} session
+ * @property {string | null} session
  * @property {string[]} signed_in
  * @property {string | null} bearer
  * @property {string | null} account
@@ -29,6 +29,7 @@ function fromSession(pointer) {
  * @returns {Promise<"signed_in" | "signed_out" | "unknown" | "unreachable">}
  */
 async function sessionState(api) {
+  if (!api.session) return "unknown";
   let response, body;
   try {
     response = await fetch(api.session, { cache: "no-store", signal: AbortSignal.timeout(SESSION_DEADLINE_MS) });

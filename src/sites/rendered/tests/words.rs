@@ -100,7 +100,7 @@ fn random_markup_keeps_its_words() {
             let [body, beside, after] = [4, 2, 1].map(|depth| random_markup(&mut rng, depth, &mut words));
             let page = match site {
                 Chatgpt => shell(&format!("<p>Start</p>{body}"), &beside, &after),
-                Claude => merged(&format!("<div class=standard-markdown><p>Start</p>{body}</div>{beside}")),
+                _ => merged(&format!("<div class=standard-markdown><p>Start</p>{body}</div>{beside}")),
             };
             counted += assert_keeps_words(&profile, &page, &saved_answer(&profile, &page).unwrap(), &page);
         }
