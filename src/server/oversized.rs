@@ -34,17 +34,17 @@ pub fn too_long() -> Failure {
     bad_input(format!("The request is over {} MiB, which is the limit.", LARGEST_MESSAGE >> 20))
 }
 
-/// The message, or else its stand-in.
+/// The message, or else its substitute.
 pub fn screened(message: Vec<u8>) -> Vec<u8> {
     match check(&message) {
         Ok(()) => message,
-        Err(failure) => stand_in(serde_json::from_slice(&message).ok(), &failure),
+        Err(failure) => substitute(serde_json::from_slice(&message).ok(), &failure),
     }
 }
 
 /// The same request with `failure` for its arguments, so that it is answered as any other refused call is. What is no
 /// request leaves an empty line.
-pub fn stand_in(envelope: Option<Envelope>, failure: &Failure) -> Vec<u8> {
+pub fn substitute(envelope: Option<Envelope>, failure: &Failure) -> Vec<u8> {
     let small =
         |raw: &RawValue| check(raw.get().as_bytes()).ok().and_then(|()| serde_json::from_str::<Value>(raw.get()).ok());
     let request = envelope.and_then(|Envelope { id, method, params }| {
@@ -56,7 +56,7 @@ pub fn stand_in(envelope: Option<Envelope>, failure: &Failure) -> Vec<u8> {
     (request.unwrap_or_default() + "\n").into_bytes()
 }
 
-/// Why a stand-in's call was refused.
+/// Why a substitute's call was refused.
 pub fn refusal(arguments: &Map<String, Value>) -> Option<Failure> {
     arguments.get(REFUSED)?.as_str().map(bad_input)
 }

@@ -143,7 +143,7 @@ impl Owner {
         let mut tick = interval((most_idle / 4).clamp(Duration::from_millis(50), CHECK_HOME_EVERY));
         loop {
             tokio::select! {
-                Ok((stream, _)) = listener.accept() => _ = self.connections.spawn(self.clone().serve(Lines::new(stream))),
+                Ok((stream, _)) = listener.accept() => drop(self.connections.spawn(self.clone().serve(Lines::new(stream)))),
                 () = self.used.notified() => used_at = Instant::now(),
                 _ = tick.tick() => {
                     self.check_tenure();

@@ -37,7 +37,7 @@ pub async fn serve(front: Front) -> Result<()> {
     }
 }
 
-/// Standard input, with a stand-in for each message that is past a limit.
+/// Standard input, with a substitute for each message that is past a limit.
 fn screened_input() -> DuplexStream {
     let (screened, mut pipe) = tokio::io::duplex(1 << 16);
     std::thread::spawn(move || {
@@ -60,7 +60,7 @@ fn next_message(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let mut whole = line.as_slice().chain(rest);
     let envelope = Envelope::deserialize(&mut serde_json::Deserializer::from_reader(&mut whole)).ok();
     io::copy(&mut whole, &mut io::sink())?;
-    Ok(Some(oversized::stand_in(envelope, &oversized::too_long())))
+    Ok(Some(oversized::substitute(envelope, &oversized::too_long())))
 }
 
 struct RestOfLine<R> {

@@ -316,7 +316,7 @@ mod tests {
             [include_str!("../../docs/site-profiles.md"), include_str!("../../docs/reading-the-page.md")].concat();
         let keys = ["pages", "api", "wire"].iter().flat_map(|section| common[section].as_object().unwrap().keys());
         let named = keys.chain(&roles).chain(common.as_object().unwrap().keys());
-        assert_eq!(Vec::from_iter(named.filter(|key| !docs.contains(&format!("`{key}`")))), [&String::new(); 0]);
+        assert_eq!(Vec::from_iter(named.filter(|key| !docs.contains(&format!("`{key}`")))), Vec::<&String>::new());
     }
 
     #[test]

@@ -37,6 +37,7 @@ mod setup;
 mod sheets;
 mod site_changes;
 mod status_page;
+mod structure;
 mod tabs;
 mod tools;
 mod upgrade;
