@@ -121,6 +121,13 @@ pub struct Research {
     pub mention: Option<Pattern>,
 }
 
+impl Research {
+    /// The site has research, and its sends do not state it.
+    pub fn can_be_on_unseen(&self) -> bool {
+        !self.label.is_empty() && self.mention.is_none()
+    }
+}
+
 #[derive(Deserialize)]
 pub struct Uploads {
     /// Text files travel inside the send, with no request of their own.

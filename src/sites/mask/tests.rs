@@ -167,7 +167,7 @@ fn the_vocabulary_has_every_name_that_a_decoder_reads() {
     let sources = ["src/sites", "src/text/html"].map(|folder| Path::new(env!("CARGO_MANIFEST_DIR")).join(folder));
     for file in sources.iter().flat_map(|folder| files_in(folder)) {
         let source = std::fs::read_to_string(&file).unwrap();
-        let is_product = !file.to_string_lossy().rsplit("/src/").next().unwrap().contains("test");
+        let is_product = !regex!("test|/mask/").is_match(file.to_string_lossy().rsplit("/src/").next().unwrap());
         let product = source.split("#[cfg(test)]\nmod tests {").next().filter(|_| is_product).unwrap_or_default();
         let names = regex!(r#""[[:word:].:/-]+""#).find_iter(product).flat_map(|name| pieces(name.as_str()));
         absent

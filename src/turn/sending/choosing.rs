@@ -54,7 +54,7 @@ impl<'a> MenuWork<'_, 'a> {
     /// Comes after the prompt is entered, because replacing the editor's content removes a chosen tool.
     pub async fn set_switches(&mut self, question: &Question) -> Result<()> {
         // A chat keeps it on after a run. Where the send states it, the check of that is enough to tell.
-        let may_research = (question.choice.research.is_some() && self.visit.site.profile.research.mention.is_none())
+        let may_research = (question.choice.research.is_some() && self.visit.site.profile.research.can_be_on_unseen())
             || self.visit.probe.look.research_on
             || self.chosen.met_research;
         let switches = Switches { menus: &self.menus() };
