@@ -36,6 +36,8 @@ async fn a_damaged_journal_is_named_and_left_as_it_is() {
     std::fs::write(app.home.join("journal.db"), &damaged).unwrap();
     let ran = app.run(&["ask", "hello"]).await;
     assert_has(&ran.err, "It is damaged. Run `gpt-tools stop`, then move journal.db");
+    let for_agent = app.client_named("claude-code").await.search("hello").await;
+    assert_has(assert_fails(for_agent.outcome(), "internal"), "It is damaged. Ask the user to run `gpt-tools stop`");
     assert!(app.prompts().is_empty() && holds(&app.home.join("journal.db"), &damaged));
 }
 

@@ -16,6 +16,7 @@ pub use reports::*;
 pub use series::Series;
 
 use crate::base::failure::{Code, Failure, Result};
+use crate::base::next_step::NextStep;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -34,6 +35,7 @@ pub struct Journal {
 impl From<rusqlite::Error> for Failure {
     fn from(error: rusqlite::Error) -> Self {
         let is_damaged = matches!(error, rusqlite::Error::FromSqlConversionFailure(..));
+        let failure = Code::Internal.because(format!("The journal failed: {error}."));
         let advice = match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => "Free some space on the disk of the gpt-tools home folder.",
             Some(ErrorCode::CannotOpen | ErrorCode::ReadOnly | ErrorCode::PermissionDenied) => {
@@ -44,11 +46,13 @@ impl From<rusqlite::Error> for Failure {
             }
             Some(ErrorCode::SystemIoFailure) => "The disk of the gpt-tools home folder is full or failing.",
             code if is_damaged || matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => {
-                "It is damaged. Run `gpt-tools stop`, then move journal.db, journal.db-wal and journal.db-shm out of the gpt-tools home folder. That forgets earlier jobs; the sign-in and your files stay."
+                let start_afresh = "run `gpt-tools stop`, then move journal.db, journal.db-wal and journal.db-shm out of the \
+                    gpt-tools home folder, which forgets earlier jobs but keeps the sign-in and all other files";
+                return failure.and("It is damaged.").then(NextStep::ByPerson(start_afresh.into()));
             }
             _ => "See debug/owner.log in the gpt-tools home folder.",
         };
-        Code::Internal.because(format!("The journal failed: {error}. {advice}"))
+        failure.and(advice)
     }
 }
 
