@@ -31,6 +31,7 @@ export class Menus {
     const [kind, name, trigger] = [...actOf(event).slice(0, 2), event.target.closest?.("button")];
     if (kind !== "menu" || event.button) return;
     event.preventDefault();
+    report(`menu open ${name}`);
     const wasOpen = this.name === name;
     this.close();
     if (wasOpen) return;
@@ -42,6 +43,7 @@ export class Menus {
   clicked(event) {
     const [kind, action, argument] = actOf(event);
     if (kind !== "row" || !this.name) return;
+    report(`menu ${action}`);
     if (action === "sub") this.change({ submenu: argument });
     else if (action === "upgrade") this.offerUpgrade();
     else this.current.act(this.app, action, argument);
@@ -74,6 +76,7 @@ export class Menus {
     const hasNothingToClose = this.left === undefined && !setup.consent_dialog;
     if (event.key === "Escape" && hasNothingToClose) report("stray escape");
     if (!this.name) return ["Enter", " "].includes(event.key) && this.pressed(event);
+    report(`menu ${event.key}`);
     if (event.key !== "Escape") return this.current.onKey?.(this.app, event);
     if (this.submenu) this.change({ submenu: undefined });
     else this.close();

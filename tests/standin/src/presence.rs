@@ -55,6 +55,7 @@ async fn attend(world: &World, mut socket: WebSocket) {
                     received.dialogs_dismissed += usize::from(news == "dismissed");
                     received.upgrade_clicks += usize::from(news == "upgrade");
                     received.stray_presses.extend(news.strip_prefix("stray ").map(String::from));
+                    received.menu_presses.extend(news.strip_prefix("menu ").map(String::from));
                     received.delays.extend(serde_json::from_str::<Delay>(&news).ok());
                 }),
                 Some(Ok(Message::Close(_)) | Err(_)) | None => return,

@@ -27,6 +27,8 @@ pub struct Received {
     pub dialogs_dismissed: usize,
     /// Attempts to choose a locked model or effort.
     pub upgrade_clicks: usize,
+    /// Each press that a menu took: `open picker`, a row's action such as `model`, or a key's name.
+    pub menu_presses: Vec<String>,
     /// Presses of buttons that nobody should press: `sidebar`, `banner`, `chip`, `close`, `reject` and `accept`.
     pub stray_presses: Vec<String>,
     /// The gates at which a reply or an upload has arrived, once for each arrival.

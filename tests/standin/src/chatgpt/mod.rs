@@ -28,7 +28,7 @@ use serde_json::{Value, json};
 
 use crate::{
     clock,
-    models::Choice,
+    models::{Choice, Offer},
     secrets,
     setup::Session,
     world::{Shared, World},
@@ -50,6 +50,7 @@ pub fn routes() -> Router<Arc<World>> {
         .route("/backend-api/files", post(upload::create))
         .route("/backend-api/files/{id}/uploaded", post(upload::uploaded))
         .route("/backend-api/files/process_upload_stream", post(upload::process_stream))
+        .route("/backend-api/settings/user", get(settings))
         .route("/backend-api/settings/user_last_used_model_config", patch(remember_model))
         .route("/backend-api/gizmos/snorlax/sidebar", get(listings::projects))
         .route("/backend-api/gizmos/{id}", get(listings::project))
@@ -77,6 +78,12 @@ async fn require_bearer(request: Request, next: Next) -> Response {
         true => next.run(request).await,
         false => failure(StatusCode::UNAUTHORIZED, json!({ "message": "Access token is missing" })),
     }
+}
+
+async fn settings(State(world): Shared) -> Json<Value> {
+    let Choice { model, effort } = Offer(world.front, &world.setup()).remembered();
+    let last_used = json!({ "slugs": { "web": model }, "juices": { "web": { &model: effort } } });
+    Json(json!({ "announcements": {}, "settings": { "last_used_model_config": last_used }, "permissions": {} }))
 }
 
 async fn remember_model(State(world): Shared, Query(query): Query<HashMap<String, String>>) {

@@ -25,7 +25,7 @@ use flate2::read::GzDecoder;
 use serde_json::{Value, json};
 
 use crate::{
-    models::Effort,
+    models::{Choice, Effort, Offer},
     pages, secrets,
     setup::Session,
     world::{Shared, World},
@@ -47,6 +47,7 @@ pub fn routes() -> Router<Arc<World>> {
     let stop = async |State(world): Shared, Path((_, id)): ChatPath| world.press_stop(&id);
     Router::new()
         .route("/api/organizations", get(organizations))
+        .route("/edge-api/bootstrap/{organization}/app_start", get(bootstrap))
         .route("/api/account/settings", patch(save_settings))
         .route("/api/{organization}/upload", post(files::upload))
         .route("/api/{organization}/files/{id}/preview", get(files::preview))
@@ -82,6 +83,12 @@ async fn organizations(State(world): Shared) -> Response {
         ]))
         .into_response(),
     }
+}
+
+async fn bootstrap(State(world): Shared) -> Json<Value> {
+    let Choice { model, effort } = Offer(world.front, &world.setup()).remembered();
+    let chat = json!({ "id": "chat", "model": model, "thinking": { "type": "effort", "effort": effort } });
+    Json(json!({ "account": { "memberships": [] }, "model_selector_state": [chat] }))
 }
 
 async fn save_settings(State(world): Shared, Json(changes): Json<Value>) -> Json<Value> {
