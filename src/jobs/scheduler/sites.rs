@@ -6,6 +6,7 @@ use super::{Effect, JobNumber, Scheduler, Use};
 use crate::base::failure::{Code, Failure, Result};
 use crate::jobs::journal::Journal;
 use crate::jobs::machine::{Event, State};
+use crate::sites::models::Effort;
 use crate::sites::{Allowance, SiteId};
 use crate::turn::{Disturbance, Fate, Remembered};
 use jiff::{SignedDuration, Timestamp};
@@ -15,6 +16,8 @@ const FAILURES_TO_STOP: u32 = 3;
 const FIRST_GAP_BETWEEN_TRIES: SignedDuration = SignedDuration::from_secs(15);
 /// Long enough for the next call of a series to come.
 const PUT_BACK_AFTER: SignedDuration = SignedDuration::from_secs(3);
+/// That call cannot come before the answer. One that takes longer than this is not waited for.
+const LONGEST_WAIT_FOR_ANSWER: SignedDuration = SignedDuration::from_secs(30);
 const MOST_PUT_BACK_TRIES: u32 = 3;
 
 #[derive(Default)]
@@ -43,6 +46,8 @@ pub struct Need {
 enum PutBack {
     #[default]
     NotDue,
+    /// Until then at most, it waits for an answer that used our choices.
+    AfterAnswer(Timestamp),
     At(Timestamp),
     Running,
 }
@@ -201,14 +206,19 @@ impl Scheduler {
         if standing.put_back == PutBack::Running {
             return None;
         }
+        let uses_ours = |job: &super::Job| {
+            let chooses = job.extras().is_some() || job.terms.is_research || job.record.turn.model.name.is_some();
+            job.site() == site && (chooses || standing.disturbance == Some(Disturbance::Mode))
+        };
+        // The highest effort is scarce, and its answers take minutes.
+        let is_answering = self.jobs.values().any(|job| {
+            let is_highest = || job.record.turn.model.in_picker(job.effort).1 == Some(Effort::Max);
+            matches!(job.record.state, State::Following(_)) && uses_ours(job) && !is_highest()
+        });
         let needs_ours = |(number, job): (&JobNumber, &super::Job)| {
             let is_next = || matches!(self.obstacle(*number, job), None | Some(Obstacle::Until(_)));
-            let (state, chooses) = (
-                &job.record.state,
-                job.extras().is_some() || job.terms.is_research || job.record.turn.model.name.is_some(),
-            );
-            (chooses || standing.disturbance == Some(Disturbance::Mode))
-                && job.site() == site
+            let state = &job.record.state;
+            uses_ours(job)
                 && (state.is_before_press() || *state == State::Pressing || (*state == State::Waiting && is_next()))
         };
         let is_early = standing.disturbance.is_none() || self.jobs.iter().any(needs_ours);
@@ -221,12 +231,14 @@ impl Scheduler {
             _ if is_early || standing.need.is_some() || standing.put_back_tries >= MOST_PUT_BACK_TRIES => {
                 PutBack::NotDue
             }
-            PutBack::At(due) if due <= now => PutBack::Running,
+            PutBack::At(due) | PutBack::AfterAnswer(due) if due <= now => PutBack::Running,
+            PutBack::NotDue if is_answering && !is_paused => PutBack::AfterAnswer(now + LONGEST_WAIT_FOR_ANSWER),
+            PutBack::AfterAnswer(_) if !is_answering => PutBack::At(now + PUT_BACK_AFTER),
             PutBack::NotDue if !is_paused => PutBack::At(now + PUT_BACK_AFTER),
             same => same,
         };
         match standing.put_back {
-            PutBack::At(due) => return Some(due),
+            PutBack::At(due) | PutBack::AfterAnswer(due) => return Some(due),
             PutBack::NotDue => {}
             PutBack::Running => {
                 standing.put_back_tries += 1;
@@ -242,8 +254,10 @@ impl Scheduler {
 
     /// The browser is about to close, so no job will need our choices.
     pub(super) fn hasten_put_back(&mut self) {
-        for standing in self.sites.values_mut().filter(|standing| matches!(standing.put_back, PutBack::At(_))) {
-            standing.put_back = PutBack::At(self.now);
+        for standing in self.sites.values_mut() {
+            if let PutBack::At(due) | PutBack::AfterAnswer(due) = &mut standing.put_back {
+                *due = self.now;
+            }
         }
         self.stir();
     }

@@ -10,7 +10,7 @@ use crate::jobs::scheduler::{Report, Use};
 use crate::jobs::{Call, Done, Outcome, Period, Role, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
-use crate::turn::Fate;
+use crate::turn::{Disturbance, Fate};
 use jiff::SignedDuration;
 
 fn world() -> World {
@@ -81,6 +81,21 @@ fn a_caller_that_reconnects_after_its_twin_has_collected_is_owed_the_answer_too(
     assert!(world.submit(script).is_ok());
     world.settle();
     assert_eq!((world.messages.len(), world.scripts[script].results.len()), (1, 2));
+}
+
+#[test]
+fn the_persons_choice_waits_for_a_short_answer_and_not_for_a_long_one_or_the_highest_effort() {
+    let seconds_to_put_back = |(effort, answer_seconds)| {
+        let mut world = world();
+        world.start(call("chat", vec![Spec { effort: Some(effort), ..text("hello", "chatgpt", None) }]));
+        world.until_sent(1);
+        let (sent, note) = (world.now, serde_json::json!({}));
+        world.messages[0].ends_at = sent + SignedDuration::from_secs(answer_seconds);
+        let noted = world.with_owner(|owner| owner.note_choices(SiteId::Chatgpt, &note, Some(Disturbance::Choices)));
+        assert!(noted.is_ok() && world.run_until(|world| world.tally.contains_key("put back")));
+        world.now.duration_since(sent).as_secs()
+    };
+    assert_eq!([(Effort::High, 20), (Effort::High, 300), (Effort::Max, 20)].map(seconds_to_put_back), [23, 30, 3]);
 }
 
 #[test]

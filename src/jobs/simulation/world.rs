@@ -241,7 +241,8 @@ impl World {
             Effect::Order(job, order) => self.take_order(job, order),
             Effect::Release(job) => self.close_tab(job),
             Effect::Write(job, outcome, permit) => self.writes.push((job, outcome, permit)),
-            Effect::Remove(_) | Effect::PutBack(_) | Effect::Notify(..) => {}
+            Effect::Remove(_) | Effect::Notify(..) => {}
+            Effect::PutBack(_) => self.count("put back"),
             Effect::Announce { .. } => self.count("notice of research"),
         }
     }
