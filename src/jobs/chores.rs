@@ -38,10 +38,17 @@ impl Queue {
         let put_back = async {
             let (site, chore) = (self.sites.get(id)?, Chore { queue: &self, site: id });
             let start = Start { address: site.fresh_chat(false), site: site.clone() };
-            let mut lease = self.tabs.lease(&start.address).await;
+            // A tab that has this page ready shows our choices, so it is the one to spend.
+            let address = site.accounts_chat(false);
+            let mut lease = self.tabs.lease(&address).await;
             let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.time_limits(TIME_TO_PUT_BACK));
             timeout(TIME_TO_PUT_BACK, turn.put_back_choices()).await.map_err(internal)??;
-            lease.next = Some(start);
+            if address == start.address {
+                lease.next = Some(start);
+            } else {
+                drop(lease);
+                self.tabs.prepare_spare(&start);
+            }
             Result::<()>::Ok(())
         };
         if let Some(Err(failure)) = self.closing.run_until_cancelled(Box::pin(put_back)).await {

@@ -101,6 +101,14 @@ impl AccountReader<'_> {
         account.matches(&body).ok_or_else(|| not_understood(WHAT, &body))
     }
 
+    /// `None` if the site has no record of the account's model and effort where the profile says.
+    pub(super) async fn saved_choice(&self) -> Option<Value> {
+        let api = &self.site.profile.api;
+        let (address, pointer) = (api["settings"].as_str()?, api["saved_choice"].as_str()?);
+        let (status, mut settings) = self.read_json(address, None).await;
+        settings.pointer_mut(pointer).map(Value::take).filter(|_| status == 200)
+    }
+
     /// With the address that gave the reply.
     async fn read_first<'a>(&self, addresses: &'a [String]) -> (&'a str, (u16, Value)) {
         let mut last = Default::default();

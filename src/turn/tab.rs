@@ -30,6 +30,8 @@ pub struct ChatTab {
 struct Ready {
     address: String,
     profile: Arc<Profile>,
+    /// It knows of the streams that the page has opened already.
+    wire: Box<Wire>,
 }
 
 pub(super) struct KeptChat {
@@ -60,7 +62,7 @@ impl ChatTab {
     pub async fn preload(&mut self, site: &Site, address: &str) -> Result<()> {
         if !self.has_ready(site, address) {
             self.load(site, address).await?;
-            self.keep_ready(site, address);
+            self.keep_ready(site, address, Wire::new(site));
         }
         Ok(())
     }
@@ -102,14 +104,14 @@ impl ChatTab {
     }
 
     /// For a page that nothing has been done to.
-    pub(super) fn keep_ready(&mut self, site: &Site, address: &str) {
-        self.ready = Some(Ready { address: address.to_owned(), profile: site.profile.clone() });
+    pub(super) fn keep_ready(&mut self, site: &Site, address: &str, wire: Wire) {
+        self.ready = Some(Ready { address: address.to_owned(), profile: site.profile.clone(), wire: wire.into() });
     }
 
-    /// True, once, if the tab has this page fresh and untouched.
-    pub(super) fn take_ready(&mut self, site: &Site, address: &str) -> bool {
+    /// Gives its wire, once, if the tab has this page fresh and untouched.
+    pub(super) fn take_ready(&mut self, site: &Site, address: &str) -> Option<Wire> {
         let has_ready = self.has_ready(site, address);
-        self.ready.take().is_some() && has_ready
+        self.ready.take().filter(|_| has_ready).map(|ready| *ready.wire)
     }
 
     fn has_ready(&self, site: &Site, address: &str) -> bool {

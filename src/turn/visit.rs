@@ -100,6 +100,12 @@ impl<'a> Visit<'a> {
         }
     }
 
+    /// Leaves the page, in which nothing has been entered, for another turn.
+    pub fn leave_ready(&mut self, address: &str) {
+        let wire = std::mem::replace(&mut self.wire, Wire::new(self.site));
+        self.tab.keep_ready(self.site, address, wire);
+    }
+
     pub fn dialogs(&self) -> Dialogs<'_> {
         let (site, supervisor, page) = (self.site, self.supervisor, self.tab.page());
         Dialogs { site, supervisor, page, probe: &self.probe, has_pressed_send: self.wire.pressed_at().is_some() }

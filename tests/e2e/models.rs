@@ -74,6 +74,14 @@ async fn the_persons_own_effort_reaches_no_call_and_older_models_are_found() {
 }
 
 #[tokio::test]
+async fn a_named_model_never_inherits_the_scarce_effort() {
+    let setup = Setup { effort: Some(Effort::Max), locked_efforts: Vec::new(), stuck_picker: true, ..Setup::default() };
+    let app = App::with(Front::Shell, setup).await;
+    let chat = Chat::with(&app, &app.client().await, json!({ "prompt": "hello", "model": "chatgpt:6" })).await;
+    assert_has(chat.dropped("model_unavailable"), "`low`");
+}
+
+#[tokio::test]
 async fn an_effort_at_its_limit_says_when_it_comes_back() {
     let day = jiff::ZonedDateTime::now().date() + jiff::Span::new().days(3);
     let setup = Setup {
@@ -119,7 +127,7 @@ on!(all: async fn the_persons_own_choice_comes_back_by_itself(front) {
 });
 
 /// Whether the owner still means to put something back.
-fn is_disturbed(app: &App) -> bool {
+pub fn is_disturbed(app: &App) -> bool {
     let journal = rusqlite::Connection::open(app.home.join("journal.db")).unwrap();
     let query = "SELECT note FROM notes WHERE name = ?1";
     let note: String = journal.query_row(query, [format!("choices {}", app.provider())], |row| row.get(0)).unwrap();

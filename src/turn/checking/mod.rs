@@ -141,7 +141,7 @@ impl Checker<'_, '_> {
         composed?;
         findings.extend([Finding::new("editor", Ok("takes text")), Finding::new("Send button", Ok("found"))]);
         // Some accounts have neither, and calls that name no model and no files do without them.
-        let offered = Picker { menus: &self.turn.menu_work().menus() }.offered_models().await;
+        let offered = Picker::new(&self.turn.menu_work().menus()).offered_models().await;
         findings.push(match offered {
             Ok(models) => Finding::new("picker", Ok(models.join(", "))),
             Err(failure) => {

@@ -3,7 +3,8 @@
 use super::choice::{Choice, Switch};
 use super::chosen::Chosen;
 use super::controls::{Menus, unless_unasked};
-use super::picker::{Picker, model_unavailable};
+use super::offer::Offer;
+use super::picker::Picker;
 use super::remembered::Remembered;
 use super::switches::Switches;
 use crate::base::failure::{Code, Result};
@@ -27,13 +28,13 @@ impl Chooser<'_> {
     pub async fn choose(&mut self, question: &Question) -> Result<Choosing> {
         self.chosen.model = None;
         if self.choose_in_picker(question).await? == Choosing::NeedsAccountsPage {
-            self.chosen.needs_accounts_page = question.choice.uses_picker();
             return Ok(Choosing::NeedsAccountsPage);
         }
         let usual = self.menus.site.remembered.lock().await.displaced_on(self.menus.tab.loaded_at);
         for switch in Switch::ALL.into_iter().filter(|switch| switch.in_choice(&question.choice) != Some(true)) {
             if let Some(on) = switch.in_choice(&usual) {
                 unless_unasked(Switches { menus: &self.menus }.set(switch, on, || Ok(())).await, false)?;
+                // A failure leaves the menu open.
                 self.menus.close().await?;
             }
         }
@@ -42,12 +43,8 @@ impl Chooser<'_> {
 
     /// For a turn in a chat that goes on, while its tab shows a new chat with the account's choices.
     pub async fn note_accounts_choice(&mut self) -> Result<()> {
-        self.chosen.accounts = Some(self.picker().read(None).await?.choice());
+        self.chosen.accounts = Some(Picker::new(&self.menus).read(None).await?.choice());
         Ok(())
-    }
-
-    fn picker(&self) -> Picker<'_> {
-        Picker { menus: &self.menus }
     }
 
     async fn choose_in_picker(&mut self, question: &Question) -> Result<Choosing> {
@@ -57,30 +54,41 @@ impl Chooser<'_> {
         if !(asked.uses_picker() || (is_new_chat && remembered.displaced_on(loaded_at).uses_picker())) {
             return Ok(Choosing::Done);
         }
-        let read = self.picker().read(asked.model.as_deref()).await;
+        let mut picker = Picker::new(&self.menus);
+        let read = picker.read(asked.model.as_deref()).await;
         let Some(offer) = unless_unasked(read, asked.uses_picker())? else { return Ok(Choosing::Done) };
         let shown = offer.choice();
         let is_fresh = loaded_at >= self.chosen.began_at && !remembered.was_returned_after(loaded_at);
         let shows_accounts_choices = self.chosen.project.is_some()
             || self.chosen.fresh_chat(site, question) == site.accounts_chat(question.temporary);
-        if is_fresh && is_new_chat && shows_accounts_choices {
-            remembered.learn(&shown);
-            self.chosen.accounts = Some(shown.clone());
+        if is_new_chat && shows_accounts_choices {
+            self.chosen.accounts = is_fresh.then(|| shown.clone());
+            if remembered.learn(loaded_at, &shown) {
+                self.menus.supervisor.remember(&remembered)?;
+            }
         }
         if let Some(name) = &asked.model {
-            self.chosen.model = Some(self.picker().usable_model(&offer, name).await?);
+            self.chosen.model = Some(picker.usable_model(&offer, name).await?);
         }
         let wanted = self.wanted(question, &shown, &remembered);
-        let accounts = self.chosen.accounts.take();
+        let mut accounts = self.chosen.accounts.take();
         if wanted.lacking_in(&shown) == Choice::default() {
-            return self.menus.close().await.map(|()| Choosing::Done);
+            return self.menus.close().await.map(|_| Choosing::Done);
         }
         if accounts.is_none() && !remembered.usual().uses_picker() {
-            return Ok(Choosing::NeedsAccountsPage);
+            accounts = self.unchanged_choice(&remembered).await;
+            if accounts.is_none() {
+                return Ok(Choosing::NeedsAccountsPage);
+            }
         }
-        remembered.note_change(&accounts.unwrap_or_default(), wanted.clone().or(shown.clone()));
-        self.menus.supervisor.remember(&remembered)?;
-        self.set_picker(asked, &wanted, &shown, &mut remembered).await.map(|()| Choosing::Done)
+        self.menus.note_change(&mut remembered, &accounts.unwrap_or_default(), wanted.clone().or(shown))?;
+        self.set_picker(picker, &offer, asked, &wanted, &mut remembered).await.map(|()| Choosing::Done)
+    }
+
+    /// The choice that was last put back, if the site says that the account has had no other since.
+    async fn unchanged_choice(&self, remembered: &Remembered) -> Option<Choice> {
+        let sighting = remembered.sighting.as_ref().filter(|sighting| sighting.is_recent())?;
+        sighting.choice_if_saved_as(&self.menus.saved_choice().await?)
     }
 
     /// A chat that goes on keeps whatever the call does not name.
@@ -100,31 +108,33 @@ impl Chooser<'_> {
 
     async fn set_picker(
         &self,
+        mut picker: Picker<'_>,
+        offer: &Offer,
         asked: &Choice,
         wanted: &Choice,
-        shown: &Choice,
         remembered: &mut Remembered,
     ) -> Result<()> {
-        if let Some(label) = wanted.lacking_in(shown).model {
-            self.picker().press_model(&label).await?;
+        let shown = offer.choice();
+        let whole = wanted.clone().or(shown.clone());
+        if let Some(label) = wanted.lacking_in(&shown).model {
+            picker.press_model(&label).await?;
         }
-        if let Some(effort) = wanted.effort {
+        if let Some(effort) = wanted.effort
+            && !picker.is_captioned(whole.model.as_deref(), effort).await?
+        {
             // The person's own model may have no efforts to show.
-            let about_to_change = |was| {
-                remembered.note_change(&Choice { effort: was, ..Choice::default() }, wanted.clone());
-                self.menus.supervisor.remember(remembered)
-            };
-            unless_unasked(self.picker().set_effort(effort, about_to_change).await, asked.effort.is_some())?;
+            let about_to_change =
+                |was| self.menus.note_change(remembered, &Choice { effort: was, ..Choice::default() }, whole.clone());
+            unless_unasked(picker.set_effort(effort, about_to_change).await, asked.effort.is_some())?;
         }
         let model = wanted.model.clone().filter(|_| asked.model.is_some());
         let due = Choice { model, effort: asked.effort.and(wanted.effort), ..Choice::default() };
-        let offer = self.picker().read_back(&due).await?;
+        let shown = picker.read_back(&due, whole.model.as_deref()).await?;
         // One choice can bring another with it.
-        remembered.note_change(&Choice::default(), offer.choice());
-        self.menus.supervisor.remember(remembered)?;
-        match due.lacking_in(&offer.choice()) {
+        self.menus.note_change(remembered, &Choice::default(), shown.clone())?;
+        match due.lacking_in(&shown) {
             Choice { model: Some(label), .. } => {
-                Err(model_unavailable(&offer, &label, "was pressed, but the picker does not show it as chosen"))
+                Err(offer.unavailable(&label, "was pressed, but the picker does not show it as chosen"))
             }
             Choice { effort: Some(effort), .. } => Err(Code::ModelUnavailable
                 .because(format!("The effort `{effort}` was set, but the picker does not show it."))),

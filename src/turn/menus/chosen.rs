@@ -14,14 +14,12 @@ pub struct Chosen {
     pub met_other_mode: bool,
     /// A send was about to start research that was not asked for.
     pub met_research: bool,
-    /// A send in a project was about to use the person's own last effort, which is the scarce one.
+    /// A send was about to use the person's own last effort, which is the scarce one.
     met_scarce_effort: bool,
     /// The id of the project whose page the tab shows.
     pub project: Option<String>,
     /// The row of the model that was asked for, as it was before any press.
     pub(super) model: Option<Item>,
-    /// The turn must see the account's own choices before it changes them.
-    pub(super) needs_accounts_page: bool,
     /// The account's choices, as a page of this turn showed them.
     pub(super) accounts: Option<Choice>,
     /// A page from before this may not show what the person has chosen since.
@@ -36,7 +34,6 @@ impl Default for Chosen {
             met_scarce_effort: false,
             project: None,
             model: None,
-            needs_accounts_page: false,
             accounts: None,
             began_at: Timestamp::now(),
         }
@@ -46,13 +43,13 @@ impl Default for Chosen {
 impl Chosen {
     /// The address at which the question's new chat starts.
     pub fn fresh_chat(&self, site: &Site, question: &Question) -> String {
-        match question.choice.effort.is_some() || self.needs_accounts_page || self.met_other_mode {
+        match question.choice.uses_picker() || self.met_other_mode {
             true => site.accounts_chat(question.temporary),
             false => site.fresh_chat(question.temporary),
         }
     }
 
-    /// A project's address cannot ask for the site's default effort, so that takes the picker.
+    /// Where the address does not ask for the site's default effort, that takes the picker.
     pub fn sparing_scarce_effort(&self, models: &Models, question: &Question) -> Question {
         let default = models.default_effort.filter(|_| self.met_scarce_effort);
         let choice = Choice { effort: question.choice.effort.or(default), ..question.choice.clone() };
@@ -89,9 +86,10 @@ impl Chosen {
         }
     }
 
-    /// True if a send in a project has the person's own last effort, and that is the scarce one.
+    /// True if a send has the person's own last effort, and that is the scarce one.
     pub fn meets_scarce_effort(&mut self, models: &Models, question: &Question, send: &Outgoing) -> bool {
-        let is_unchosen = question.project.is_some() && question.choice.effort.is_none() && !question.wants_research();
+        let inherits_effort = question.project.is_some() || (question.chat.is_none() && question.choice.uses_picker());
+        let is_unchosen = inherits_effort && question.choice.effort.is_none() && !question.wants_research();
         let is_met = is_unchosen && models.default_effort.is_some() && send.efforts.as_deref() == Some(&[Effort::Max]);
         self.met_scarce_effort |= is_met;
         is_met

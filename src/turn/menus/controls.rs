@@ -1,15 +1,19 @@
 //! Working the composer's menus with a real pointer and keys.
 
+use super::choice::Choice;
+use super::remembered::Remembered;
 use super::state::{Item, Menu};
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
+use crate::turn::account::AccountReader;
 use crate::turn::dialog::Dialogs;
 use crate::turn::probe::{PageProbe, missing};
+use crate::turn::wire::Wire;
 use crate::turn::{ChatTab, Site, Supervisor, TIME_TO_REACT};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::time::Duration;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 /// An app that is still starting drops a press.
 const MOST_PRESSES: usize = 3;
@@ -19,6 +23,7 @@ pub struct Menus<'a> {
     pub site: &'a Site,
     pub tab: &'a mut ChatTab,
     pub probe: &'a mut PageProbe,
+    pub wire: &'a mut Wire,
     pub supervisor: &'a dyn Supervisor,
     /// How long the page may be still before it is given up.
     pub quiet: Duration,
@@ -39,6 +44,17 @@ impl Menus<'_> {
         Dialogs { site, supervisor, page, probe: self.probe, has_pressed_send: false }
     }
 
+    /// Comes before a change that the account keeps, and is durable when it returns.
+    pub(super) fn note_change(&self, remembered: &mut Remembered, was: &Choice, ours: Choice) -> Result<()> {
+        if remembered.note_change(was, ours) { self.supervisor.remember(remembered) } else { Ok(()) }
+    }
+
+    /// The site's own record of the account's model and effort. A slow one would save nothing over a page load.
+    pub(super) async fn saved_choice(&self) -> Option<Value> {
+        let account = AccountReader { site: self.site, page: self.tab.page() };
+        timeout(TIME_TO_REACT, account.saved_choice()).await.ok().flatten()
+    }
+
     /// The menus as soon as `wanted` holds, or as they are after `most`.
     pub(super) async fn when(&self, most: Duration, wanted: impl Fn(&Menu) -> bool) -> Result<Menu> {
         let (end, mut known) = (Instant::now() + most, String::new());
@@ -52,8 +68,13 @@ impl Menus<'_> {
         }
     }
 
-    /// Opens the menu whose button has this role in the profile.
+    pub(super) async fn now(&self) -> Result<Menu> {
+        self.when(Duration::ZERO, |_| true).await
+    }
+
+    /// Opens the menu whose button has this role in the profile, at its start.
     pub(super) async fn open(&self, role: &str) -> Result<Menu> {
+        self.close().await?;
         let most_ms = (self.quiet / 2).min(Duration::from_secs(20)).as_millis() as u64;
         for _ in 0..MOST_PRESSES {
             match self.probe.call("openerPoint", json!({ "role": role, "mostMs": most_ms })).await? {
@@ -97,22 +118,16 @@ impl Menus<'_> {
         Ok(seen)
     }
 
-    /// Goes through the submenus until `place` finds its item, and gives the menus as they then are.
-    pub(super) async fn reach(&self, menu: Menu, place: impl Fn(&Menu) -> Option<usize>) -> Result<Menu> {
-        let is_there = |seen: &[Menu]| seen.last().and_then(&place).is_some();
-        Ok(self.explore(menu, is_there).await?.pop().unwrap_or_default())
-    }
-
     /// Escape means other things when no menu is open, so it is pressed only while one is.
-    pub(super) async fn close(&self) -> Result<()> {
-        let mut menu = self.when(Duration::ZERO, |_| true).await?;
+    pub(super) async fn close(&self) -> Result<Menu> {
+        let mut menu = self.now().await?;
         for _ in 0..MOST_PRESSES {
             if menu.open {
                 self.tab.page().press_key("Escape").await?;
-                menu = self.when(TIME_TO_REACT / 3, |now| *now != menu).await?;
+                menu = self.when(TIME_TO_REACT / 3, |now| !now.open || now.items != menu.items).await?;
             }
         }
-        Ok(())
+        Ok(menu)
     }
 }
 

@@ -11,6 +11,7 @@ mod offer;
 mod picker;
 mod put_back;
 mod remembered;
+mod sighting;
 mod state;
 mod switches;
 

@@ -2,16 +2,19 @@
 
 use super::choice::Choice;
 use super::state::{Item, Menu};
+use crate::base::failure::{Code, Failure};
 use crate::sites::models::{Effort, Name};
 use crate::sites::profile::Models;
 
 pub struct Offer {
     pub models: Vec<Item>,
-    /// `None` if the chosen model has none.
+    /// `None` if the chosen model has none, or their submenu was not opened.
     pub efforts: Option<Efforts>,
+    /// The effort that the picker's button names.
+    captioned: Option<Effort>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Efforts {
     pub current: Option<Effort>,
     /// Those that can be chosen.
@@ -29,16 +32,35 @@ impl Offer {
                 models.push(row.clone());
             }
         }
-        Self { models, efforts: seen.iter().rev().find_map(|menu| Efforts::of(menu, profile)) }
+        let checked = models.iter().find(|row| row.checked == Some(true)).zip(seen.last());
+        let captioned = checked.and_then(|(row, menu)| captioned_effort(&menu.caption, &row.label, profile));
+        Self { models, captioned, efforts: seen.iter().rev().find_map(|menu| Efforts::of(menu, profile)) }
+    }
+
+    pub fn shows_choice(&self) -> bool {
+        self.choice().model.is_some() && (self.efforts.is_some() || self.captioned.is_some())
+    }
+
+    /// Whether no other submenu can change what `name` means. Only a version can be met there more exactly.
+    pub fn settles(&self, name: &str, profile: &Models) -> bool {
+        let is_family = !name.contains(char::is_numeric) && self.named(name, profile).is_some_and(|row| !row.locked);
+        is_family || self.named_exactly(name, profile).is_some()
     }
 
     /// With the model as its label.
     pub fn choice(&self) -> Choice {
         let model = self.models.iter().find(|row| row.checked == Some(true)).map(|row| row.label.clone());
-        Choice { model, effort: self.efforts.as_ref().and_then(|efforts| efforts.current), ..Choice::default() }
+        let effort = self.efforts.as_ref().map_or(self.captioned, |efforts| efforts.current);
+        Choice { model, effort, ..Choice::default() }
     }
 
-    pub fn named_exactly(&self, name: &str, profile: &Models) -> Option<&Item> {
+    /// `None` if a part is hidden, as the effort is by a model that has none, or by a limit.
+    pub fn whole_choice(&self) -> Option<Choice> {
+        let is_limited = self.efforts.as_ref().is_some_and(|efforts| efforts.open.len() <= 1);
+        Some(self.choice()).filter(|choice| choice.model.is_some() && choice.effort.is_some() && !is_limited)
+    }
+
+    fn named_exactly(&self, name: &str, profile: &Models) -> Option<&Item> {
         let wanted = Name::new(name, &profile.prefixes);
         let is_exact = |text: &String| Name::new(text, &profile.prefixes) == wanted;
         self.models.iter().find(|row| is_exact(&row.label) || row.id.as_ref().is_some_and(is_exact))
@@ -52,7 +74,11 @@ impl Offer {
         self.named_exactly(name, profile).or_else(abbreviated)
     }
 
-    pub fn listing(&self) -> String {
+    pub fn unavailable(&self, name: &str, cause: &str) -> Failure {
+        Code::ModelUnavailable.because(format!("The model `{name}` {cause}. The account offers: {}.", self.listing()))
+    }
+
+    fn listing(&self) -> String {
         let labels =
             self.models.iter().map(|row| format!("{}{}", row.label, if row.locked { " (locked)" } else { "" }));
         labels.collect::<Vec<_>>().join(", ")
@@ -78,6 +104,16 @@ impl Efforts {
     }
 }
 
+/// For a button whose words are this model's label and then an effort's, with nothing else.
+pub fn captioned_effort(caption: &str, label: &str, profile: &Models) -> Option<Effort> {
+    let rest = caption.strip_prefix(label)?.trim_matches(|sign: char| !sign.is_alphanumeric());
+    level_of_label(rest, profile).map(|level| Effort::LEVELS[level])
+}
+
+fn level_of_label(words: &str, profile: &Models) -> Option<usize> {
+    profile.effort_labels.iter().position(|label| label.is_match(words))
+}
+
 /// By its markup, else by its place among five such rows, else by its label.
 pub fn effort_of(row: &Item, menu: &Menu, profile: &Models) -> Option<Effort> {
     if let Some(name) = &row.effort {
@@ -86,7 +122,7 @@ pub fn effort_of(row: &Item, menu: &Menu, profile: &Models) -> Option<Effort> {
     if !could_be_effort(row) {
         return None;
     }
-    let by_label = |row: &Item| profile.effort_labels.iter().position(|label| label.is_match(&row.label));
+    let by_label = |row: &Item| level_of_label(&row.label, profile);
     let group = Vec::from_iter(menu.items.iter().filter(|other| other.is_radio && other.group == row.group));
     let starts_low = group.first().is_some_and(|first| by_label(first).map_or(row.in_submenu, |level| level == 0));
     let is_scale = group.len() == Effort::LEVELS.len() && starts_low && group.iter().all(|row| could_be_effort(row));
@@ -133,9 +169,28 @@ mod tests {
     }
 
     #[test]
+    fn a_button_names_an_effort_only_after_the_whole_label() {
+        let profile = Profile::load(SiteId::Claude, "/none".as_ref()).unwrap().models;
+        let effort = |caption| captioned_effort(caption, "Opus 5", &profile);
+        let naming = ["Opus 5 High", "Opus 5Extra", "Opus 5 · Mittel \u{e0d0}"];
+        assert_eq!(naming.map(effort), [High, Xhigh, Medium].map(Some));
+        assert_eq!(["Opus 5.5 High", "Opus 5", "Opus 5 Extended", "Opus 5 Fast Max", "High"].map(effort), [None; 5]);
+    }
+
+    #[test]
+    fn submenus_are_searched_for_a_version_and_for_a_locked_family() {
+        let profile = Profile::load(SiteId::Claude, "/none".as_ref()).unwrap().models;
+        let first_list = offer(SiteId::Claude, [&["Fable 5.2!", "Opus 5.5 Fast", "Sonnet 5.5*"], &[]]);
+        let settled =
+            ["opus", "sonnet 5.5", "opus 5.5", "fable", "haiku"].map(|name| first_list.settles(name, &profile));
+        assert_eq!(settled, [true, true, false, false, false]);
+    }
+
+    #[test]
     fn locked_efforts_among_the_models_leave_the_lowest() {
         let limited = offer(SiteId::Chatgpt, [&["6*", "GPT-5.6 Sol", "Média!", "Alta!"], &[]]);
         assert_eq!(limited.listing(), "6, GPT-5.6 Sol");
         assert_eq!(limited.efforts, Some(Efforts { current: Some(Low), open: vec![Low] }));
+        assert_eq!(limited.whole_choice(), None);
     }
 }

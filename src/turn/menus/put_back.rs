@@ -1,10 +1,11 @@
 //! Giving the account back the person's own choices.
 
-use super::choice::Switch;
+use super::choice::{Choice, Switch};
 use super::controls::{Menus, unless_unasked};
 use super::mode::ModeSwitch;
 use super::picker::Picker;
 use super::remembered::Remembered;
+use super::sighting::LiveRecord;
 use super::switches::Switches;
 use crate::base::failure::{Code, Result};
 use crate::browser::Traffic;
@@ -25,6 +26,8 @@ pub struct PutBack {
     rounds: usize,
     /// Our last change when this round began.
     changed_at: Option<Timestamp>,
+    /// As the last round left it.
+    record: Option<LiveRecord>,
 }
 
 impl PutBack {
@@ -43,8 +46,9 @@ impl PutBack {
     }
 
     /// On a new chat with the account's choices. True if nothing is left to put back.
-    pub async fn finish_round(&self, menus: &mut Menus<'_>) -> Result<bool> {
+    pub async fn finish_round(&mut self, menus: &mut Menus<'_>) -> Result<bool> {
         let (site, supervisor) = (menus.site, menus.supervisor);
+        let last_record = self.record.take();
         if site.remembered.lock().await.left_other_mode {
             ModeSwitch { menus }.wait_until_shown().await?;
         }
@@ -55,14 +59,21 @@ impl PutBack {
         if remembered.changed_at() != self.changed_at {
             return Ok(false);
         }
-        let changes = set_usual(menus, &mut remembered).await?;
+        let record = if remembered.usual().uses_picker() { menus.saved_choice().await } else { None };
+        let (shown, changes) = set_usual(menus, &mut remembered).await?;
         if changes > 0 {
             supervisor.remember(&remembered)?;
             drop(remembered);
             wait_for_saves(menus, changes).await;
+            if record.is_some() {
+                self.record = LiveRecord::between(record, menus.saved_choice().await);
+            }
             return Ok(false);
         }
-        remembered.note_returned();
+        if let (Some(last_record), Some(shown), Some(record)) = (last_record, shown, record) {
+            remembered.sighting = last_record.seen_as(shown, &record);
+        }
+        remembered.note_returned(menus.tab.loaded_at);
         remembered.mode_resets_itself |= remembered.left_other_mode && menus.probe.look.other_mode;
         let has_switched =
             std::mem::take(&mut remembered.left_other_mode) && ModeSwitch { menus }.return_to_other_mode().await?;
@@ -72,12 +83,13 @@ impl PutBack {
     }
 }
 
-/// Gives how many changes that took. A choice that has been retired or locked since is let go.
-async fn set_usual(menus: &Menus<'_>, remembered: &mut Remembered) -> Result<usize> {
-    let (picker, mut changes) = (Picker { menus }, 0);
+/// Gives what the picker showed before, and how many changes it took. A choice that is retired or locked is let go.
+async fn set_usual(menus: &Menus<'_>, remembered: &mut Remembered) -> Result<(Option<Choice>, usize)> {
+    let (mut picker, mut shown, mut changes) = (Picker::new(menus), None, 0);
     if remembered.usual().uses_picker() {
         let offer = picker.read(remembered.usual().model.as_deref()).await?;
-        remembered.learn(&offer.choice());
+        shown = offer.whole_choice();
+        remembered.learn(menus.tab.loaded_at, &offer.choice());
         let due = remembered.corrections(menus.tab.loaded_at, &offer.choice());
         // The effort goes first, because the person's model may have none to show.
         if let Some(effort) = due.effort {
@@ -85,7 +97,10 @@ async fn set_usual(menus: &Menus<'_>, remembered: &mut Remembered) -> Result<usi
         }
         if let Some(label) = due.model.filter(|label| offer.models.iter().any(|row| row.label == *label && !row.locked))
         {
-            picker.reopen().await?;
+            // A site may hear of a choice only as its picker closes.
+            if changes > 0 {
+                menus.close().await?;
+            }
             picker.press_model(&label).await?;
             changes += 1;
         }
@@ -97,7 +112,7 @@ async fn set_usual(menus: &Menus<'_>, remembered: &mut Remembered) -> Result<usi
         };
         unless_unasked(Switches { menus }.set(switch, on, about_to_change).await, false)?;
     }
-    menus.close().await.map(|()| changes)
+    menus.close().await.map(|_| (shown, changes))
 }
 
 /// Leaving the page would lose what it has not yet told the site.
@@ -107,12 +122,13 @@ async fn wait_for_saves(menus: &mut Menus<'_>, count: usize) {
     while saved < count
         && let Ok(Some(traffic)) = timeout_at(end, menus.tab.traffic().recv()).await
     {
-        match traffic {
-            Traffic::Request { id, path, writes: true } if menus.site.profile.wire.saves_choice.has(&path) => {
-                saving.insert(id);
+        match &traffic {
+            Traffic::Request { id, path, writes: true } if menus.site.profile.wire.saves_choice.has(path) => {
+                saving.insert(id.clone());
             }
-            Traffic::Response { id, .. } => saved += usize::from(saving.remove(&id)),
+            Traffic::Response { id, .. } => saved += usize::from(saving.remove(id)),
             _ => {}
         }
+        menus.wire.take(traffic);
     }
 }

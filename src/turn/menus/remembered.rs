@@ -1,6 +1,7 @@
 //! The sites keep an account's last choices. This keeps the person's own for as long as the account may hold ours.
 
 use super::choice::Choice;
+use super::sighting::Sighting;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,9 @@ pub struct Remembered {
     /// The last loan, and when it ended. A page from before that may still show it.
     #[serde(skip)]
     returned: Option<(Loan, Timestamp)>,
+    /// The person's choice, as it was confirmed when the last loan ended.
+    #[serde(skip)]
+    pub(super) sighting: Option<Sighting>,
 }
 
 /// What of ours the account may still hold.
@@ -31,7 +35,7 @@ pub enum Disturbance {
 }
 
 /// What we have put in the place of the person's choices.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Loan {
     usual: Choice,
@@ -87,27 +91,34 @@ impl Remembered {
         self.returned.as_ref().is_some_and(|(_, at)| page_loaded_at < *at)
     }
 
-    /// For a fresh page that shows the account's choices. What we never set, the person has chosen since.
-    pub(super) fn learn(&mut self, shown: &Choice) {
-        if self.usual().uses_picker() {
-            self.loan.usual = self.loan.split(shown).1.or(self.usual());
+    /// For a page that shows the account's choices. What we never set, the person has chosen since.
+    /// A page from before our last change may show it half made, or what the person has given up. True if it is news.
+    pub(super) fn learn(&mut self, page_loaded_at: Timestamp, shown: &Choice) -> bool {
+        let usual = self.usual();
+        if !usual.uses_picker() || self.changed_at > Some(page_loaded_at) {
+            return false;
         }
+        self.loan.usual = self.loan.split(shown).1.or(usual.clone());
+        self.loan.usual != usual
     }
 
-    /// `was` counts as the person's own choice only where none is known yet.
-    pub(super) fn note_change(&mut self, was: &Choice, ours: Choice) {
+    /// `was` counts as the person's own choice only where none is known yet. True if the loan now says more.
+    pub(super) fn note_change(&mut self, was: &Choice, ours: Choice) -> bool {
         if self.changed_at.replace(Timestamp::now()).is_none() {
             self.loan = Loan::default();
         }
+        let before = self.loan.clone();
         self.loan.usual = self.usual().or(was.clone());
         if !self.loan.ours.contains(&ours) {
             self.loan.ours.push(ours);
         }
+        self.loan != before
     }
 
-    pub(super) fn note_returned(&mut self) {
+    /// A page that was loaded then has started with the person's choices.
+    pub(super) fn note_returned(&mut self, page_loaded_at: Timestamp) {
         if self.changed_at.take().is_some() {
-            self.returned = Some((std::mem::take(&mut self.loan), Timestamp::now()));
+            self.returned = Some((std::mem::take(&mut self.loan), page_loaded_at));
         }
     }
 
@@ -144,24 +155,34 @@ mod tests {
     #[test]
     fn a_choice_by_hand_becomes_the_one_to_put_back() {
         let mut remembered = after_two_calls();
-        remembered.learn(&choice("by hand", Low));
+        assert!(remembered.learn(Timestamp::now(), &choice("by hand", Low)));
         assert_eq!(remembered.usual(), choice("by hand", Medium));
+    }
+
+    #[test]
+    fn a_page_from_before_the_loan_teaches_nothing_and_a_known_change_is_no_news() {
+        let (mut remembered, earlier) = (Remembered::default(), Timestamp::now() - jiff::SignedDuration::from_secs(1));
+        assert!(remembered.note_change(&choice("own", Medium), choice("first", Max)));
+        assert!(!remembered.learn(earlier, &choice("given up", Low)));
+        assert!(!remembered.note_change(&Choice::default(), choice("first", Max)));
+        assert_eq!(remembered.usual(), choice("own", Medium));
     }
 
     #[test]
     fn a_page_from_before_the_return_is_still_corrected() {
         let mut remembered = after_two_calls();
-        remembered.note_returned();
+        let confirmed = Timestamp::now();
+        remembered.note_returned(confirmed);
         assert_eq!(remembered.disturbance(), None);
         assert_eq!(remembered.corrections(Timestamp::MIN, &choice("first", Max)), choice("own", Medium));
-        assert_eq!(remembered.displaced_on(Timestamp::MAX), Choice::default());
+        assert_eq!(remembered.displaced_on(confirmed), Choice::default());
     }
 
     #[test]
     fn a_note_that_does_not_list_our_choices_puts_everything_back() {
         let note = r#"{"usual":{"model":"own","effort":"medium","search":null},"changed_at":"2027-01-01T00:00:00Z","restored_at":null}"#;
         let mut remembered: Remembered = serde_json::from_str(note).unwrap();
-        remembered.learn(&choice("any", Max));
+        remembered.learn(Timestamp::now(), &choice("any", Max));
         assert_eq!(remembered.corrections(Timestamp::now(), &choice("any", Max)), choice("own", Medium));
     }
 }

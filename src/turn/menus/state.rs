@@ -7,6 +7,8 @@ use serde::Deserialize;
 #[serde(rename_all = "camelCase")]
 pub struct Menu {
     pub open: bool,
+    /// The words on the picker's button.
+    pub caption: String,
     pub items: Vec<Item>,
     pub slider: Option<Slider>,
     /// The switches that the composer shows as on.
@@ -41,6 +43,18 @@ pub struct Slider {
     /// One for each stop.
     pub locked: Vec<bool>,
     pub disabled: bool,
+    pub reachable: bool,
+}
+
+impl Item {
+    pub fn is_checkbox(&self) -> bool {
+        self.checked.is_some() && !self.is_radio
+    }
+
+    /// A locked row that is already chosen still works.
+    pub fn is_refused(&self) -> bool {
+        self.locked && self.checked != Some(true)
+    }
 }
 
 impl Menu {

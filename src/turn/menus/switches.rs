@@ -4,6 +4,7 @@ use super::choice::Switch;
 use super::controls::Menus;
 use super::state::{Item, Menu};
 use crate::base::failure::{Code, Result, Scope};
+use crate::sites::profile::Pattern;
 use crate::turn::TIME_TO_REACT;
 use crate::turn::dialog::Control;
 use serde_json::json;
@@ -19,70 +20,89 @@ pub struct SwitchedOn {
     pub labels: Vec<String>,
 }
 
+/// What the tools menu has of a switch.
+pub(super) enum Listed {
+    /// With this label.
+    Row(String),
+    /// The labels of the rows that it has instead.
+    Absent(Vec<String>),
+}
+
 impl Switches<'_> {
     /// `None` for an account that has no such switch, and needs none.
     pub async fn turn_on(&self, switch: Switch) -> Result<Option<SwitchedOn>> {
-        let mut remembered = self.menus.site.remembered.clone().lock_owned().await;
-        let about_to_change = || {
-            remembered.note_change(&switch.as_choice(false), switch.as_choice(true));
-            self.menus.supervisor.remember(&remembered)
-        };
+        let mut remembered = self.menus.site.remembered.lock().await;
+        let about_to_change =
+            || self.menus.note_change(&mut remembered, &switch.as_choice(false), switch.as_choice(true));
         let label = match self.set(switch, true, about_to_change).await? {
-            Ok(label) => Some(label),
-            Err(_) if self.may_lack(switch) => None,
-            Err(rows) => {
+            Listed::Row(label) => label,
+            Listed::Absent(_) if self.may_lack(switch) => return Ok(None),
+            Listed::Absent(rows) => {
                 let (name, rows) = (switch.name(), rows.join(", "));
                 return Err(Code::NotSent.because(format!("The tools menu has no {name}. It has: {rows}.")));
             }
         };
-        self.menus.close().await?;
         let pills: Vec<String> = self.menus.probe.call("noteEntered", json!({})).await?;
-        Ok(label.map(|label| SwitchedOn { switch, labels: [pills, vec![label]].concat() }))
+        Ok(Some(SwitchedOn { switch, labels: [pills, vec![label]].concat() }))
     }
 
     pub async fn turn_off(&self, switch: Switch) -> Result<()> {
-        _ = self.set(switch, false, || Ok(())).await?;
-        self.menus.close().await
+        self.set(switch, false, || Ok(())).await.map(drop)
+    }
+
+    /// Leaves the menu closed. `about_to_change` is for a switch that the account keeps.
+    pub(super) async fn set(
+        &self,
+        switch: Switch,
+        on: bool,
+        about_to_change: impl FnOnce() -> Result<()>,
+    ) -> Result<Listed> {
+        let listed = match self.find(switch, on).await? {
+            (menu, Some(at)) => {
+                if menu.items[at].checked.unwrap_or(menu.shown_on.contains(&switch)) != on {
+                    self.press(switch, on, &menu, at, about_to_change).await?;
+                }
+                Listed::Row(menu.items[at].label.clone())
+            }
+            (menu, None) => Listed::Absent(menu.items.into_iter().map(|item| item.label).collect()),
+        };
+        self.menus.close().await.map(|_| listed)
     }
 
     fn may_lack(&self, switch: Switch) -> bool {
         switch == Switch::Search && self.menus.site.profile.search.is_on_without_switch
     }
 
-    /// Gives the label of the switch, or those of the menu's rows if it has none.
-    /// `about_to_change` is for a switch that the account keeps.
-    pub(super) async fn set(
+    async fn press(
         &self,
         switch: Switch,
         on: bool,
+        menu: &Menu,
+        at: usize,
         about_to_change: impl FnOnce() -> Result<()>,
-    ) -> Result<Result<String, Vec<String>>> {
-        let (menu, at) = self.find(switch, on).await?;
-        let Some(at) = at else { return Ok(Err(menu.items.into_iter().map(|item| item.label).collect())) };
+    ) -> Result<()> {
         let (row, name) = (&menu.items[at], switch.name());
-        if row.checked.unwrap_or(menu.shown_on.contains(&switch)) == on {
-            return Ok(Ok(row.label.clone()));
-        }
         if row.locked {
             let disabled = Code::NotSent.because(format!("The tools menu has {name} disabled."));
             let scope = if switch == Switch::Research { Scope::Research } else { Scope::Extra };
             return Err(self.menus.dialogs().why_disabled(Control::Item(at), scope, disabled).await);
         }
-        let is_checkbox = row.checked.is_some() && !row.is_radio;
-        if is_checkbox {
+        if row.is_checkbox() {
             about_to_change()?;
         }
         let is_it = |item: &Item| item.label == row.label && item.checked == Some(on);
         let shows_it = |now: &Menu| (on && now.shown_on.contains(&switch)) || now.items.iter().any(is_it);
-        self.menus.press(&menu, at).await?;
+        self.menus.press(menu, at).await?;
         let now = self.menus.when(TIME_TO_REACT, |now| !now.open || shows_it(now)).await?;
         let is_set = match (shows_it(&now), now.open) {
-            (false, false) if is_checkbox && switch == Switch::Research => shows_it(&self.find(switch, on).await?.0),
+            (false, false) if row.is_checkbox() && switch == Switch::Research => {
+                shows_it(&self.find(switch, on).await?.0)
+            }
             // A menu that closed has taken the press, and the intercepted send shows the rest.
             (shown, is_open) => shown || !is_open,
         };
         match is_set {
-            true => Ok(Ok(row.label.clone())),
+            true => Ok(()),
             false => {
                 Err(Code::SiteChanged.because(format!("The row for {name} was pressed, but is not shown as set.")))
             }
@@ -92,18 +112,25 @@ impl Switches<'_> {
     /// Opens the tools menu at the switch's row.
     async fn find(&self, switch: Switch, is_needed: bool) -> Result<(Menu, Option<usize>)> {
         let profile = &self.menus.site.profile;
-        let labels = if switch == Switch::Search { &profile.search.label } else { &profile.research.label };
-        let by_label = |menu: &Menu, most: usize| {
-            labels.iter().take(most).find_map(|label| menu.place(|item| label.is_match(&item.label)))
+        // A row by its markup, or by one of its first `most` patterns.
+        let place_of = |switch, menu: &Menu, most: usize| {
+            let labels = if switch == Switch::Search { &profile.search.label } else { &profile.research.label };
+            let by_label = |label: &Pattern| menu.place(|item| label.is_match(&item.label));
+            menu.place(|item| item.switch == Some(switch)).or_else(|| labels.iter().take(most).find_map(by_label))
         };
-        let place = |menu: &Menu, most| menu.place(|item| item.switch == Some(switch)).or_else(|| by_label(menu, most));
-        self.menus.close().await?;
+        let place = |menu: &Menu| place_of(switch, menu, usize::MAX);
+        let must_come = is_needed && !self.may_lack(switch);
+        // The menu fills in late. Until a tool is surely in it, a loose label or no row at all says nothing.
+        let is_decided = |menu: &Menu| {
+            let is_filled = menu.items.iter().any(Item::is_checkbox)
+                || Switch::ALL.into_iter().any(|any| place_of(any, menu, 1).is_some());
+            place_of(switch, menu, 1).is_some() || (is_filled && (self.may_lack(switch) || place(menu).is_some()))
+        };
         self.menus.open("tools_menu").await?;
-        // The menu fills in late, so only the surest signs count at once.
-        let most = if is_needed && !self.may_lack(switch) { TIME_TO_REACT * 2 } else { TIME_TO_REACT / 2 };
-        let menu = self.menus.when(most, |menu| place(menu, 1).is_some()).await?;
-        let menu = self.menus.reach(menu, |menu| place(menu, usize::MAX)).await?;
-        let at = place(&menu, usize::MAX);
+        let menu = self.menus.when(if must_come { TIME_TO_REACT * 2 } else { TIME_TO_REACT / 2 }, is_decided).await?;
+        let mut seen = self.menus.explore(menu, |seen| seen.last().and_then(place).is_some()).await?;
+        let menu = seen.pop().unwrap_or_default();
+        let at = place(&menu);
         Ok((menu, at))
     }
 }

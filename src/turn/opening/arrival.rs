@@ -30,7 +30,7 @@ impl Arrival<'_, '_> {
     pub async fn stand_by(&mut self) -> Result<()> {
         let address = self.visit.site.fresh_chat(false);
         self.at(&address, Absence::Impossible).await?;
-        self.visit.tab.keep_ready(self.visit.site, &address);
+        self.visit.leave_ready(&address);
         Ok(())
     }
 
@@ -41,7 +41,8 @@ impl Arrival<'_, '_> {
     }
 
     async fn load_editor(&mut self, address: &str, absence: Absence) -> Result<()> {
-        if self.visit.tab.take_ready(self.visit.site, address) {
+        if let Some(wire) = self.visit.tab.take_ready(self.visit.site, address) {
+            self.visit.wire = wire;
             self.visit.tab.page().keep_rendering(true).await?;
             // Whatever is wrong with a page from earlier may be its age.
             if self.wait_for_editor(absence).await.is_ok() {

@@ -17,18 +17,23 @@ let menuItems = /** @type {HTMLElement[]} */ ([]);
 let opening = null;
 
 /**
+ * @param {Selectors} selectors
+ * @param {string} role
+ */
+function findOpener(selectors, role) {
+  const named = first(selectors[role]).at(-1);
+  const editor = named ? undefined : findEditor(selectors);
+  // By structure, the tools button has an icon alone, and the picker has words.
+  const unnamed = editor && all(["button[aria-haspopup]"], [composerOf(editor)]);
+  return named ?? unnamed?.find((button) => /\p{L}/u.test(words(button)) === (role === "picker"));
+}
+
+/**
  * Where to press to open the picker or the tools menu, which can mount seconds late.
  * @param {{ selectors: Selectors, role: string, mostMs: number }} request
  */
 async function openerPoint({ selectors, role, mostMs }) {
-  const find = () => {
-    const editor = findEditor(selectors);
-    const named = first(selectors[role]).at(-1);
-    // By structure, the tools button has an icon alone, and the picker has words.
-    const unnamed = editor && all(["button[aria-haspopup]"], [composerOf(editor)]);
-    return named ?? unnamed?.find((button) => /\p{L}/u.test(words(button)) === (role === "picker"));
-  };
-  const button = await until(find, mostMs);
+  const button = await until(() => findOpener(selectors, role), mostMs);
   if (!button) return "missing";
   const clear = await stillPoint(button);
   const dialog = clear ? undefined : findDialog(selectors);
@@ -41,9 +46,17 @@ async function openerPoint({ selectors, role, mostMs }) {
   return { at: point };
 }
 
+/**
+ * @param {Element | undefined} element
+ * @param {string[]} selectors
+ */
+function matchesAny(element, selectors) {
+  return selectors.some((selector) => element?.matches(selector));
+}
+
 /** @param {Selectors} selectors */
 function shownMenus(selectors) {
-  return all(selectors.menu).filter((menu) => !menu.matches("[data-state=closed], [data-closed]") && !within(menu, selectors.sidebar));
+  return all(selectors.menu).filter((menu) => !matchesAny(menu, selectors.closing_menu) && !within(menu, selectors.sidebar));
 }
 
 /**
@@ -100,7 +113,7 @@ function firstLine(row) {
 function findSlider(selectors) {
   const container = first(selectors.effort_slider).at(-1);
   const input = container?.querySelector("[role=slider]");
-  return container && input ? { container, input, stops: [...container.querySelectorAll("[data-selected]")] } : undefined;
+  return container && input ? { container, input, stops: selectors.slider_stop.flatMap((stop) => [...container.querySelectorAll(stop)]) } : undefined;
 }
 
 /** @param {Selectors} selectors */
@@ -110,8 +123,9 @@ function describeSlider(selectors) {
   const number = (/** @type {string} */ name) => Number(slider.input.getAttribute(`aria-value${name}`));
   return {
     now: number("now") - number("min"),
-    locked: Array.from({ length: number("max") - number("min") + 1 }, (_, at) => slider.stops[at]?.getAttribute("data-locked") === "true"),
+    locked: Array.from({ length: number("max") - number("min") + 1 }, (_, at) => matchesAny(slider.stops[at], selectors.locked_row)),
     disabled: slider.input.closest("[aria-disabled=true]") !== null,
+    reachable: !slider.input.closest("[inert]"),
   };
 }
 
@@ -123,8 +137,10 @@ function describeMenu({ selectors, attributes }) {
   menuItems = [...new Set([...withRoles, ...plain])];
   const groups = menuItems.map((item) => item.closest("[role=group], [role=radiogroup], [role=menu], [role=listbox]"));
   const [effortAttribute, effortPrefix] = attributes.effort_id ?? [];
+  const picker = findOpener(selectors, "picker");
   return {
     open: menus.length > 0,
+    caption: picker ? words(picker) : "",
     items: menuItems.map((item, at) => ({
       label: firstLine(item),
       id: attributes.model_id && item.getAttribute(attributes.model_id),
@@ -132,9 +148,9 @@ function describeMenu({ selectors, attributes }) {
       isRadio: item.matches("[aria-checked]:not([role=menuitemcheckbox], [role=checkbox], [role=switch])"),
       group: groups.indexOf(groups[at]),
       inSubmenu: menus.slice(1).some((menu) => menu.contains(item)),
-      locked: item.matches(":disabled, [aria-disabled=true], [data-locked=true], :has(button:not([role=switch]), a[href])"),
+      locked: item.matches(":disabled, [aria-disabled=true]") || matchesAny(item, selectors.locked_row),
       reachable: isShown(item) && !item.closest("[inert]"),
-      opens: selectors.submenu.some((selector) => item.matches(selector)),
+      opens: matchesAny(item, selectors.submenu),
       effort: item.getAttribute(effortAttribute)?.split(effortPrefix)[1] ?? null,
       switch: SWITCHES.find((name) => all(selectors[`${name}_item`], [item]).length) ?? null,
     })),

@@ -21,7 +21,8 @@ impl<'a> MenuWork<'_, 'a> {
 
     fn chooser(&mut self) -> Chooser<'_> {
         let (site, supervisor, quiet) = (self.visit.site, self.visit.supervisor, self.visit.limits.quiet);
-        let menus = Menus { site, supervisor, quiet, tab: self.visit.tab, probe: &mut self.visit.probe };
+        let Visit { tab, probe, wire, .. } = self.visit;
+        let menus = Menus { site, supervisor, quiet, tab, probe, wire };
         Chooser { menus, chosen: self.chosen }
     }
 
@@ -87,6 +88,7 @@ impl<'a> MenuWork<'_, 'a> {
             put_back.begin_round(self.visit.site).await?;
             self.opening().load_accounts_chat().await?;
             if put_back.finish_round(&mut self.menus()).await? {
+                self.visit.leave_ready(&self.visit.site.accounts_chat(false));
                 return Ok(());
             }
         }
