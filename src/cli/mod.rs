@@ -9,6 +9,7 @@ mod help;
 mod image;
 mod jobs;
 mod login;
+mod models;
 mod places;
 mod progress;
 mod prompt;
@@ -100,6 +101,8 @@ enum Command {
         /// A chat's link, a job's id, or `last` for this directory's newest job
         chat: String,
     },
+    /// List the models and efforts that each account offers, and send nothing
+    Models(models::Options),
     /// Count what was sent to each site and model
     Usage(usage::Options),
     /// Start here: add gpt-tools to your agents, sign in, and check each site
@@ -207,6 +210,7 @@ async fn run(arguments: Arguments) -> Result<()> {
         Command::Jobs(options) => jobs::run(front, options).await,
         Command::Find { words, page } => jobs::find(front, &words, page).await,
         Command::Read { chat } => jobs::read(front, &chat).await,
+        Command::Models(options) => models::run(&front, options).await,
         Command::Usage(options) => usage::run(front, options).await,
         Command::Setup(options) => setup::run(&front, options).await,
         Command::Service(options) => service::run(&front, options),

@@ -114,7 +114,7 @@ fn call_line(Call { line, state, counts, .. }: &Call) -> String {
     format!("{}  {}  {}  {state}{counts}  {}", head.id, local(head.created), head.tool, line.subject)
 }
 
-fn local(time: Timestamp) -> String {
+pub(super) fn local(time: Timestamp) -> String {
     jiff::ZonedDateTime::new(time, TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
 }
 

@@ -1,18 +1,12 @@
 //! Reading an account's chats and projects. Each read borrows a tab, is no job, and leaves nothing in the journal.
 
-use super::chores::Chore;
 use super::tabs::Start;
 use super::{AccountMatches, Done, Exchange, Form, Match, Outcome, Output, Queue, output};
 use crate::base::failure::{Code, Result};
 use crate::base::next_step::NextStep;
 use crate::sites::{Answer, ChatName, Project, SiteId};
-use crate::turn::{AccountReader, Site, StoredTurn, Turn};
+use crate::turn::{AccountReader, Site, StoredTurn};
 use futures::future::BoxFuture;
-use std::time::Duration;
-use tokio::time::timeout;
-
-const TIME_FOR_TAB: Duration = Duration::from_secs(45);
-const TIME_TO_READ: Duration = Duration::from_secs(90);
 
 impl Queue {
     /// Every turn of a chat as the site has it.
@@ -63,26 +57,12 @@ impl Queue {
     async fn on_site<T>(
         &self,
         id: SiteId,
-        read: impl for<'a> FnOnce(&'a AccountReader<'a>) -> BoxFuture<'a, Result<T>>,
+        read: impl for<'a> FnOnce(&'a AccountReader<'a>) -> BoxFuture<'a, Result<T>> + Send + 'static,
     ) -> Result<(Site, T)> {
-        self.ask(move |scheduler| scheduler.check_warning(id)).await??;
-        let (site, chore) = (self.sites.get(id)?, Chore { queue: self, site: id });
+        let site = self.sites.get(id)?;
         let start = Start { address: site.fresh_chat(false), site: site.clone() };
-        let mut lease = timeout(TIME_FOR_TAB, self.tabs.lease(&start.address)).await.map_err(|_| {
-            Code::TimedOut.because("All three tabs are busy with answers. Ask again when one has ended.")
-        })?;
-        let work = async {
-            let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.time_limits(TIME_TO_READ));
-            read(&turn.account().await?).await
-        };
-        let late = || Code::TimedOut.because(format!("{} did not answer within {TIME_TO_READ:?}.", id.title()));
-        let found = timeout(TIME_TO_READ, work).await.unwrap_or_else(|_| Err(late()));
-        match found.as_ref().err().map(|failure| failure.code) {
-            Some(Code::SignedOut) => self.tell(move |scheduler| scheduler.note_signed_out(id)),
-            Some(Code::BrowserLost) => lease.is_broken = true,
-            _ => lease.next = Some(start),
-        }
-        found.map(|found| (site, found))
+        let found = self.borrow_tab(start, |turn| Box::pin(async { read(&turn.account().await?).await })).await?;
+        Ok((site, found))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What uses a tab and is no job: `doctor`'s check of a site, and putting the person's picker choices back.
+//! What uses a tab and is no job: checking a site, listing its models, and putting the person's choices back.
 
 use super::Queue;
 use super::scheduler::Use;
@@ -6,7 +6,7 @@ use super::tabs::Start;
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::sites::SiteId;
 use crate::sites::models::Model;
-use crate::turn::{Checkup, Finding, Remembered, Sent, Supervisor, Turn};
+use crate::turn::{Checkup, Finding, Lineup, Remembered, Sent, Supervisor, Turn};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use jiff::{SignedDuration, Timestamp};
@@ -16,6 +16,8 @@ use tokio::runtime::Handle;
 use tokio::task::block_in_place;
 use tokio::time::{sleep, timeout};
 
+const TIME_FOR_TAB: Duration = Duration::from_secs(45);
+const TIME_TO_READ: Duration = Duration::from_secs(90);
 const TIME_TO_PUT_BACK: Duration = Duration::from_secs(45);
 
 impl Queue {
@@ -32,6 +34,37 @@ impl Queue {
             self.ask(move |scheduler| scheduler.note_signed_out(id)).await?;
         }
         Ok(findings)
+    }
+
+    pub async fn models(&self, id: SiteId) -> Result<Lineup> {
+        let site = self.sites.get(id)?;
+        self.borrow_tab(Start { address: site.accounts_chat(false), site }, |turn| turn.lineup().boxed()).await
+    }
+
+    /// For a read that a caller waits for. The tab has `start` ready afterwards.
+    pub(super) async fn borrow_tab<T>(
+        &self,
+        start: Start,
+        read: impl for<'t> FnOnce(&'t mut Turn<'_>) -> BoxFuture<'t, Result<T>>,
+    ) -> Result<T> {
+        let (site, id) = (start.site.clone(), start.site.id);
+        self.ask(move |scheduler| scheduler.check_warning(id)).await??;
+        let chore = Chore { queue: self, site: id };
+        let mut lease = timeout(TIME_FOR_TAB, self.tabs.lease(&start.address)).await.map_err(|_| {
+            Code::TimedOut.because("All three tabs are busy with answers. Ask again when one has ended.")
+        })?;
+        let work = async {
+            let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.time_limits(TIME_TO_READ));
+            read(&mut turn).await
+        };
+        let late = || Code::TimedOut.because(format!("{} did not answer within {TIME_TO_READ:?}.", id.title()));
+        let found = timeout(TIME_TO_READ, work).await.unwrap_or_else(|_| Err(late()));
+        match found.as_ref().err().map(|failure| failure.code) {
+            Some(Code::SignedOut) => self.tell(move |scheduler| scheduler.note_signed_out(id)),
+            Some(Code::BrowserLost) => lease.is_broken = true,
+            _ => lease.next = Some(start),
+        }
+        found
     }
 
     pub(super) async fn put_back(self: Arc<Self>, id: SiteId) {
@@ -67,9 +100,9 @@ impl Queue {
 }
 
 /// Keeps to the same limits as a job.
-pub(super) struct Chore<'a> {
-    pub queue: &'a Queue,
-    pub site: SiteId,
+struct Chore<'a> {
+    queue: &'a Queue,
+    site: SiteId,
 }
 
 impl Chore<'_> {

@@ -1,11 +1,13 @@
 //! Plain HTTP for pipelines: every tool and every job, as typed JSON.
 
 use super::health::Health;
+use super::models::ModelList;
 use super::oversized::{self, LARGEST_MESSAGE};
 use super::{Front, Receipt, Update};
 use crate::base::door::Door;
 use crate::base::failure::{Code, Failure, bad_input};
 use crate::jobs::is_unknown_id;
+use crate::sites::SiteId;
 use crate::tools::clients::Client;
 use crate::tools::{self, ListPage, Report, ToolResult};
 use axum::body::{Body, to_bytes};
@@ -40,6 +42,7 @@ pub fn routes() -> Router<Arc<Front>> {
         .route("/v1/jobs", get(list_jobs))
         .route("/v1/jobs/{id}", get(await_job).delete(cancel_job))
         .route("/v1/jobs/{id}/events", get(follow_job))
+        .route("/v1/models", get(list_models))
         .route("/v1/health", get(async |State(front): State<Arc<Front>>| Health::of(&front).await.map(Json)))
         .route_layer(map_response(refusal_as_json))
 }
@@ -91,6 +94,17 @@ struct Paging {
 
 async fn list_jobs(State(front): State<Arc<Front>>, Query(paging): Query<Paging>) -> Result<Json<Report>, Failure> {
     Ok(Json(front.list(None, ListPage::new(paging.page, LISTED_JOBS)?, Door::Http).await?.report))
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OneSite {
+    site: Option<SiteId>,
+}
+
+async fn list_models(State(front): State<Arc<Front>>, Query(only): Query<OneSite>) -> Response {
+    let list = ModelList::read(&front, only.site, Door::Http).await;
+    (list.failure().map_or(StatusCode::OK, |failure| status_of(failure.code)), Json(list)).into_response()
 }
 
 async fn await_job(

@@ -7,6 +7,7 @@ mod health;
 pub mod http;
 mod link;
 mod mcp;
+pub mod models;
 mod openapi;
 mod oversized;
 pub mod owner;

@@ -2,7 +2,9 @@
 
 use super::api::LISTED_JOBS;
 use super::health::Health;
+use super::models::ModelList;
 use crate::base::VERSION;
+use crate::sites::SiteId;
 use crate::tools::{self, Report, TOOLS};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -60,8 +62,19 @@ fn description() -> Value {
         json!({ "get": read })
     };
     let health = "Say whether a prompt to each site could be sent now. It opens no site and sends nothing.";
+    let listed = json!({ "application/json": { "schema": schemas.subschema_for::<ModelList>() } });
+    let mut models = operation("list_models", "List the models and efforts that each account's picker offers.");
+    models["parameters"] = json!([{ "name": "site", "in": "query", "schema": schemas.subschema_for::<SiteId>() }]);
+    models["responses"] = json!({
+        "200": { "description": "At least one site was read. Another may have an `error`.", "content": listed },
+        "400": responses["default"],
+        "401": responses["default"],
+        "403": responses["default"],
+        "default": { "description": "No site could be read. Each has its `error`.", "content": listed },
+    });
     let id = json!([{ "name": "id", "in": "path", "required": true, "schema": { "type": "string" } }]);
     let mut paths = json!({
+        "/v1/models": { "get": models },
         "/v1/jobs": { "get": list },
         "/v1/jobs/{id}": { "parameters": id, "get": wait, "delete": operation("delete_job", "Cancel a job.") },
         "/v1/jobs/{id}/events": { "parameters": id, "get": follow },

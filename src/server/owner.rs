@@ -250,6 +250,7 @@ impl Owner {
             Request::SearchAccount { site, query } => reply(queue.search_account(site, query).await?),
             Request::ReadChat(chat) => reply(queue.read_chat(chat).await?),
             Request::Projects(site) => reply(queue.projects(site).await?),
+            Request::Models(site) => reply(queue.models(site).await?),
             Request::History { id } => reply(queue.read(move |journal| journal.history(&id)).await?),
             Request::Usage { period } => reply(queue.usage(period).await?),
             Request::CallLines { before, most } => reply(queue.call_lines(before, most).await?),

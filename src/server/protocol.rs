@@ -90,6 +90,7 @@ pub enum Request<'a> {
     },
     ReadChat(ChatName),
     Projects(SiteId),
+    Models(SiteId),
     History {
         id: String,
     },

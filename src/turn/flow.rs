@@ -2,7 +2,7 @@
 
 use super::account::AccountReader;
 use super::bundle::Recorder;
-use super::menus::Chosen;
+use super::menus::{Chosen, Lineup};
 use super::opening::{Arrival, Opening, kept};
 use super::reading::Reader;
 use super::sending::{Composer, Entry, MenuWork, Sender};
@@ -92,6 +92,11 @@ impl<'a> Turn<'a> {
     /// Gives the account back the person's own choices. It sends nothing.
     pub async fn put_back_choices(&mut self) -> Result<()> {
         self.menu_work().put_back_choices().await
+    }
+
+    /// What the account's picker offers. It sends nothing, and chooses nothing.
+    pub async fn lineup(&mut self) -> Result<Lineup> {
+        self.menu_work().lineup().await
     }
 
     /// Presses Stop on the answer that is being written. False if that may go on.

@@ -24,7 +24,7 @@ pub use account::{AccountReader, StoredTurn};
 pub use bundle::prune as prune_bundles;
 pub use checking::{Checkup, Finding, Proof};
 pub use flow::Turn;
-pub use menus::{Choice, Disturbance, Remembered};
+pub use menus::{Availability, Choice, Disturbance, Lineup, Remembered};
 pub use opening::start_page;
 pub use probe::SCRIPTS;
 pub use projects::KnownProjects;

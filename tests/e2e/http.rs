@@ -49,7 +49,7 @@ async fn mistakes_get_fitting_statuses_and_every_route_is_guarded() {
 }
 
 /// Asks, and checks the body against what the OpenAPI description says of that route and status.
-async fn ask_as_described(server: &Server, request: &str, route: &str) -> (u16, Value) {
+pub async fn ask_as_described(server: &Server, request: &str, route: &str) -> (u16, Value) {
     let (status, body) = ask(server, request, json!({})).await;
     let (_, description) = ask(server, "GET /v1/openapi.json", json!({})).await;
     let responses = &description["paths"][route]["get"]["responses"];

@@ -21,6 +21,7 @@ mod input;
 mod jobs;
 mod json;
 mod limits;
+mod lineup;
 mod menu_costs;
 mod models;
 mod owner;

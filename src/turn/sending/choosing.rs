@@ -3,7 +3,7 @@
 use super::entry::Entry;
 use crate::base::failure::{Code, Result};
 use crate::sites::Outgoing;
-use crate::turn::menus::{Chooser, Choosing, Chosen, Menus, ModeSwitch, PutBack, Switch, Switches};
+use crate::turn::menus::{Chooser, Choosing, Chosen, Lineup, Menus, ModeSwitch, PutBack, Switch, Switches};
 use crate::turn::opening::Opening;
 use crate::turn::terms::Question;
 use crate::turn::visit::Visit;
@@ -92,6 +92,14 @@ impl<'a> MenuWork<'_, 'a> {
                 return Ok(());
             }
         }
+    }
+
+    pub async fn lineup(&mut self) -> Result<Lineup> {
+        self.opening().load_accounts_chat().await?;
+        self.leave_other_mode().await?;
+        let lineup = Lineup::read(&self.menus()).await?;
+        self.visit.leave_ready(&self.visit.site.accounts_chat(false));
+        Ok(lineup)
     }
 
     fn opening(&mut self) -> Opening<'_, 'a> {
