@@ -1,10 +1,11 @@
 //! One prompt in one tab: open, compose, send, watch, read. The same flow serves every site.
 //!
-//! `flow` has the order of the steps. Each folder is one step, whose types borrow the turn's `Visit`.
+//! `flow` has the order of the steps. Each folder but `choices` is one step, whose types borrow the turn's `Visit`.
 
 mod account;
 mod bundle;
 mod checking;
+mod choices;
 mod dialog;
 mod flow;
 mod menus;
@@ -23,8 +24,9 @@ mod wire;
 pub use account::{AccountReader, StoredTurn};
 pub use bundle::prune as prune_bundles;
 pub use checking::{Checkup, Finding, Proof};
+pub use choices::{Choice, Disturbance, Remembered};
 pub use flow::Turn;
-pub use menus::{Availability, Choice, Disturbance, Lineup, Remembered};
+pub use menus::{Availability, Lineup};
 pub use opening::start_page;
 pub use probe::SCRIPTS;
 pub use projects::KnownProjects;

@@ -1,6 +1,6 @@
 //! A site as a turn meets it: its addresses, and what has been learned of its account.
 
-use super::menus::Remembered;
+use super::choices::Remembered;
 use super::projects::KnownProjects;
 use crate::base::failure::{Code, Failure};
 use crate::base::lock;

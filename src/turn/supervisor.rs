@@ -1,6 +1,6 @@
 //! What a turn needs of whoever runs it.
 
-use super::menus::Remembered;
+use super::choices::Remembered;
 use super::terms::Sent;
 use crate::base::failure::{Failure, Result};
 use crate::sites::Glimpse;

@@ -1,6 +1,6 @@
 //! What a turn is given, and what it gives back.
 
-use super::menus::Choice;
+use super::choices::Choice;
 use crate::sites::{Answer, TurnIds};
 use std::time::Duration;
 

@@ -8,8 +8,8 @@ use crate::base::home::Bundle;
 use crate::sites::models::Effort;
 use crate::sites::{Answer, Witness};
 use crate::turn::bundle::survey::name_missing_roles;
+use crate::turn::choices::Choice;
 use crate::turn::flow::Turn;
-use crate::turn::menus::Choice;
 use crate::turn::reading::PageReader;
 use crate::turn::terms::{Heard, Question};
 

@@ -1,15 +1,14 @@
 //! Giving a turn the model and effort that it asked for, and keeping those of other turns out of it.
 
-use super::choice::{Choice, Switch};
 use super::chosen::Chosen;
 use super::controls::{Menus, unless_unasked};
 use super::offer::Offer;
 use super::picker::Picker;
-use super::remembered::Remembered;
 use super::switches::Switches;
 use crate::base::failure::{Code, Result};
 use crate::sites::models::Effort;
 use crate::turn::Question;
+use crate::turn::choices::{Choice, Remembered, Switch};
 
 pub struct Chooser<'a> {
     pub menus: Menus<'a>,

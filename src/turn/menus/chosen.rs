@@ -1,11 +1,11 @@
 //! What one turn has chosen: the page that it needs for that, and whether its send and its answer agree.
 
-use super::choice::Choice;
 use super::state::Item;
 use crate::base::failure::{Code, Result};
 use crate::sites::models::{Effort, Name};
 use crate::sites::profile::Models;
 use crate::sites::{Answer, Outgoing};
+use crate::turn::choices::Choice;
 use crate::turn::{Question, Site};
 use jiff::Timestamp;
 

@@ -1,11 +1,10 @@
 //! Working the composer's menus with a real pointer and keys.
 
-use super::choice::Choice;
-use super::remembered::Remembered;
 use super::state::{Item, Menu};
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
 use crate::turn::account::AccountReader;
+use crate::turn::choices::{Choice, Remembered};
 use crate::turn::dialog::Dialogs;
 use crate::turn::probe::{PageProbe, missing};
 use crate::turn::wire::Wire;

@@ -1,11 +1,11 @@
 //! All that an account's picker offers, as a caller is told it.
 
-use super::choice::Choice;
 use super::controls::Menus;
 use super::picker::Picker;
 use crate::base::failure::{Code, Failure, Result};
 use crate::sites::SiteId;
 use crate::sites::models::{Effort, Model};
+use crate::turn::choices::Choice;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

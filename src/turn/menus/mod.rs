@@ -2,7 +2,6 @@
 //!
 //! Each type here works on the page that a tab shows. Whoever holds the tab loads the pages.
 
-mod choice;
 mod chooser;
 mod chosen;
 mod controls;
@@ -11,12 +10,9 @@ mod mode;
 mod offer;
 mod picker;
 mod put_back;
-mod remembered;
-mod sighting;
 mod state;
 mod switches;
 
-pub use choice::{Choice, Switch};
 pub use chooser::{Chooser, Choosing};
 pub use chosen::Chosen;
 pub use controls::Menus;
@@ -24,5 +20,4 @@ pub use lineup::{Availability, Lineup};
 pub use mode::ModeSwitch;
 pub use picker::Picker;
 pub use put_back::PutBack;
-pub use remembered::{Disturbance, Remembered};
 pub use switches::{SwitchedOn, Switches};

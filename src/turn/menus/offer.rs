@@ -1,10 +1,10 @@
 //! What a picker offers and has chosen, read from the states of its menus.
 
-use super::choice::Choice;
 use super::state::{Item, Menu};
 use crate::base::failure::{Code, Failure};
 use crate::sites::models::{Effort, Name};
 use crate::sites::profile::Models;
+use crate::turn::choices::Choice;
 
 pub struct Offer {
     pub models: Vec<Item>,

@@ -1,6 +1,5 @@
 //! Working the site's picker: reading it, and pressing a model or an effort.
 
-use super::choice::Choice;
 use super::controls::Menus;
 use super::offer::{Efforts, Offer, captioned_effort, could_be_effort, effort_of};
 use super::state::{Item, Menu};
@@ -8,6 +7,7 @@ use crate::base::failure::{Code, Failure, Result, Scope};
 use crate::sites::models::Effort;
 use crate::sites::profile::Models;
 use crate::turn::TIME_TO_REACT;
+use crate::turn::choices::Choice;
 use crate::turn::dialog::Control;
 use serde_json::json;
 use tokio::time::Instant;

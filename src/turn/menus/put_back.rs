@@ -1,15 +1,13 @@
 //! Giving the account back the person's own choices.
 
-use super::choice::{Choice, Switch};
 use super::controls::{Menus, unless_unasked};
 use super::mode::ModeSwitch;
 use super::picker::Picker;
-use super::remembered::Remembered;
-use super::sighting::LiveRecord;
 use super::switches::Switches;
 use crate::base::failure::{Code, Result};
 use crate::browser::Traffic;
 use crate::turn::Site;
+use crate::turn::choices::{Choice, LiveRecord, Remembered, Switch};
 use jiff::{SignedDuration, Timestamp};
 use std::collections::HashSet;
 use std::time::Duration;

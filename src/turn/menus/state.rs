@@ -1,6 +1,6 @@
 //! What the open menus show, as `page/menus.js` describes them.
 
-use super::choice::Switch;
+use crate::turn::choices::Switch;
 use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

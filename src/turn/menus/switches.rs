@@ -1,11 +1,11 @@
 //! The site's web search and its research, in the tools menu.
 
-use super::choice::Switch;
 use super::controls::Menus;
 use super::state::{Item, Menu};
 use crate::base::failure::{Code, Result, Scope};
 use crate::sites::profile::Pattern;
 use crate::turn::TIME_TO_REACT;
+use crate::turn::choices::Switch;
 use crate::turn::dialog::Control;
 use serde_json::json;
 

@@ -3,7 +3,8 @@
 use super::entry::Entry;
 use crate::base::failure::{Code, Result};
 use crate::sites::Outgoing;
-use crate::turn::menus::{Chooser, Choosing, Chosen, Lineup, Menus, ModeSwitch, PutBack, Switch, Switches};
+use crate::turn::choices::Switch;
+use crate::turn::menus::{Chooser, Choosing, Chosen, Lineup, Menus, ModeSwitch, PutBack, Switches};
 use crate::turn::opening::Opening;
 use crate::turn::terms::Question;
 use crate::turn::visit::Visit;

@@ -7,7 +7,8 @@ use crate::base::excerpt;
 use crate::base::failure::{Code, Result};
 use crate::base::next_step::NextStep;
 use crate::sites::{Outgoing, Place, Tool};
-use crate::turn::menus::{Chosen, Switch};
+use crate::turn::choices::Switch;
+use crate::turn::menus::Chosen;
 use crate::turn::terms::Question;
 use crate::turn::visit::Visit;
 

@@ -14,16 +14,16 @@ pub struct Remembered {
     /// When we last changed a choice. `None` once a fresh page has been seen to start with the person's again.
     changed_at: Option<Timestamp>,
     /// The person's page was in the site's other product, and we took it to chat.
-    pub(super) left_other_mode: bool,
+    pub(in crate::turn) left_other_mode: bool,
     /// A fresh page was back in that product by itself, so leaving it displaces nothing.
     #[serde(skip)]
-    pub(super) mode_resets_itself: bool,
+    pub(in crate::turn) mode_resets_itself: bool,
     /// The last loan, and when it ended. A page from before that may still show it.
     #[serde(skip)]
     returned: Option<(Loan, Timestamp)>,
     /// The person's choice, as it was confirmed when the last loan ended.
     #[serde(skip)]
-    pub(super) sighting: Option<Sighting>,
+    pub(in crate::turn) sighting: Option<Sighting>,
 }
 
 /// What of ours the account may still hold.
@@ -68,32 +68,32 @@ impl Remembered {
         self.changed_at.map(|_| Disturbance::Choices).or(self.left_other_mode.then_some(Disturbance::Mode))
     }
 
-    pub(super) fn changed_at(&self) -> Option<Timestamp> {
+    pub(in crate::turn) fn changed_at(&self) -> Option<Timestamp> {
         self.changed_at
     }
 
     /// The person's own choices, as far as we have displaced them.
-    pub(super) fn usual(&self) -> Choice {
+    pub(in crate::turn) fn usual(&self) -> Choice {
         self.changed_at.map(|_| self.loan.usual.clone()).unwrap_or_default()
     }
 
     /// The same, as far as a page may show ours instead.
-    pub(super) fn displaced_on(&self, page_loaded_at: Timestamp) -> Choice {
+    pub(in crate::turn) fn displaced_on(&self, page_loaded_at: Timestamp) -> Choice {
         self.loans_on(page_loaded_at).fold(Choice::default(), |known, loan| known.or(loan.usual.clone()))
     }
 
     /// What to set on a page that shows `shown`, so that nothing of ours is left on it.
-    pub(super) fn corrections(&self, page_loaded_at: Timestamp, shown: &Choice) -> Choice {
+    pub(in crate::turn) fn corrections(&self, page_loaded_at: Timestamp, shown: &Choice) -> Choice {
         self.loans_on(page_loaded_at).fold(Choice::default(), |known, loan| known.or(loan.corrections(shown)))
     }
 
-    pub(super) fn was_returned_after(&self, page_loaded_at: Timestamp) -> bool {
+    pub(in crate::turn) fn was_returned_after(&self, page_loaded_at: Timestamp) -> bool {
         self.returned.as_ref().is_some_and(|(_, at)| page_loaded_at < *at)
     }
 
     /// For a page that shows the account's choices. What we never set, the person has chosen since.
     /// A page from before our last change may show it half made, or what the person has given up. True if it is news.
-    pub(super) fn learn(&mut self, page_loaded_at: Timestamp, shown: &Choice) -> bool {
+    pub(in crate::turn) fn learn(&mut self, page_loaded_at: Timestamp, shown: &Choice) -> bool {
         let usual = self.usual();
         if !usual.uses_picker() || self.changed_at > Some(page_loaded_at) {
             return false;
@@ -103,7 +103,7 @@ impl Remembered {
     }
 
     /// `was` counts as the person's own choice only where none is known yet. True if the loan now says more.
-    pub(super) fn note_change(&mut self, was: &Choice, ours: Choice) -> bool {
+    pub(in crate::turn) fn note_change(&mut self, was: &Choice, ours: Choice) -> bool {
         if self.changed_at.replace(Timestamp::now()).is_none() {
             self.loan = Loan::default();
         }
@@ -116,7 +116,7 @@ impl Remembered {
     }
 
     /// A page that was loaded then has started with the person's choices.
-    pub(super) fn note_returned(&mut self, page_loaded_at: Timestamp) {
+    pub(in crate::turn) fn note_returned(&mut self, page_loaded_at: Timestamp) {
         if self.changed_at.take().is_some() {
             self.returned = Some((std::mem::take(&mut self.loan), page_loaded_at));
         }

@@ -32,7 +32,7 @@ impl Choice {
     }
 
     /// The model and effort of this choice, as far as `shown` has others.
-    pub(super) fn lacking_in(&self, shown: &Self) -> Self {
+    pub(in crate::turn) fn lacking_in(&self, shown: &Self) -> Self {
         Self {
             model: self.model.clone().filter(|_| self.model != shown.model),
             effort: self.effort.filter(|_| self.effort != shown.effort),
@@ -40,7 +40,7 @@ impl Choice {
         }
     }
 
-    pub(super) fn or(self, other: Self) -> Self {
+    pub(in crate::turn) fn or(self, other: Self) -> Self {
         Self {
             model: self.model.or(other.model),
             effort: self.effort.or(other.effort),
@@ -51,23 +51,23 @@ impl Choice {
 }
 
 impl Switch {
-    pub(super) const ALL: [Self; 2] = [Self::Search, Self::Research];
+    pub(in crate::turn) const ALL: [Self; 2] = [Self::Search, Self::Research];
 
-    pub(super) fn name(self) -> &'static str {
+    pub(in crate::turn) fn name(self) -> &'static str {
         match self {
             Self::Search => "web search",
             Self::Research => "research",
         }
     }
 
-    pub(super) fn in_choice(self, choice: &Choice) -> Option<bool> {
+    pub(in crate::turn) fn in_choice(self, choice: &Choice) -> Option<bool> {
         match self {
             Self::Search => choice.search,
             Self::Research => choice.research,
         }
     }
 
-    pub(super) fn as_choice(self, on: bool) -> Choice {
+    pub(in crate::turn) fn as_choice(self, on: bool) -> Choice {
         match self {
             Self::Search => Choice { search: Some(on), ..Choice::default() },
             Self::Research => Choice { research: Some(on), ..Choice::default() },
