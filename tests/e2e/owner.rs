@@ -51,7 +51,7 @@ async fn a_tab_that_crashes_is_closed_and_its_answer_collected() {
         app.site.script(name, Reply::text("Whole again.").gated(name, GatePoint::Halfway));
         let crashing = async {
             app.mid_answer(name).await;
-            renderers_of(&app).await.into_iter().for_each(kill);
+            app.renderers().await.into_iter().for_each(kill);
             app.site.release(name);
         };
         assert_eq!(tokio::join!(app.ask(&client, name), crashing).0.unwrap(), "Whole again.");
@@ -65,21 +65,4 @@ async fn a_tab_that_crashes_is_closed_and_its_answer_collected() {
         serde_json::from_reader(agent.get(list).call().unwrap().into_body().into_reader()).unwrap();
     let tabs = targets.iter().filter(|target| target["url"].as_str().unwrap().starts_with(&app.site.url()));
     assert!(tabs.count() <= 3, "{targets:#?}");
-}
-
-/// The renderers that descend from this test's own browser.
-async fn renderers_of(app: &App) -> Vec<rustix::process::Pid> {
-    let listing = finished(tokio::process::Command::new("ps").args(["-eww", "-o", "pid=,ppid=,args="])).await.out;
-    let mut family = vec![app.browser().unwrap().as_raw_pid()];
-    let mut renderers = Vec::new();
-    for line in listing.lines() {
-        let mut numbers = line.split_whitespace().map(|number| number.parse::<i32>().unwrap());
-        let (pid, parent) = (numbers.next().unwrap(), numbers.next().unwrap());
-        if family.contains(&parent) {
-            family.push(pid);
-            renderers.extend(rustix::process::Pid::from_raw(pid).filter(|_| line.contains("--type=renderer")));
-        }
-    }
-    assert!(!renderers.is_empty());
-    renderers
 }

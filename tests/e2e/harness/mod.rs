@@ -170,6 +170,23 @@ impl App {
         live_pid(&self.home.join("browser.pid"))
     }
 
+    /// The renderers that descend from this test's own browser.
+    pub async fn renderers(&self) -> Vec<Pid> {
+        let listing = finished(Command::new("ps").args(["-eww", "-o", "pid=,ppid=,args="])).await.out;
+        let mut family = vec![self.browser().unwrap().as_raw_pid()];
+        let mut renderers = Vec::new();
+        for line in listing.lines() {
+            let mut numbers = line.split_whitespace().map(|number| number.parse::<i32>().unwrap());
+            let (pid, parent) = (numbers.next().unwrap(), numbers.next().unwrap());
+            if family.contains(&parent) {
+                family.push(pid);
+                renderers.extend(Pid::from_raw(pid).filter(|_| line.contains("--type=renderer")));
+            }
+        }
+        assert!(!renderers.is_empty());
+        renderers
+    }
+
     pub async fn has_window_shown(&self) -> bool {
         let pid = self.browser().unwrap().as_raw_pid().to_string();
         let search = ["search", "--onlyvisible", "--pid", &pid];
