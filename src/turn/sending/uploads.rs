@@ -19,7 +19,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(20);
 const LATE_PROGRESS_BAR: Duration = Duration::from_secs(3);
 
 #[derive(Deserialize)]
-struct Attached {
+struct ShownFiles {
     named: usize,
     busy: bool,
 }
@@ -63,11 +63,12 @@ impl Uploader<'_, '_> {
 
     /// Returns once every file is confirmed. The sites enable Send long before that.
     async fn wait_for_uploads(&mut self, stems: &[String], requests_due: usize) -> Result<()> {
-        let (mut most_shown, mut calm_since) = (0, Instant::now());
+        let (mut most_shown, mut calm_since, mut pause) = (0, Instant::now(), Duration::ZERO);
         let mut uploads = UploadTraffic::new(&self.visit.site.profile);
         loop {
-            let chips = self.visit.probe.next(LOOK_EVERY).await?.attachments;
-            let attached: Attached = self.visit.probe.call("attachedFiles", json!({ "stems": stems })).await?;
+            self.look(pause, &mut uploads).await?;
+            let chips = self.visit.probe.look.attachments;
+            let attached: ShownFiles = self.visit.probe.call("attachedFiles", json!({ "stems": stems })).await?;
             while let Ok(traffic) = self.visit.tab.traffic().try_recv() {
                 uploads.take(&traffic);
                 self.visit.wire.take(traffic);
@@ -100,6 +101,21 @@ impl Uploader<'_, '_> {
             };
             if shown >= stems.len() && calm_for > calm_enough {
                 return Ok(());
+            }
+            pause = calm_enough.checked_sub(calm_for).map_or(LOOK_EVERY, |left| left.min(LOOK_EVERY));
+        }
+    }
+
+    /// Follows the traffic meanwhile, so that the calm after an upload counts from its very end.
+    async fn look(&mut self, most: Duration, uploads: &mut UploadTraffic<'_>) -> Result<()> {
+        let mut glance = self.visit.probe.glance(most);
+        loop {
+            tokio::select! {
+                seen = &mut glance => return self.visit.probe.take(seen?),
+                Some(traffic) = self.visit.tab.traffic().recv() => {
+                    uploads.take(&traffic);
+                    self.visit.wire.take(traffic);
+                }
             }
         }
     }
