@@ -49,11 +49,11 @@ struct Incoming {
     method: Option<String>,
     params: Option<Box<RawValue>>,
     result: Option<Box<RawValue>>,
-    error: Option<Refusal>,
+    error: Option<CommandError>,
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct CommandError {
     message: String,
 }
 

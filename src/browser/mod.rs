@@ -18,7 +18,7 @@ pub use desktop::DESKTOP_VARIABLES;
 pub use launch::Launch;
 pub use page::Page;
 pub use profile_lock::holder as profile_holder;
-pub use running::{Browser, Shown, Tab};
+pub use running::{Browser, RestoredWindow, Tab};
 pub use tap::{Intercepted, Traffic};
 
 use crate::base::failure::{Code, Failure};

@@ -2,7 +2,7 @@
 
 use super::channel::Channel;
 use super::decode::{binary, content};
-use super::tap::{Seen, TapState};
+use super::tap::{SeenRequest, TapState};
 use super::{BrowserError, Result};
 use crate::base::lock;
 use chromiumoxide_cdp::cdp::browser_protocol::input::{
@@ -91,7 +91,7 @@ impl Page {
     }
 
     /// The page's own requests since `listen`.
-    pub fn requests(&self) -> Vec<Seen> {
+    pub fn requests(&self) -> Vec<SeenRequest> {
         lock(&self.tap_state).seen.clone().into()
     }
 

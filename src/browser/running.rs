@@ -46,7 +46,7 @@ pub struct Tab {
 /// One of the browser's tabs, ours or not.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Listed {
+struct ListedTarget {
     target_id: TargetId,
     #[serde(rename = "type")]
     kind: String,
@@ -56,7 +56,7 @@ struct Listed {
 }
 
 /// Keeps the window restored. When the last one is dropped, the window is minimised again.
-pub struct Shown {
+pub struct RestoredWindow {
     browser: Arc<Browser>,
     window: WindowId,
 }
@@ -103,16 +103,17 @@ impl Browser {
         pages.first().is_some_and(|first| pages.iter().all(|page| page.browser_context_id == first.browser_context_id))
     }
 
-    async fn pages(&self) -> Vec<Listed> {
+    async fn pages(&self) -> Vec<ListedTarget> {
         let listed: serde_json::Value = self.channel.ask(GetTargetsParams::default()).await.unwrap_or_default();
-        let all = Vec::<Listed>::deserialize(&listed["targetInfos"]).unwrap_or_default();
+        let all = Vec::<ListedTarget>::deserialize(&listed["targetInfos"]).unwrap_or_default();
         all.into_iter().filter(|target| target.kind == "page").collect()
     }
 
     /// macOS takes our browser for the person's own, and can hand it the links that they click.
     async fn stray_links(&self) -> Vec<String> {
         let (pages, ours) = (self.pages().await, self.tabs.lock().await);
-        let is_stray = |page: &Listed| page.opener_id.is_none() && ours.iter().all(|(id, _)| *id != page.target_id);
+        let is_stray =
+            |page: &ListedTarget| page.opener_id.is_none() && ours.iter().all(|(id, _)| *id != page.target_id);
         pages.into_iter().filter(is_stray).map(|page| page.url).filter(|url| url.starts_with("http")).collect()
     }
 
@@ -228,16 +229,16 @@ impl Tab {
     }
 
     /// Restores the window without asking for focus.
-    pub async fn restore_window(&self) -> Option<Shown> {
+    pub async fn restore_window(&self) -> Option<RestoredWindow> {
         let window = self.browser.window_of(&self.target).await?;
         *lock(&self.browser.reasons_to_show) += 1;
-        let shown = Shown { browser: self.browser.clone(), window };
+        let shown = RestoredWindow { browser: self.browser.clone(), window };
         self.browser.set_window(window, WindowState::Normal).await;
         Some(shown)
     }
 }
 
-impl Drop for Shown {
+impl Drop for RestoredWindow {
     fn drop(&mut self) {
         let mut reasons = lock(&self.browser.reasons_to_show);
         *reasons -= 1;

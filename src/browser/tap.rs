@@ -59,11 +59,11 @@ pub struct TapState {
     pub captured: GlobSet,
     pub intercepts: bool,
     /// The latest requests since `Page::listen`.
-    pub seen: VecDeque<Seen>,
+    pub seen: VecDeque<SeenRequest>,
 }
 
 #[derive(Clone)]
-pub struct Seen {
+pub struct SeenRequest {
     id: String,
     pub method: String,
     pub path: String,
@@ -72,7 +72,7 @@ pub struct Seen {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Body {
+enum BodyCapture {
     Ignored,
     Streamed,
     /// It ended before we could ask for it as a stream.
@@ -83,7 +83,7 @@ struct Tap {
     channel: Channel,
     state: Arc<Mutex<TapState>>,
     traffic: UnboundedSender<Traffic>,
-    requests: HashMap<String, Body>,
+    requests: HashMap<String, BodyCapture>,
 }
 
 pub fn start(
@@ -141,7 +141,7 @@ impl Tap {
             ("Network.dataReceived", Some(_)) => self.emit(Traffic::Data { id, bytes: binary(&params["data"]) }),
             ("Network.loadingFinished" | "Network.loadingFailed", Some(body)) => {
                 self.requests.remove(&id);
-                if body == Body::FetchedAtEnd
+                if body == BodyCapture::FetchedAtEnd
                     && let Ok(whole) = self.channel.ask::<Value>(GetResponseBodyParams::new(id.clone())).await
                 {
                     self.emit(Traffic::Data { id: id.clone(), bytes: content(&whole, "body") });
@@ -167,22 +167,28 @@ impl Tap {
 
     /// Asks for the body at once: a quick response is over before its headers are reported.
     async fn open(&mut self, id: &str, request: &Value) {
-        if self.requests.get(id).is_some_and(|body| *body != Body::FetchedAtEnd) {
+        if self.requests.get(id).is_some_and(|body| *body != BodyCapture::FetchedAtEnd) {
             return;
         }
         let path = path_of(request);
         let captured = lock(&self.state).captured.is_match(&path);
-        if self.requests.insert(id.to_owned(), Body::Ignored).is_none() {
+        if self.requests.insert(id.to_owned(), BodyCapture::Ignored).is_none() {
             let seen = &mut lock(&self.state).seen;
             if seen.len() == MOST_SEEN {
                 seen.pop_front();
             }
-            seen.push_back(Seen { id: id.to_owned(), method: text(&request["method"]), path: path.clone(), status: 0 });
+            seen.push_back(SeenRequest {
+                id: id.to_owned(),
+                method: text(&request["method"]),
+                path: path.clone(),
+                status: 0,
+            });
             self.emit(Traffic::Request { id: id.to_owned(), path, writes: request["method"] != "GET" });
         }
         if captured {
             let stream = self.channel.ask::<Value>(StreamResourceContentParams::new(id.to_owned())).await;
-            self.requests.insert(id.to_owned(), if stream.is_ok() { Body::Streamed } else { Body::FetchedAtEnd });
+            self.requests
+                .insert(id.to_owned(), if stream.is_ok() { BodyCapture::Streamed } else { BodyCapture::FetchedAtEnd });
             if let Ok(stream) = stream {
                 self.emit(Traffic::Data { id: id.to_owned(), bytes: binary(&stream["bufferedData"]) });
             }

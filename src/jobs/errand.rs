@@ -7,7 +7,9 @@ use super::{Done, Kept, Queue, output, split_id};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::files;
 use crate::sites::Glimpse;
-use crate::turn::{Fate, Heard, MadeFile, Question, Remembered, Reply, Sent, Site, Supervisor, Turn, start_page};
+use crate::turn::{
+    Fate, FetchedAnswer, Heard, MadeFile, Question, Remembered, Sent, Site, Supervisor, Turn, start_page,
+};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use std::panic::AssertUnwindSafe;
@@ -164,7 +166,7 @@ impl Errand {
     }
 
     /// Shapes the answer, and stores what it made where it will outlive a failed write.
-    fn keep(&self, reply: Reply) -> Result<Done> {
+    fn keep(&self, reply: FetchedAnswer) -> Result<Done> {
         let (id, mut number) = (&self.task.id, 0);
         let folder = self.queue.home.kept().join(split_id(id).0);
         let mut store = |made: MadeFile| {

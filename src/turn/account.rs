@@ -25,7 +25,7 @@ pub struct StoredTurn {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum SignIn {
+pub enum SignInState {
     SignedIn,
     SignedOut,
     /// Not the same as signed out.
@@ -45,8 +45,8 @@ pub struct AccountReader<'a> {
 }
 
 impl AccountReader<'_> {
-    pub(super) async fn sign_in(&self) -> SignIn {
-        self.page.call("sessionState", &self.site.profile.api).await.unwrap_or(SignIn::Unknown)
+    pub(super) async fn sign_in(&self) -> SignInState {
+        self.page.call("sessionState", &self.site.profile.api).await.unwrap_or(SignInState::Unknown)
     }
 
     pub async fn read_chat(&self, chat: &str) -> Result<Vec<StoredTurn>> {

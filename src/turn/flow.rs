@@ -5,7 +5,7 @@ use super::bundle::Recorder;
 use super::menus::{Chosen, Lineup};
 use super::opening::{Arrival, Opening, kept};
 use super::reading::Reader;
-use super::sending::{Composer, Entry, MenuWork, Sender};
+use super::sending::{Composer, MenuWork, PromptEntry, Sender};
 use super::site::Site;
 use super::supervisor::Supervisor;
 use super::tab::ChatTab;
@@ -21,7 +21,7 @@ const MOST_WAYS_TO_ENTER: usize = 4;
 pub struct Turn<'a> {
     pub(super) visit: Visit<'a>,
     chosen: Chosen,
-    entry: Entry,
+    entry: PromptEntry,
     /// What the turn was last asked.
     question: Question,
 }
@@ -29,7 +29,7 @@ pub struct Turn<'a> {
 impl<'a> Turn<'a> {
     pub fn new(site: &'a Site, tab: &'a mut ChatTab, supervisor: &'a dyn Supervisor, limits: TimeLimits) -> Self {
         let visit = Visit::new(site, tab, supervisor, limits);
-        Self { visit, chosen: Chosen::default(), entry: Entry::default(), question: Question::default() }
+        Self { visit, chosen: Chosen::default(), entry: PromptEntry::default(), question: Question::default() }
     }
 
     pub async fn ask(&mut self, question: &Question) -> Result<Heard> {

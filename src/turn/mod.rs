@@ -33,7 +33,7 @@ pub use projects::KnownProjects;
 pub use site::Site;
 pub use supervisor::Supervisor;
 pub use tab::ChatTab;
-pub use terms::{Fate, Heard, MadeFile, Question, Reply, Sent, TimeLimits};
+pub use terms::{Fate, FetchedAnswer, Heard, MadeFile, Question, Sent, TimeLimits};
 
 use std::time::Duration;
 

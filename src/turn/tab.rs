@@ -4,7 +4,7 @@ use super::probe::PageProbe;
 use super::site::Site;
 use super::wire::Wire;
 use crate::base::failure::{Code, Result};
-use crate::browser::{Page, Shown, Tab, Traffic};
+use crate::browser::{Page, RestoredWindow, Tab, Traffic};
 use crate::sites::profile::{Paths, Profile};
 use jiff::Timestamp;
 use std::sync::Arc;
@@ -16,10 +16,8 @@ const TIME_TO_RESPOND: Duration = Duration::from_secs(20);
 
 pub struct ChatTab {
     tab: Tab,
-    /// The page that is loaded and untouched.
-    ready: Option<Ready>,
-    /// The chat that the page shows since a turn that ended well.
-    kept: Option<Box<KeptChat>>,
+    /// `None` while a turn uses the page, and after one that left it fit for nothing.
+    idle: Option<Box<IdlePage>>,
     /// The page that is loaded is a temporary chat.
     is_private: bool,
     pub loads: usize,
@@ -27,27 +25,41 @@ pub struct ChatTab {
     pub(super) loaded_at: Timestamp,
 }
 
-struct Ready {
+/// A page that a later turn can use without loading it.
+struct IdlePage {
     address: String,
     profile: Arc<Profile>,
     /// It knows of the streams that the page has opened already.
-    wire: Box<Wire>,
+    wire: Wire,
+    /// By the wall clock, like `loaded_at`.
+    since: Timestamp,
+    content: IdleContent,
 }
 
-pub(super) struct KeptChat {
-    pub address: String,
-    pub profile: Arc<Profile>,
-    /// The ids of the messages that answered our prompt.
-    pub replies: Vec<String>,
-    pub wire: Wire,
+#[derive(PartialEq)]
+enum IdleContent {
+    FreshChat,
+    /// A chat whose last turn ended well, with the ids of the messages that answered our prompt.
+    AnsweredChat(Vec<String>),
+}
+
+impl IdlePage {
+    fn serves(&self, site: &Site, address: &str) -> bool {
+        let is_fresh = self.since.duration_until(Timestamp::now()).unsigned_abs() < ChatTab::FRESH_FOR;
+        is_fresh && self.address == address && Arc::ptr_eq(&self.profile, &site.profile)
+    }
+
+    fn is_ready(&self) -> bool {
+        self.content == IdleContent::FreshChat
+    }
 }
 
 impl ChatTab {
-    /// After this a ready page is loaded again rather than used.
+    /// After this an idle page is loaded again rather than used.
     pub const FRESH_FOR: Duration = Duration::from_secs(300);
 
     pub fn new(tab: Tab) -> Self {
-        Self { tab, ready: None, kept: None, is_private: false, loads: 0, loaded_at: Timestamp::now() }
+        Self { tab, idle: None, is_private: false, loads: 0, loaded_at: Timestamp::now() }
     }
 
     pub fn page(&self) -> &Page {
@@ -72,24 +84,28 @@ impl ChatTab {
         let _ = PageProbe::new(site, self.page().clone()).wait_for(most, |look| look.editor).await;
     }
 
-    pub(super) fn keep_chat(&mut self, kept: KeptChat) {
+    pub(super) fn keep_chat(&mut self, site: &Site, address: String, wire: Wire, replies: Vec<String>) {
         self.page().intercept_requests(false);
-        self.kept = Some(Box::new(kept));
+        let (profile, content) = (site.profile.clone(), IdleContent::AnsweredChat(replies));
+        self.idle = Some(Box::new(IdlePage { address, profile, wire, since: Timestamp::now(), content }));
     }
 
     /// The address of the chat that the tab keeps for a follow-up.
     pub fn kept_chat(&self) -> Option<&str> {
-        self.kept.as_ref().map(|kept| kept.address.as_str())
+        self.idle.as_ref().filter(|idle| !idle.is_ready()).map(|kept| kept.address.as_str())
     }
 
-    pub(super) fn take_chat(&mut self, site: &Site, address: &str) -> Option<Box<KeptChat>> {
-        self.kept.take().filter(|kept| kept.address == address && Arc::ptr_eq(&kept.profile, &site.profile))
+    /// Gives its wire and the ids of its last replies, once, if the tab has kept this chat since not long ago.
+    pub(super) fn take_chat(&mut self, site: &Site, address: &str) -> Option<(Wire, Vec<String>)> {
+        let kept = self.idle.take_if(|idle| !idle.is_ready() && idle.serves(site, address))?;
+        let IdleContent::AnsweredChat(replies) = kept.content else { return None };
+        Some((kept.wire, replies))
     }
 
     /// Lets time pass. A kept chat's traffic is followed meanwhile, so that it does not pile up.
     pub async fn rest(&mut self, duration: Duration) {
         let follow = async {
-            while let Some(kept) = &mut self.kept
+            while let Some(kept) = self.idle.as_mut().filter(|idle| !idle.is_ready())
                 && let Some(traffic) = self.tab.traffic.recv().await
             {
                 let has_closed = matches!(traffic, Traffic::Closed { .. });
@@ -105,20 +121,18 @@ impl ChatTab {
 
     /// For a page that nothing has been done to.
     pub(super) fn keep_ready(&mut self, site: &Site, address: &str, wire: Wire) {
-        self.ready = Some(Ready { address: address.to_owned(), profile: site.profile.clone(), wire: wire.into() });
+        let (address, profile, content) = (address.to_owned(), site.profile.clone(), IdleContent::FreshChat);
+        self.idle = Some(Box::new(IdlePage { address, profile, wire, since: self.loaded_at, content }));
     }
 
     /// Gives its wire, once, if the tab has this page fresh and untouched.
     pub(super) fn take_ready(&mut self, site: &Site, address: &str) -> Option<Wire> {
         let has_ready = self.has_ready(site, address);
-        self.ready.take().filter(|_| has_ready).map(|ready| *ready.wire)
+        self.idle.take().filter(|_| has_ready).map(|ready| ready.wire)
     }
 
     fn has_ready(&self, site: &Site, address: &str) -> bool {
-        self.ready.as_ref().is_some_and(|ready| {
-            let is_fresh = self.loaded_at.duration_until(Timestamp::now()).unsigned_abs() < Self::FRESH_FOR;
-            is_fresh && ready.address == address && Arc::ptr_eq(&ready.profile, &site.profile)
-        })
+        self.idle.as_ref().is_some_and(|idle| idle.is_ready() && idle.serves(site, address))
     }
 
     pub(super) async fn load(&mut self, site: &Site, address: &str) -> Result<()> {
@@ -154,8 +168,7 @@ impl ChatTab {
 
     /// Drops all that the last page left. A send that it makes from here on is never released.
     async fn leave(&mut self) {
-        let was_used = self.ready.take().is_none();
-        self.kept = None;
+        let was_used = self.idle.take().is_none_or(|idle| !idle.is_ready());
         if self.loads > 0 {
             let _ = timeout(Duration::from_secs(2), self.tab.page.call::<bool>("forgetTab", ())).await;
         }
@@ -171,7 +184,7 @@ impl ChatTab {
         }
     }
 
-    pub(super) async fn restore_window(&self) -> Option<Shown> {
+    pub(super) async fn restore_window(&self) -> Option<RestoredWindow> {
         self.tab.restore_window().await
     }
 

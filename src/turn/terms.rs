@@ -24,13 +24,14 @@ impl Question {
 }
 
 /// How a turn that did not fail has left things.
-pub enum Heard<T = Reply> {
+pub enum Heard<T = FetchedAnswer> {
     Answer(Box<T>),
     /// The site is at work on a report, and has come this far. That needs no tab.
     Researching(String),
 }
 
-pub struct Reply {
+/// An answer with the bytes of all that it made.
+pub struct FetchedAnswer {
     pub answer: Answer,
     pub images: Vec<MadeFile>,
     pub files: Vec<MadeFile>,

@@ -63,7 +63,7 @@ enum Mishap {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+enum TransferRole {
     Send,
     Stream,
     Document,
@@ -76,7 +76,7 @@ enum Role {
 
 /// A request, and what has come of its response.
 struct Transfer {
-    role: Role,
+    role: TransferRole,
     path: String,
     status: u16,
     challenged: bool,
@@ -145,8 +145,8 @@ impl Wire {
 
     /// For a request on the send's path that is not our send.
     pub fn note_other_action(&mut self, request: &str) {
-        if let Some(transfer) = self.transfers.get_mut(request).filter(|transfer| transfer.role == Role::Send) {
-            transfer.role = Role::Other;
+        if let Some(transfer) = self.transfers.get_mut(request).filter(|transfer| transfer.role == TransferRole::Send) {
+            transfer.role = TransferRole::Other;
         }
     }
 
@@ -171,7 +171,7 @@ impl Wire {
     }
 
     pub fn has_open_unknown_request(&self) -> bool {
-        self.transfers.values().any(|transfer| matches!(transfer.role, Role::Unknown { writes: true }))
+        self.transfers.values().any(|transfer| matches!(transfer.role, TransferRole::Unknown { writes: true }))
     }
 
     pub fn reading(&self) -> Reading {
@@ -188,7 +188,7 @@ impl Wire {
         match traffic {
             Traffic::Request { id, path, writes } => {
                 let role = self.role(&path, writes);
-                if role == (Role::Unknown { writes: true }) {
+                if role == (TransferRole::Unknown { writes: true }) {
                     self.note_trace(Trace::Possible);
                 }
                 self.transfers.insert(
@@ -199,7 +199,7 @@ impl Wire {
             Traffic::Response { id, status, challenged, retry_after } => {
                 if let Some(transfer) = self.transfers.get_mut(&id) {
                     (transfer.status, transfer.challenged, transfer.retry_after) = (status, challenged, retry_after);
-                    if transfer.role == Role::Send {
+                    if transfer.role == TransferRole::Send {
                         self.note_trace(Trace::Possible);
                     }
                 }
@@ -241,31 +241,31 @@ impl Wire {
         }
     }
 
-    fn role(&self, path: &str, writes: bool) -> Role {
+    fn role(&self, path: &str, writes: bool) -> TransferRole {
         let wire = &self.site.profile.wire;
         let follows_press = self.pressed_at().is_some_and(|pressed| pressed.elapsed() < STARTED_BY_PRESS);
         match () {
-            _ if wire.streams.has(path) => Role::Stream,
-            _ if wire.documents.has(path) && !writes => Role::Document,
+            _ if wire.streams.has(path) => TransferRole::Stream,
+            _ if wire.documents.has(path) && !writes => TransferRole::Document,
             // Also when it cannot be intercepted, as when a service worker makes it.
-            _ if wire.send.has(path) && writes && self.pressed_at().is_some() => Role::Send,
-            _ if wire.chatter.has(path) || !follows_press => Role::Other,
-            _ => Role::Unknown { writes },
+            _ if wire.send.has(path) && writes && self.pressed_at().is_some() => TransferRole::Send,
+            _ if wire.chatter.has(path) || !follows_press => TransferRole::Other,
+            _ => TransferRole::Unknown { writes },
         }
     }
 
     fn data(&mut self, id: &str, bytes: Vec<u8>) {
         let Some(transfer) = self.transfers.get_mut(id) else { return };
-        if matches!(transfer.role, Role::Send | Role::Unknown { writes: true }) {
+        if matches!(transfer.role, TransferRole::Send | TransferRole::Unknown { writes: true }) {
             self.active_at = Instant::now();
         }
         transfer.body.extend(bytes);
         // A page that does not read an error's body leaves its request open.
         let is_whole = || transfer.challenged || serde_json::from_slice::<Value>(&transfer.body).is_ok();
-        if transfer.role == Role::Send && transfer.status >= 400 && is_whole() {
+        if transfer.role == TransferRole::Send && transfer.status >= 400 && is_whole() {
             return self.close(id, None);
         }
-        if matches!(transfer.role, Role::Send | Role::Stream) && (200..300).contains(&transfer.status) {
+        if matches!(transfer.role, TransferRole::Send | TransferRole::Stream) && (200..300).contains(&transfer.status) {
             let bytes = std::mem::take(&mut transfer.body);
             self.decoder.chunk(id, &bytes);
             self.record(id, &bytes);
@@ -277,20 +277,20 @@ impl Wire {
 
         let is_our_chat = || self.decoder.ids().chat.is_some_and(|chat| transfer.path.contains(&chat));
         match (transfer.role, transfer.status) {
-            (Role::Send, 400..) => {
+            (TransferRole::Send, 400..) => {
                 self.record(id, &transfer.body);
                 self.mishap = Some(Mishap::Refused(self.explain(&transfer)));
             }
-            (Role::Send | Role::Stream, _) => self.decoder.close(id),
-            (Role::Document, 200) if self.is_following() && is_our_chat() => {
+            (TransferRole::Send | TransferRole::Stream, _) => self.decoder.close(id),
+            (TransferRole::Document, 200) if self.is_following() && is_our_chat() => {
                 self.document(serde_json::from_slice(&transfer.body).unwrap_or_default());
             }
             _ => {}
         }
         // A send that got no response may still have arrived, whatever the page makes of it.
         let was_cut = match (transfer.role, transfer.status) {
-            (Role::Send, 0) => true,
-            (Role::Send | Role::Unknown { writes: true }, 200) => broke(error.as_deref()),
+            (TransferRole::Send, 0) => true,
+            (TransferRole::Send | TransferRole::Unknown { writes: true }, 200) => broke(error.as_deref()),
             _ => false,
         };
         if was_cut {

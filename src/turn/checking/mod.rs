@@ -6,7 +6,7 @@ mod witnesses;
 
 pub use finding::{Finding, Proof};
 
-use super::account::SignIn;
+use super::account::SignInState;
 use super::bundle::survey::name_missing_roles;
 use super::flow::Turn;
 use super::menus::Picker;
@@ -55,7 +55,7 @@ impl Checkup {
 
     /// The first finding is about the sign-in, or says why that could not be seen.
     pub async fn run(&self, turn: &mut Turn<'_>) -> Vec<Finding> {
-        Checker { turn }.check(self).await
+        CheckupRun { turn }.check(self).await
     }
 
     /// The most messages that it sends.
@@ -64,11 +64,11 @@ impl Checkup {
     }
 }
 
-struct Checker<'t, 'a> {
+struct CheckupRun<'t, 'a> {
     turn: &'t mut Turn<'a>,
 }
 
-impl Checker<'_, '_> {
+impl CheckupRun<'_, '_> {
     async fn check(&mut self, checkup: &Checkup) -> Vec<Finding> {
         let mut findings = Vec::new();
         let checked = timeout_at(self.turn.visit.deadline, self.check_quietly(checkup, &mut findings)).await;
@@ -104,7 +104,9 @@ impl Checker<'_, '_> {
         let arrived = Arrival { visit: &mut self.turn.visit }.at(&address, absence).await;
         arrived.map_err(|failure| (if failure.needs_person() { "sign-in" } else { "page" }, failure))?;
         findings.push(
-            if self.turn.visit.account().sign_in().await == SignIn::SignedIn || self.turn.visit.probe.look.signed_in {
+            if self.turn.visit.account().sign_in().await == SignInState::SignedIn
+                || self.turn.visit.probe.look.signed_in
+            {
                 Finding::new("sign-in", Ok("signed in"))
             } else {
                 Finding::unproven("sign-in", "nothing says signed out, and nothing says signed in")

@@ -1,7 +1,7 @@
 //! Getting a tab to a signed-in page with a working editor, or naming what only the person can do about it.
 
 use crate::base::failure::{Code, Failure, Result, Scope};
-use crate::turn::account::SignIn;
+use crate::turn::account::SignInState;
 use crate::turn::probe::{Look, PageProbe, missing};
 use crate::turn::visit::Visit;
 use crate::turn::wire::Wire;
@@ -87,7 +87,7 @@ impl Arrival<'_, '_> {
                 // A signed-out app may show nothing at all.
                 _ if asked_at.elapsed() > ASK_SESSION_EVERY => {
                     asked_at = Instant::now();
-                    if self.visit.account().sign_in().await == SignIn::SignedOut {
+                    if self.visit.account().sign_in().await == SignInState::SignedOut {
                         return Err(self.visit.site.signed_out());
                     }
                 }
@@ -98,12 +98,14 @@ impl Arrival<'_, '_> {
             }
         }
         match self.visit.account().sign_in().await {
-            SignIn::SignedOut => Err(self.visit.site.signed_out()),
-            SignIn::Unreachable if !self.visit.tab.page().is_open() => Err(crate::browser::BrowserError::Closed.into()),
-            SignIn::Unreachable => {
+            SignInState::SignedOut => Err(self.visit.site.signed_out()),
+            SignInState::Unreachable if !self.visit.tab.page().is_open() => {
+                Err(crate::browser::BrowserError::Closed.into())
+            }
+            SignInState::Unreachable => {
                 Err(Code::NoNetwork.because("The site stopped responding. Check the network, then try again."))
             }
-            SignIn::SignedIn | SignIn::Unknown => Ok(()),
+            SignInState::SignedIn | SignInState::Unknown => Ok(()),
         }
     }
 

@@ -1,10 +1,9 @@
 //! Keeping an answered chat in its tab, and going on in it without a page load.
 
 use crate::base::failure::Result;
-use crate::turn::account::{ChatForm, SignIn};
+use crate::turn::account::{ChatForm, SignInState};
 use crate::turn::probe::Look;
 use crate::turn::site::Site;
-use crate::turn::tab::KeptChat;
 use crate::turn::terms::Question;
 use crate::turn::visit::Visit;
 use std::time::Duration;
@@ -19,22 +18,21 @@ pub fn keep(mut visit: Visit, question: &Question) {
     if let Some(chat) = chat.filter(|_| is_ordinary && visit.wire.has_recognised_send() && !replies.is_empty()) {
         visit.drain_traffic();
         visit.wire.forget_turn();
-        let (address, profile) = (visit.site.chat(&chat), visit.site.profile.clone());
-        visit.tab.keep_chat(KeptChat { address, profile, replies, wire: visit.wire });
+        visit.tab.keep_chat(visit.site, visit.site.chat(&chat), visit.wire, replies);
     }
 }
 
 /// Goes on in the page that gave the chat's last answer. False unless that is as good as the chat loaded afresh.
 pub async fn resume(visit: &mut Visit<'_>, chat: &str) -> Result<bool> {
-    let Some(kept) = visit.tab.take_chat(visit.site, &visit.site.chat(chat)) else { return Ok(false) };
+    let Some((wire, replies)) = visit.tab.take_chat(visit.site, &visit.site.chat(chat)) else { return Ok(false) };
     visit.step("opening the chat");
-    visit.wire = kept.wire;
+    visit.wire = wire;
     visit.tab.page().keep_rendering(true).await?;
     // The page does not hear of a turn that was added elsewhere, and would start a branch before it.
     let account = visit.account();
     let (sign_in, stored) = tokio::join!(account.sign_in(), account.stored_chat(chat, ChatForm::LatestTurns));
     let last = stored.ok().and_then(|stored| visit.site.id.account().last_message(&stored));
-    if sign_in != SignIn::SignedIn || last.is_none_or(|last| !kept.replies.contains(&last)) {
+    if sign_in != SignInState::SignedIn || last.is_none_or(|last| !replies.contains(&last)) {
         return Ok(false);
     }
     let site = visit.site;

@@ -5,7 +5,7 @@ use crate::base::failure::{Code, Failure, Result};
 use crate::sites::profile::Meaning;
 use crate::sites::{Answer, Asset, Witness, image_cap};
 use crate::turn::probe::Look;
-use crate::turn::terms::{MadeFile, Question, Reply};
+use crate::turn::terms::{FetchedAnswer, MadeFile, Question};
 use crate::turn::visit::Visit;
 use serde_json::Value;
 use std::io::Cursor;
@@ -15,7 +15,7 @@ pub struct Assets<'v, 'a> {
 }
 
 impl Assets<'_, '_> {
-    pub async fn fetch(&mut self, question: &Question, mut answer: Answer) -> Result<Reply> {
+    pub async fn fetch(&mut self, question: &Question, mut answer: Answer) -> Result<FetchedAnswer> {
         let mut files = Vec::new();
         for asset in &answer.files {
             match self.download(asset).await {
@@ -43,7 +43,7 @@ impl Assets<'_, '_> {
                 images => images?,
             },
         };
-        Ok(Reply { answer, images, files })
+        Ok(FetchedAnswer { answer, images, files })
     }
 
     fn why_no_image(&self, answer: &Answer) -> Failure {

@@ -10,7 +10,7 @@ mod watch;
 pub use page::PageReader;
 
 use super::menus::Chosen;
-use super::sending::{Entry, Sender};
+use super::sending::{PromptEntry, Sender};
 use super::terms::{Fate, Heard, Question};
 use super::visit::Visit;
 use crate::base::failure::{Code, Result};
@@ -26,7 +26,7 @@ use watch::Watcher;
 pub struct Reader<'v, 'a> {
     pub visit: &'v mut Visit<'a>,
     pub chosen: &'v mut Chosen,
-    pub entry: &'v mut Entry,
+    pub entry: &'v mut PromptEntry,
 }
 
 impl Reader<'_, '_> {

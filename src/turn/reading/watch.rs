@@ -8,7 +8,7 @@ use crate::browser::BrowserError;
 use crate::sites::{Activity, Answer, Glimpse, Reading};
 use crate::turn::menus::Chosen;
 use crate::turn::probe::missing;
-use crate::turn::sending::{Entry, Sender};
+use crate::turn::sending::{PromptEntry, Sender};
 use crate::turn::terms::{Fate, Heard, Question, Sent};
 use crate::turn::visit::Visit;
 use serde_json::json;
@@ -25,7 +25,7 @@ const LONGEST_STORED_GAP: Duration = Duration::from_secs(24);
 pub struct Watcher<'v, 'a> {
     visit: &'v mut Visit<'a>,
     chosen: &'v mut Chosen,
-    entry: &'v mut Entry,
+    entry: &'v mut PromptEntry,
     question: &'v Question,
     presses: usize,
     /// When the page last showed that the site is at work.
@@ -33,13 +33,13 @@ pub struct Watcher<'v, 'a> {
     doubted_since: Option<Instant>,
     stored_read_at: Option<Instant>,
     stored_gap: Duration,
-    stored: Stored,
+    stored: StoredRead,
     dismissed: Option<String>,
 }
 
 /// What the last read of the stored chat gave.
 #[derive(Clone, Copy, PartialEq)]
-enum Stored {
+enum StoredRead {
     /// With the HTTP status, or 0 if there was no response.
     Unread(u16),
     LacksPrompt,
@@ -58,7 +58,7 @@ impl<'v, 'a> Watcher<'v, 'a> {
             doubted_since: None,
             stored_read_at: None,
             stored_gap: FIRST_STORED_READ * 2,
-            stored: Stored::Unread(0),
+            stored: StoredRead::Unread(0),
             dismissed: None,
         }
     }
@@ -117,7 +117,7 @@ impl<'v, 'a> Watcher<'v, 'a> {
 
     async fn react_to_page(&mut self) -> Result<()> {
         if self.visit.wire.is_recovering() {
-            self.visit.is_on_page = self.stored != Stored::LacksPrompt && self.page_ends_in().await;
+            self.visit.is_on_page = self.stored != StoredRead::LacksPrompt && self.page_ends_in().await;
         }
         if self.visit.probe.look.dialog != self.dismissed {
             self.dismissed.clone_from(&self.visit.probe.look.dialog);
@@ -242,17 +242,17 @@ impl<'v, 'a> Watcher<'v, 'a> {
         }
     }
 
-    fn why_nothing_came(&self, page: Shows, stored: Stored) -> (Failure, Fate) {
+    fn why_nothing_came(&self, page: Shows, stored: StoredRead) -> (Failure, Fate) {
         let said = if let Shows::Failure(shown) = &page { shown.message.as_str() } else { "" };
         let unconfirmed = |cause: &str| {
             Code::Unconfirmed.because(format!("The turn was interrupted, and {cause}. It was not sent again."))
         };
         let is_streaming = self.visit.probe.look.turn.as_ref().is_some_and(|turn| turn.streaming);
         match (self.visit.wire.reading(), stored) {
-            (Reading::Silent, Stored::LacksPrompt) if self.visit.wire.is_recovering() => {
+            (Reading::Silent, StoredRead::LacksPrompt) if self.visit.wire.is_recovering() => {
                 (unconfirmed("its chat does not hold the prompt"), Fate::Absent)
             }
-            (Reading::Silent, Stored::Unread(status))
+            (Reading::Silent, StoredRead::Unread(status))
                 if self.visit.wire.is_recovering() && !self.has_turn_on_page() =>
             {
                 let fate = if matches!(status, 404 | 410) { Fate::Absent } else { Fate::Unseen };
@@ -271,14 +271,14 @@ impl<'v, 'a> Watcher<'v, 'a> {
                     .map_or("turn", |turn| if turn.has_text { "finished" } else { "body" });
                 (Code::SiteChanged.because(wire).and(missing(self.visit.site, role).message), Fate::Unseen)
             }
-            (_, Stored::Unread(0)) if self.visit.wire.decoder.ids().chat.is_some() => (
+            (_, StoredRead::Unread(0)) if self.visit.wire.decoder.ids().chat.is_some() => (
                 Code::NoNetwork.because("The answer was cut off, and the site no longer responds. Check the network."),
                 Fate::Unseen,
             ),
             _ => {
                 let cut = Code::Incomplete
                     .because(format!("The answer was cut off, and was finished nowhere. {said}").trim_end());
-                (cut, if matches!(stored, Stored::Unread(429 | 500..)) { Fate::Unseen } else { Fate::Unfinished })
+                (cut, if matches!(stored, StoredRead::Unread(429 | 500..)) { Fate::Unseen } else { Fate::Unfinished })
             }
         }
     }
@@ -294,12 +294,12 @@ impl<'v, 'a> Watcher<'v, 'a> {
             self.stored_gap = (self.stored_gap * if status == 429 { 4 } else { 2 }).min(LONGEST_STORED_GAP);
             self.stored = match (status, ids.prompt) {
                 (200, Some(prompt)) if !document.is_null() && !document.to_string().contains(&prompt) => {
-                    Stored::LacksPrompt
+                    StoredRead::LacksPrompt
                 }
-                (200, _) if !document.is_null() => Stored::Read,
-                _ => Stored::Unread(status),
+                (200, _) if !document.is_null() => StoredRead::Read,
+                _ => StoredRead::Unread(status),
             };
-            self.visit.is_on_page &= !(self.visit.wire.is_recovering() && self.stored == Stored::LacksPrompt);
+            self.visit.is_on_page &= !(self.visit.wire.is_recovering() && self.stored == StoredRead::LacksPrompt);
             if status == 200 {
                 self.visit.wire.document(document);
             }

@@ -1,6 +1,6 @@
 //! When a turn uses the menus, and the pages that it loads for them.
 
-use super::entry::Entry;
+use super::entry::PromptEntry;
 use crate::base::failure::{Code, Result};
 use crate::sites::Outgoing;
 use crate::turn::choices::Switch;
@@ -12,7 +12,7 @@ use crate::turn::visit::Visit;
 pub struct MenuWork<'v, 'a> {
     pub visit: &'v mut Visit<'a>,
     pub chosen: &'v mut Chosen,
-    pub entry: &'v mut Entry,
+    pub entry: &'v mut PromptEntry,
 }
 
 impl<'a> MenuWork<'_, 'a> {

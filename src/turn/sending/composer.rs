@@ -1,7 +1,7 @@
 //! Getting the composer ready to send: empty of what was there, and holding the prompt and all that goes with it.
 
 use super::choosing::MenuWork;
-use super::entry::{Entry, PROMPT_FILE, Way};
+use super::entry::{PROMPT_FILE, PromptEntry, Way};
 use super::uploads::Uploader;
 use crate::base::failure::{Code, Result, Scope};
 use crate::turn::TIME_TO_REACT;
@@ -30,7 +30,7 @@ enum Entered {
 pub struct Composer<'v, 'a> {
     pub visit: &'v mut Visit<'a>,
     pub chosen: &'v mut Chosen,
-    pub entry: &'v mut Entry,
+    pub entry: &'v mut PromptEntry,
 }
 
 impl<'a> Composer<'_, 'a> {

@@ -10,7 +10,7 @@ const POINTER: &str =
 const MOST_DROPS_IN_EDITOR: usize = 3;
 
 #[derive(Default)]
-pub struct Entry {
+pub struct PromptEntry {
     pub way: Way,
     /// The editor shows other blank lines or ends of lines than the prompt has.
     pub is_respaced: bool,
@@ -37,7 +37,7 @@ impl Default for Way {
     }
 }
 
-impl Entry {
+impl PromptEntry {
     /// Whether a send that `check_send` has just dropped is worth composing again, on a fresh page.
     pub fn has_another_way(&self) -> bool {
         self.has_another_way
@@ -97,7 +97,7 @@ mod tests {
     #[test]
     fn the_file_comes_after_the_editors_ways_and_no_later_than_fourth() {
         let tried = |ways, other_drops| {
-            let mut entry = Entry::default();
+            let mut entry = PromptEntry::default();
             (0..other_drops).for_each(|_| entry.try_again());
             let mut tried = 0;
             while entry.is_in_editor() {

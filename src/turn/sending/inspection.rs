@@ -1,7 +1,7 @@
 //! The check of the page's send while it is intercepted. Only positive evidence drops it.
 
 use super::choosing::MenuWork;
-use super::entry::Entry;
+use super::entry::PromptEntry;
 use super::fidelity::{self, Fidelity};
 use crate::base::excerpt;
 use crate::base::failure::{Code, Result};
@@ -15,7 +15,7 @@ use crate::turn::visit::Visit;
 pub struct Inspection<'v, 'a> {
     pub visit: &'v mut Visit<'a>,
     pub chosen: &'v mut Chosen,
-    pub entry: &'v mut Entry,
+    pub entry: &'v mut PromptEntry,
 }
 
 impl Inspection<'_, '_> {

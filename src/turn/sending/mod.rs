@@ -10,7 +10,7 @@ mod uploads;
 
 pub use choosing::MenuWork;
 pub use composer::Composer;
-pub use entry::Entry;
+pub use entry::PromptEntry;
 
 use super::TIME_TO_REACT;
 use super::menus::Chosen;
@@ -39,7 +39,7 @@ struct Press {
 pub struct Sender<'v, 'a> {
     pub visit: &'v mut Visit<'a>,
     pub chosen: &'v mut Chosen,
-    pub entry: &'v mut Entry,
+    pub entry: &'v mut PromptEntry,
 }
 
 impl<'a> Sender<'_, 'a> {

@@ -20,11 +20,11 @@ pub struct UploadTraffic<'a> {
     profile: &'a Profile,
     confirmed_at: Option<Instant>,
     /// With the time at which each began.
-    open: HashMap<String, (Stage, Instant)>,
+    open: HashMap<String, (UploadStage, Instant)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum UploadStage {
     Early,
     /// Any other write: the file going to its storage, or telemetry. Its failure says nothing.
     Beside,
@@ -53,37 +53,37 @@ impl<'a> UploadTraffic<'a> {
 
     pub fn is_under_way(&self) -> bool {
         self.open.values().any(|(stage, since)| match stage {
-            Stage::Early | Stage::Last => true,
-            Stage::After => since.elapsed() < FOLLOWS_UPLOAD,
-            Stage::Beside => false,
+            UploadStage::Early | UploadStage::Last => true,
+            UploadStage::After => since.elapsed() < FOLLOWS_UPLOAD,
+            UploadStage::Beside => false,
         })
     }
 
     /// Some other write is taking long enough to be a file on its way.
     pub fn may_be_storing(&self) -> bool {
-        self.open.values().any(|(stage, since)| *stage == Stage::Beside && since.elapsed() > SLOW_WRITE)
+        self.open.values().any(|(stage, since)| *stage == UploadStage::Beside && since.elapsed() > SLOW_WRITE)
     }
 
-    fn stage(&self, path: &str, writes: bool) -> Option<Stage> {
+    fn stage(&self, path: &str, writes: bool) -> Option<UploadStage> {
         let paths = &self.profile.wire;
         match writes {
-            true if paths.uploaded.has(path) => Some(Stage::Last),
-            true if paths.uploading.has(path) => Some(Stage::Early),
+            true if paths.uploaded.has(path) => Some(UploadStage::Last),
+            true if paths.uploading.has(path) => Some(UploadStage::Early),
             _ if [&paths.chatter, &paths.send, &paths.streams].iter().any(|known| known.has(path)) => None,
-            true => Some(Stage::Beside),
-            false => self.confirmed_at.filter(|at| at.elapsed() < FOLLOWS_UPLOAD).map(|_| Stage::After),
+            true => Some(UploadStage::Beside),
+            false => self.confirmed_at.filter(|at| at.elapsed() < FOLLOWS_UPLOAD).map(|_| UploadStage::After),
         }
     }
 
     fn is_last(&self, id: &str) -> bool {
-        self.open.get(id).is_some_and(|(stage, _)| *stage == Stage::Last)
+        self.open.get(id).is_some_and(|(stage, _)| *stage == UploadStage::Last)
     }
 
     fn end(&mut self, id: &str, failed: bool) {
-        let Some((stage, _)) = self.open.remove(id).filter(|(stage, _)| *stage != Stage::Beside) else { return };
+        let Some((stage, _)) = self.open.remove(id).filter(|(stage, _)| *stage != UploadStage::Beside) else { return };
         self.changed_at = Instant::now();
-        self.has_failed |= failed && stage != Stage::After;
-        if stage == Stage::Last {
+        self.has_failed |= failed && stage != UploadStage::After;
+        if stage == UploadStage::Last {
             (self.confirmed, self.confirmed_at) = (self.confirmed + 1, Some(self.changed_at));
         }
     }
