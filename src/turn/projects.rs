@@ -3,24 +3,29 @@
 use crate::base::excerpt;
 use crate::base::failure::{Failure, Result, bad_input};
 use crate::sites::Project;
+use jiff::Timestamp;
 use std::time::Duration;
-use tokio::time::Instant;
 
 const TRUSTED_FOR: Duration = Duration::from_secs(600);
 /// So that each item of a batch does not read the list anew to learn that a name is wrong.
 const COMPLETE_FOR: Duration = Duration::from_secs(5);
 
-/// The account's projects, and when they were read.
+/// The account's projects, and when they were read. The wall clock runs on while the machine sleeps.
 #[derive(Default)]
-pub struct KnownProjects(Option<(Instant, Vec<Project>)>);
+pub struct KnownProjects(Option<(Timestamp, Vec<Project>)>);
 
 impl KnownProjects {
     pub fn just_read(all: Vec<Project>) -> Self {
-        Self(Some((Instant::now(), all)))
+        Self(Some((Timestamp::now(), all)))
     }
 
     pub fn id_of(&self, given: &str) -> Option<String> {
         named(self.newer_than(TRUSTED_FOR)?, given).ok()
+    }
+
+    /// However old the list is. It is good only for guessing which page to load.
+    pub fn last_id_of(&self, given: &str) -> Option<String> {
+        named(self.newer_than(Duration::MAX)?, given).ok()
     }
 
     /// The list, if it is new enough to say that a project does not exist.
@@ -29,7 +34,8 @@ impl KnownProjects {
     }
 
     fn newer_than(&self, age: Duration) -> Option<&[Project]> {
-        self.0.as_ref().filter(|(read, _)| read.elapsed() < age).map(|(_, all)| all.as_slice())
+        let (read, all) = self.0.as_ref()?;
+        (read.duration_until(Timestamp::now()).unsigned_abs() < age).then_some(all)
     }
 }
 
@@ -58,6 +64,13 @@ pub fn unknown(all: &[Project], given: &str) -> Failure {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_old_list_names_no_project_but_still_tells_which_page_to_load() {
+        let all = vec![Project { id: "1".into(), name: "Agents".into(), has_own_memory: None }];
+        let known = KnownProjects(Some((Timestamp::now() - TRUSTED_FOR * 2, all)));
+        assert_eq!((known.id_of("agents"), known.last_id_of("agents")), (None, Some("1".into())));
+    }
 
     #[test]
     fn a_name_is_taken_in_any_case_unless_that_leaves_a_doubt() {

@@ -70,6 +70,12 @@ impl Site {
         }
     }
 
+    /// The page on which a chat in this project most likely starts.
+    pub(super) fn likely_project_home(&self, given: &str) -> Option<String> {
+        let id = self.project_id(given).or_else(|| lock(&self.projects).last_id_of(given))?;
+        Some(self.project_home(&id))
+    }
+
     pub(super) fn project_home(&self, id: &str) -> String {
         self.address(&self.profile.pages.project.replace("{project}", &encoded(id)))
     }

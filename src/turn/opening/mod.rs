@@ -19,8 +19,8 @@ use std::time::Duration;
 
 /// The page that a tab should have ready for the next question like this one.
 pub fn start_page(site: &Site, question: &Question) -> String {
-    let project = question.project.as_ref().and_then(|given| site.project_id(given));
-    project.map_or_else(|| Chosen::default().fresh_chat(site, question), |id| site.project_home(&id))
+    let in_project = question.project.as_ref().and_then(|given| site.likely_project_home(given));
+    in_project.unwrap_or_else(|| Chosen::default().fresh_chat(site, question))
 }
 
 pub struct Opening<'v, 'a> {
