@@ -2,7 +2,7 @@
 
 use super::print;
 use crate::base::failure::Result;
-use crate::server::snapshot::{self, Call, Job, Limit, Site, Snapshot};
+use crate::server::snapshot::{self, Call, Job, Limit, SiteStatus, Snapshot};
 use crate::server::{Front, http};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -89,7 +89,7 @@ fn describe(
     .concat()
 }
 
-fn site_line(Site { sign_in, title }: &Site) -> String {
+fn site_line(SiteStatus { sign_in, title }: &SiteStatus) -> String {
     let site = sign_in.site;
     match (&sign_in.need, sign_in.signed_in) {
         (_, Some(false)) => format!("{title}: signed out when last seen; run `gpt-tools login {site}`"),

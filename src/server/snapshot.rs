@@ -15,7 +15,7 @@ pub struct Snapshot {
     pub version: &'static str,
     /// While it stays the same, so does every call, but for the steps in `working`.
     pub revision: String,
-    pub sites: Vec<Site>,
+    pub sites: Vec<SiteStatus>,
     pub limits: Vec<Limit>,
     /// How many jobs can work at once.
     pub tabs: usize,
@@ -28,7 +28,7 @@ pub struct Snapshot {
 }
 
 #[derive(Serialize)]
-pub struct Site {
+pub struct SiteStatus {
     #[serde(flatten)]
     pub sign_in: SignIn,
     pub title: &'static str,
@@ -68,7 +68,7 @@ impl Snapshot {
         Ok(Self {
             version: VERSION,
             tabs: MOST_TABS,
-            sites: sites.into_iter().map(Site::from).collect(),
+            sites: sites.into_iter().map(SiteStatus::from).collect(),
             limits: cooldowns.into_iter().map(Limit::from).collect(),
             working: working.into_iter().map(Job::from).collect(),
             researching: researching.into_iter().map(Job::from).collect(),
@@ -86,7 +86,7 @@ pub async fn calls(front: &Front, before: Option<i64>, most: usize) -> Result<Ve
     Ok(lines.into_iter().map(Call::from).collect())
 }
 
-impl From<SignIn> for Site {
+impl From<SignIn> for SiteStatus {
     fn from(sign_in: SignIn) -> Self {
         let need = sign_in.need.map(|need| need.worded(Door::CommandLine));
         Self { title: sign_in.site.title(), sign_in: SignIn { need, ..sign_in } }

@@ -45,8 +45,8 @@ struct OldJob {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Progress {
-    sent: Sent,
-    correction: Sent,
+    sent: OldSent,
+    correction: OldSent,
     messages: usize,
     was_retried: bool,
     /// Such as `chatgpt:6 (rate_limited)`.
@@ -55,7 +55,7 @@ struct Progress {
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Sent {
+enum OldSent {
     #[default]
     No,
     Maybe,
@@ -120,12 +120,12 @@ impl OldJob {
         if progress.was_retried {
             go_on(present.clone(), Words::Prompt, Cause::Retry, Code::SiteError);
         }
-        if progress.correction != Sent::No {
+        if progress.correction != OldSent::No {
             go_on(present.clone(), Words::Correction(String::new()), Cause::UnfitAnswer, Code::InvalidJson);
         }
         record.state = self.state();
         record.chat =
-            if let (Sent::Yes(ids), false) = (&progress.sent, self.temporary) { ids.chat.clone() } else { None };
+            if let (OldSent::Yes(ids), false) = (&progress.sent, self.temporary) { ids.chat.clone() } else { None };
 
         // Version 1 counted a job's messages, and all of them for the site that it was on last.
         let mut uncounted = progress.messages.saturating_sub(record.messages().count());
@@ -143,19 +143,21 @@ impl OldJob {
 
     fn state(&self) -> State {
         let progress = &self.progress;
-        let sent = if progress.correction == Sent::No { &progress.sent } else { &progress.correction };
+        let sent = if progress.correction == OldSent::No { &progress.sent } else { &progress.correction };
         match (self.stage.as_str(), self.failure.as_ref().map(|failure| failure.code), sent.clone()) {
             ("answered", ..) => State::Answered,
             ("ended", None, _) => match self.saved.clone().unwrap_or(Ok(Vec::new())) {
-                Ok(files) if progress.sent == Sent::No => State::Skipped(files),
+                Ok(files) if progress.sent == OldSent::No => State::Skipped(files),
                 saved => saved.map_or_else(State::Unwritten, State::Saved),
             },
             ("ended", Some(code), sent) => State::Failed(match (code, sent) {
-                (_, Sent::No) => Delivery::NotSent,
+                (_, OldSent::No) => Delivery::NotSent,
                 (Code::Cancelled, _) => Delivery::Dropped,
-                (_, Sent::Maybe) => Delivery::Unknown,
-                (_, Sent::Yes(ids)) if self.temporary || ids.chat.is_none() => Delivery::Spent,
-                (Code::Unconfirmed | Code::Incomplete | Code::SiteChanged, Sent::Yes(ids)) => Delivery::Doubtful(ids),
+                (_, OldSent::Maybe) => Delivery::Unknown,
+                (_, OldSent::Yes(ids)) if self.temporary || ids.chat.is_none() => Delivery::Spent,
+                (Code::Unconfirmed | Code::Incomplete | Code::SiteChanged, OldSent::Yes(ids)) => {
+                    Delivery::Doubtful(ids)
+                }
                 (
                     Code::TimedOut
                     | Code::NoNetwork
@@ -165,13 +167,13 @@ impl OldJob {
                     | Code::SignedOut
                     | Code::NeedsHuman
                     | Code::Internal,
-                    Sent::Yes(ids),
+                    OldSent::Yes(ids),
                 ) => Delivery::Pending(ids),
                 _ => Delivery::Spent,
             }),
-            (_, _, Sent::No) => State::Waiting,
-            (_, _, Sent::Maybe) => State::Pressing,
-            (_, _, Sent::Yes(ids)) => State::Following(ids),
+            (_, _, OldSent::No) => State::Waiting,
+            (_, _, OldSent::Maybe) => State::Pressing,
+            (_, _, OldSent::Yes(ids)) => State::Following(ids),
         }
     }
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
-pub struct Site {
+pub struct SimulatedSite {
     pub is_signed_out: bool,
     pub capped_until: Option<Timestamp>,
     pub warns: bool,

@@ -20,7 +20,7 @@ const FAILURES_TO_LOOK: [Code; 7] = [
     Code::NeedsHuman,
 ];
 
-pub struct Tab {
+pub struct SimulatedTab {
     pub task: Task,
     pub stage: Stage,
     chat: Option<usize>,
@@ -49,7 +49,7 @@ impl World {
         }
         let named = task.sent.as_ref().map_or(task.question.chat.as_ref(), |ids| ids.chat.as_ref());
         let chat = named.map(|chat| chat.parse().unwrap());
-        let tab = Tab { task, chat, stage: Stage::Opening, started: self.now, is_interrupted: false };
+        let tab = SimulatedTab { task, chat, stage: Stage::Opening, started: self.now, is_interrupted: false };
         assert!(self.tabs.insert(job, tab).is_none(), "Rule 4: job {job} has two tabs");
     }
 

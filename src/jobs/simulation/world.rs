@@ -2,8 +2,8 @@
 
 use super::callers::{Caller, Script};
 use super::rules::Ledger;
-use super::site::{Disk, Message, Site};
-use super::tabs::Tab;
+use super::site::{Disk, Message, SimulatedSite};
+use super::tabs::SimulatedTab;
 use crate::base::failure::Code;
 use crate::base::lock;
 use crate::jobs::Outcome;
@@ -25,11 +25,11 @@ pub struct World {
     /// Of a hundred chances for a fault, how many are taken.
     pub faultiness: u8,
     scheduler: Option<Scheduler>,
-    pub tabs: BTreeMap<JobNumber, Tab>,
+    pub tabs: BTreeMap<JobNumber, SimulatedTab>,
     pub writes: Vec<(JobNumber, Box<Outcome>, Permit)>,
     pub callers: Vec<Caller>,
     pub scripts: Vec<Script>,
-    pub sites: BTreeMap<SiteId, Site>,
+    pub sites: BTreeMap<SiteId, SimulatedSite>,
     pub messages: Vec<Message>,
     pub chats: usize,
     pub disk: Disk,
@@ -57,7 +57,7 @@ impl World {
             writes: Vec::new(),
             callers: Vec::new(),
             scripts: Vec::new(),
-            sites: SiteId::ALL.map(|site| (site, Site::default())).into(),
+            sites: SiteId::ALL.map(|site| (site, SimulatedSite::default())).into(),
             messages: Vec::new(),
             chats: 0,
             disk: Disk::default(),
@@ -118,7 +118,8 @@ impl World {
 
     pub fn resume(&mut self, site: SiteId) -> Result<(), Died> {
         self.ledger.warned.remove(&site);
-        self.sites.insert(site, Site { is_signed_out: self.sites[&site].is_signed_out, ..Site::default() });
+        self.sites
+            .insert(site, SimulatedSite { is_signed_out: self.sites[&site].is_signed_out, ..SimulatedSite::default() });
         self.with_owner(|scheduler| scheduler.resume(Some(site))).map(drop)
     }
 

@@ -42,7 +42,7 @@ struct Refusal(Failure);
 
 /// One page of a list.
 #[derive(Serialize)]
-struct Page<Item, Place> {
+struct ListPage<Item, Place> {
     items: Vec<Item>,
     /// The `from` of the next page.
     next: Option<Place>,
@@ -96,21 +96,24 @@ async fn state(State(front): Shared) -> Result<Json<Snapshot>> {
 }
 
 /// Pages go by the calls' numbers, so that an older one stays as it is while new calls come.
-async fn calls(State(front): Shared, Query(paging): Query<Paging<i64>>) -> Result<Json<Page<Call, i64>>> {
+async fn calls(State(front): Shared, Query(paging): Query<Paging<i64>>) -> Result<Json<ListPage<Call, i64>>> {
     let calls = snapshot::calls(&front, paging.from, CALLS_ON_PAGE + 1).await?;
-    Ok(Page::of(calls, CALLS_ON_PAGE, |last| last.line.head.number))
+    Ok(ListPage::of(calls, CALLS_ON_PAGE, |last| last.line.head.number))
 }
 
-async fn matches(State(front): Shared, Query(paging): Query<Paging<usize>>) -> Result<Json<Page<Match, usize>>> {
+async fn matches(State(front): Shared, Query(paging): Query<Paging<usize>>) -> Result<Json<ListPage<Match, usize>>> {
     let skip = paging.from.unwrap_or_default();
     let matches = front.ask(Request::Search { query: paging.query, skip, most: MATCHES_ON_PAGE + 1 }).await?;
-    Ok(Page::of(matches, MATCHES_ON_PAGE, |_| skip + MATCHES_ON_PAGE))
+    Ok(ListPage::of(matches, MATCHES_ON_PAGE, |_| skip + MATCHES_ON_PAGE))
 }
 
-async fn all_series(State(front): Shared, Query(paging): Query<Paging<usize>>) -> Result<Json<Page<Series, usize>>> {
+async fn all_series(
+    State(front): Shared,
+    Query(paging): Query<Paging<usize>>,
+) -> Result<Json<ListPage<Series, usize>>> {
     let skip = paging.from.unwrap_or_default();
     let series = front.ask(Request::AllSeries { skip, most: SERIES_ON_PAGE + 1 }).await?;
-    Ok(Page::of(series, SERIES_ON_PAGE, |_| skip + SERIES_ON_PAGE))
+    Ok(ListPage::of(series, SERIES_ON_PAGE, |_| skip + SERIES_ON_PAGE))
 }
 
 async fn series_of(State(front): Shared, Path(job): Path<String>) -> Result<Json<Series>> {
@@ -159,7 +162,7 @@ async fn show_browser(State(front): Shared) -> Result<Json<bool>> {
     Ok(Json(front.ask(Request::ShowBrowser).await?))
 }
 
-impl<Item, Place> Page<Item, Place> {
+impl<Item, Place> ListPage<Item, Place> {
     /// `items` has one too many if there is another page.
     fn of(mut items: Vec<Item>, size: usize, place_after: impl FnOnce(&Item) -> Place) -> Json<Self> {
         let has_more = items.len() > size;

@@ -2,7 +2,7 @@
 
 use super::memory::{Answer, Key, Memory, Store};
 use super::output::Filling;
-use super::{Question, Row, Sheet};
+use super::{Row, RowQuestion, Sheet};
 use crate::base::failure::{Failure, Result};
 use crate::cli::batch::{Options, Remarks, SEARCHES};
 use crate::cli::call::{Reply, attend, call};
@@ -80,7 +80,7 @@ impl<'a> Run<'a> {
         self.conclude()
     }
 
-    async fn ask(&mut self, questions: &[&Question], arguments: Value) -> Result<()> {
+    async fn ask(&mut self, questions: &[&RowQuestion], arguments: Value) -> Result<()> {
         let keys = Vec::from_iter(questions.iter().map(|question| question.key.clone()));
         let reply = self.follow(&keys, call(self.front.clone(), SEARCHES, arguments)).await?;
         let report = &reply.result.report;
@@ -152,7 +152,7 @@ impl<'a> Run<'a> {
         let fillings = self.sheet.rows.iter().map(|row| match row {
             Row::Passed => Filling::Nothing,
             Row::Lacks(name) => Filling::Error(format!("Not asked: {{{name}}} is empty.")),
-            Row::Asks(Question { key, .. }) => match (self.memory.answers.get(key), self.failures.get(key)) {
+            Row::Asks(RowQuestion { key, .. }) => match (self.memory.answers.get(key), self.failures.get(key)) {
                 (Some(answer), _) => Filling::Answer(answer),
                 (None, failure) => failure.map_or(Filling::Nothing, |failure| Filling::Error(failure.to_string())),
             },
@@ -171,7 +171,7 @@ impl<'a> Run<'a> {
     fn conclude(self) -> Result<()> {
         let count =
             |counts: &dyn Fn(&Key) -> bool| self.sheet.questions().filter(|question| counts(&question.key)).count();
-        let failure = |question: &Question| {
+        let failure = |question: &RowQuestion| {
             self.failures.get(&question.key).filter(|_| !self.answered_now.contains(&question.key))
         };
         let failures = Vec::from_iter(self.sheet.questions().filter_map(failure));

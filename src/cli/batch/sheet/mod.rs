@@ -39,10 +39,10 @@ enum Row {
     Passed,
     /// With the placeholder that it has no value for.
     Lacks(String),
-    Asks(Question),
+    Asks(RowQuestion),
 }
 
-struct Question {
+struct RowQuestion {
     line: usize,
     key: Key,
     words: String,
@@ -97,7 +97,9 @@ impl Sheet {
             Ok(match template.fill(row, &columns) {
                 _ if record.filled().next().is_none() || record.filled().eq(names.filled()) => Row::Passed,
                 Err(name) => Row::Lacks(name.to_owned()),
-                Ok(words) => Row::Asks(Question { line: row.line, key: sha1_hex(format!("{setting}{words}")), words }),
+                Ok(words) => {
+                    Row::Asks(RowQuestion { line: row.line, key: sha1_hex(format!("{setting}{words}")), words })
+                }
             })
         };
         let (mut rows, mut bytes) = (Vec::new(), 0);
@@ -114,7 +116,7 @@ impl Sheet {
         Ok(Self { layout: Layout::new(format, header, arguments["json_schema"].as_object()), grid, rows, out })
     }
 
-    fn questions(&self) -> impl Iterator<Item = &Question> {
+    fn questions(&self) -> impl Iterator<Item = &RowQuestion> {
         self.rows.iter().filter_map(|row| if let Row::Asks(question) = row { Some(question) } else { None })
     }
 
@@ -123,7 +125,7 @@ impl Sheet {
     }
 
     /// Rows that ask the same are asked once.
-    fn due(&self, is_settled: impl Fn(&Key) -> bool, limit: Option<usize>) -> Vec<&Question> {
+    fn due(&self, is_settled: impl Fn(&Key) -> bool, limit: Option<usize>) -> Vec<&RowQuestion> {
         let mut seen = HashSet::new();
         let open = self.questions().filter(|question| !is_settled(&question.key) && seen.insert(&question.key));
         open.take(limit.unwrap_or(usize::MAX)).collect()
