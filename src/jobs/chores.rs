@@ -76,10 +76,11 @@ impl Queue {
             let mut lease = self.tabs.lease(&address).await;
             let mut turn = Turn::new(&site, lease.tab().await?, &chore, self.time_limits(TIME_TO_PUT_BACK));
             timeout(TIME_TO_PUT_BACK, turn.put_back_choices()).await.map_err(internal)??;
-            if address == start.address {
-                lease.next = Some(start);
-            } else {
-                drop(lease);
+            // The page that confirmed them serves the next call that chooses. A plain call may need another.
+            let serves_plain_call = address == start.address;
+            lease.next = Some(Start { address, site });
+            drop(lease);
+            if !serves_plain_call {
                 self.tabs.prepare_spare(&start);
             }
             Result::<()>::Ok(())

@@ -70,7 +70,11 @@ on!(all: async fn a_choice_after_a_pause_loads_no_page_unless_the_person_has_cho
             "open picker, ArrowRight, Escape, open picker, Escape",
         ],
     };
+    // No page that is loaded from here on comes alive.
+    let usual_ms = app.site.setup().hydrate_ms;
+    app.site.set_up(|setup| setup.hydrate_ms = 600_000);
     assert!(pressing(&app, &client, &naming(other, "medium"), both).await.model.starts_with(slug));
+    app.site.set_up(|setup| setup.hydrate_ms = usual_ms);
     wait_for_own_choice(&app, &own).await;
     let follow_up = json!({ "prompt": "more", "continuation_id": first.id(), "reasoning_effort": "high" });
     pressing(&app, &client, &follow_up, effort).await;
