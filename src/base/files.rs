@@ -46,9 +46,11 @@ pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
     })
 }
 
+/// Stops at the first byte that is no text, so a large picture costs nothing.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!malformed && !text.contains('\0')).then(|| unix_line_ends(&text))
+    let (encoding, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
+    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..])?;
+    (!text.contains('\0')).then(|| unix_line_ends(&text))
 }
 
 pub fn unix_line_ends(text: &str) -> String {

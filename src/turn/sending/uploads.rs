@@ -2,6 +2,7 @@
 
 use super::upload_traffic::UploadTraffic;
 use crate::base::failure::{Code, Result};
+use crate::base::files::{decode, read};
 use crate::turn::probe::missing;
 use crate::turn::visit::Visit;
 use serde::Deserialize;
@@ -40,9 +41,8 @@ impl Uploader<'_, '_> {
         if !self.visit.probe.set_files("fileInput", files).await? {
             return Err(missing(self.visit.site, "file_input"));
         }
-        let is_inline = |file: &&PathBuf| {
-            self.visit.site.profile.uploads.text_is_inline && crate::base::files::read_text(file, u64::MAX).is_ok()
-        };
+        let is_text = |file: &PathBuf| read(file, u64::MAX).is_ok_and(|bytes| decode(&bytes).is_some());
+        let is_inline = |file: &&PathBuf| self.visit.site.profile.uploads.text_is_inline && is_text(file);
         self.wait_for_uploads(&stems(files), files.len() - files.iter().filter(is_inline).count()).await
     }
 
