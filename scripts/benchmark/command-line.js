@@ -60,7 +60,7 @@ async function textBatch(rig, args) {
   return { text: (await Promise.all(paths.map((path) => readFile(path, "utf8")))).join("\n") };
 }
 
-const COMMANDS = {
+const TOOL_COMMANDS = {
   chat: sending("ask"),
   gpt_search: sending("ask"),
   consensus: sending("consensus"),
@@ -74,9 +74,17 @@ const COMMANDS = {
   find_chats: (rig, { query }) => run(rig, ["find", query]),
   cancel_job: (rig, { continuation_id }) => run(rig, ["jobs", continuation_id, "--cancel"]),
   get_usage_report: (rig, args) => run(rig, ["usage", ...flagsOf(args)]),
-  // Only the command line has it.
-  sheet: (rig, { file, ...rest }) => run(rig, ["batch", file, ...flagsOf(rest)]),
 };
+
+/** No tool does these. */
+const COMMANDS_ALONE = {
+  sheet: (rig, { file, ...rest }) => run(rig, ["batch", file, ...flagsOf(rest)]),
+  models: (rig, { site }) => run(rig, ["models", site]),
+};
+
+const COMMANDS = { ...TOOL_COMMANDS, ...COMMANDS_ALONE };
+
+export const isTool = (name) => !(name in COMMANDS_ALONE);
 
 export const hasCommand = (tool) => tool in COMMANDS;
 

@@ -20,7 +20,12 @@ export const holdsAnswers = (turns) => (text) => turns.forEach(({ answer }) => a
 
 export function chat(turn, args) {
   const where = args?.continuation_id ? {} : { model: turn.site };
-  return { tool: "chat", args: { prompt: turn.prompt, ...where, ...args }, steps: [[turn]], check: holdsAnswers([turn]) };
+  return {
+    tool: "chat",
+    args: { prompt: turn.prompt, ...where, ...args },
+    steps: [[turn]],
+    check: holdsAnswers([turn]),
+  };
 }
 
 export function search(turn = keyed(question()), args = {}) {

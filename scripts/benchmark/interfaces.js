@@ -1,7 +1,7 @@
 // The four ways in. Each lends `use` a function that calls a tool, and gives the `text` and the `id` of its result.
 
 import { CALL_TIMEOUT_MS, withClient } from "../rig/typescript-client.js";
-import { commandCaller, hasCommand } from "./command-line.js";
+import { commandCaller, hasCommand, isTool } from "./command-line.js";
 
 export const mcpCaller = (client) => async (tool, args) => {
   const { content, isError, _meta } = await client.call(tool, args);
@@ -29,8 +29,6 @@ async function overPlainHttp(rig, use) {
     return { text: texts.join("\n"), id: reply.continuation_id };
   });
 }
-
-const isTool = (name) => name !== "sheet";
 
 export const STDIO = { name: "Stdio", open: overStdio, offers: isTool };
 export const COMMAND_LINE = { name: "Command line", open: (rig, use) => use(commandCaller(rig)), offers: hasCommand };

@@ -12,13 +12,14 @@ export function memoryOf(rig) {
   return { rss: rss(pids), pss: pss(pids), peakRss: peakRss(pids) };
 }
 
-/** Each reading has a `name` and a `memory`. */
-export function printMemory(title, readings) {
+/** Each reading has a `memory`, and a `name` that goes under the `heading`. */
+export function printMemory(title, heading, readings) {
   printTable(
     title,
     "Each figure is the sum over our two processes, the stdio server and the owner. The browser is left out. " +
-      "RSS counts the pages that the two share twice, and PSS counts them once. The peak adds up each one's highest RSS.",
-    ["After", "RSS", "Target", "PSS", "Peak"],
+      "RSS counts the pages that the two share twice, and PSS counts them once. " +
+      "The peak adds up each one's highest RSS.",
+    [heading, "RSS", "Target", "PSS", "Peak"],
     readings.map(({ name, memory }) => [
       name,
       ...against(memory.rss, MOST_BYTES, megabytes),

@@ -63,8 +63,7 @@ export const cpuMs = (pids) => TICK_MS * sum(pids.flatMap((pid) => stat(pid, 14,
 export async function withPeakMemory(rig, work) {
   for (const pid of ourPids(rig)) unlessEnded(() => writeFileSync(`/proc/${pid}/clear_refs`, "5"));
   const peaks = new Map();
-  const poll = () =>
-    ourPids(rig).forEach((pid) => peaks.set(pid, peakRss([pid]) || (peaks.get(pid) ?? 0)));
+  const poll = () => ourPids(rig).forEach((pid) => peaks.set(pid, peakRss([pid]) || (peaks.get(pid) ?? 0)));
   const timer = setInterval(poll, PEAK_POLL_MS);
   const result = await work().finally(() => clearInterval(timer));
   poll();

@@ -3,7 +3,7 @@
 const LONGEST_ERROR = 400;
 
 /** Those that no table has printed yet. */
-const failures = [];
+const failures = new Set();
 
 export const whole = (value) => Math.round(value).toLocaleString("en");
 export const ms = (value) => `${whole(value)} ms`;
@@ -21,8 +21,9 @@ export const against = (value, most, format) => [
 /** Gives a cell. The error is shown at once and again below the next table, and the run will end with a failure. */
 export function noteFailure(what, error) {
   process.exitCode = 1;
-  failures.push(`- ${what}: ${error.message.replace(/\s+/g, " ").slice(0, LONGEST_ERROR)}`);
-  console.error(failures.at(-1));
+  const line = `- ${what}: ${error.message.replace(/\s+/g, " ").slice(0, LONGEST_ERROR)}`;
+  failures.add(line);
+  console.error(line);
   return "**failed**";
 }
 
@@ -32,7 +33,8 @@ export async function rowOrFailure(name, measure) {
 }
 
 export function printFailures() {
-  if (failures.length) console.log(`**Failures:**\n\n${failures.splice(0).join("\n")}\n`);
+  if (failures.size) console.log(`**Failures:**\n\n${[...failures].join("\n")}\n`);
+  failures.clear();
 }
 
 export function printTable(title, method, header, rows) {

@@ -21,8 +21,8 @@ function siteMsOf({ send, delays, waitsFor = [] }, step) {
 }
 
 /**
- * A step is a list of turns that can run at once. It lasts from the end of the step before until its last reply ends, so
- * the steps' times add up to the call's. A step with more turns than tabs takes several waves, and gives the mean of those.
+ * A step is a list of turns that can run at once. It lasts from the end of the step before until its last reply ends,
+ * and the last step until the call does. A step with more turns than tabs takes several waves, and gives their mean.
  */
 export function timesOfSteps(steps, call) {
   const lastEnd = (turns) => Math.max(...turns.map(({ send }) => send.ended_at_ms));

@@ -2,8 +2,9 @@
 //
 // An exchange has a `tool`, its `args`, a `check` of the result's text, and the `steps` of turns that it sends.
 // A turn has a `site` and a `reply`. It may also have:
-// - `key`, a word of its prompt. Turns that run at once on one site need it, and others take their site's sends in order.
+// - `key`, a word of its prompt. Turns that run at once on one site need it. Others take their site's sends in order.
 // - `carries`, texts that must reach the site whole, and `checkSend`, for the rest of the stand-in's record.
+//   That is also given the send that came before it on the same site, if this call made one.
 // - `waitsFor`, the causes of the stand-in's delays that count as the site's own time.
 
 import assert from "node:assert/strict";
@@ -34,7 +35,7 @@ function sendOf(turn, turns, sends) {
   const send = found[peers.indexOf(turn)];
   assert.ok(send.ended_at_ms, "The call ended before its reply.");
   for (const text of turn.carries ?? []) assertHolds(wordsOf(send), text);
-  turn.checkSend?.(send);
+  turn.checkSend?.(send, sends[sends.indexOf(send) - 1]);
   return send;
 }
 

@@ -33,7 +33,10 @@ class Site {
 
   /** Adds a finished chat that was had by hand, and gives its link. Each turn has a `prompt` and a `reply`. */
   async addChat(title, turns) {
-    const response = await this.#control("add_chat", { title, turns: turns.map(({ prompt, reply }) => [prompt, reply]) });
+    const response = await this.#control("add_chat", {
+      title,
+      turns: turns.map(({ prompt, reply }) => [prompt, reply]),
+    });
     return (await response.json()).url;
   }
 

@@ -9,12 +9,22 @@ const NOUNS = list(
     "ledger turbine schema shipment café kernel forecast archive résumé socket estuary quota compiler survey tariff",
 );
 const VERBS = list("delays replaces exceeds shadows feeds outlives confirms splits drains misreads doubles protects");
-const ADJECTIVES = list("stale regional second unsigned naïve weekly shared fragile cheapest older read-only São-Paulo");
+const ADJECTIVES = list(
+  "stale regional second unsigned naïve weekly shared fragile cheapest older read-only São-Paulo",
+);
 const ENDINGS = [".", ".", ".", "?", " (mostly).", " — or so it seems.", "; that’s “by design”.", " & more.", " 🙂"];
 
 const CJK = [
-  { words: list("缓存 队列 发票 港口 需要 已经 超过 预算 我们 的 在 数据库 重新 计算 用户 请求 延迟"), space: "", end: "。" },
-  { words: list("キャッシュ 請求書 港 は が を に 確認 します 遅れて います データ 予算 新しい 設定"), space: "", end: "。" },
+  {
+    words: list("缓存 队列 发票 港口 需要 已经 超过 预算 我们 的 在 数据库 重新 计算 用户 请求 延迟"),
+    space: "",
+    end: "。",
+  },
+  {
+    words: list("キャッシュ 請求書 港 は が を に 確認 します 遅れて います データ 予算 新しい 設定"),
+    space: "",
+    end: "。",
+  },
   { words: list("캐시가 요청을 다시 계산합니다 예산이 항구에서 새로운 설정은 지연을 줄입니다"), space: " ", end: "." },
 ];
 

@@ -22,7 +22,11 @@ export const sheet = {
     const check = async () => {
       const rows = (await readFile(out, "utf8")).trim().split("\n");
       const found = rows.map((line) => JSON.parse(line).answer);
-      assert.deepEqual(found, turns.map(({ answer }) => answer), "The sheet has other answers.");
+      assert.deepEqual(
+        found,
+        turns.map(({ answer }) => answer),
+        "The sheet has other answers.",
+      );
     };
     const args = { file, out, template: "What do you make of this? {Topic}", model: shape.site };
     await time({ tool: this.tool, args, steps: [turns], check }, SHEET_ROW);

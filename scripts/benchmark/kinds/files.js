@@ -46,7 +46,10 @@ export const upload = {
   async play({ rig, time, shape }) {
     const png = await rig.chatgpt.png(noise(shape.uploadBytes));
     const checkSend = ({ uploads }) =>
-      assert.ok(uploads.some(({ content }) => png.equals(Buffer.from(content))), "The picture did not arrive whole.");
+      assert.ok(
+        uploads.some(({ content }) => png.equals(Buffer.from(content))),
+        "The picture did not arrive whole.",
+      );
     const turn = { ...question(shape), checkSend, waitsFor: ["upload"] };
     await time(chat(turn, { images: [await newFile(rig, "png", png)] }), WITH_UPLOAD);
   },
@@ -68,14 +71,17 @@ export const edit = {
   async play({ rig, time, shape, size }) {
     const source = sourceFile(shape.fileBytes / 2);
     const name = await newFile(rig, "py", source);
-    const changed = signaturesOf(source).filter((_, index) => index % 10 === 0).slice(0, HUNKS * size);
+    const changed = signaturesOf(source)
+      .filter((_, index) => index % 10 === 0)
+      .slice(0, HUNKS * size);
     const renamed = (line) => line.replace("def ", "def checked_");
     // Like a model's, the line numbers are wrong.
     const hunks = changed.map((line) => `@@ -1,1 +1,1 @@\n-${line}\n+${renamed(line)}\n`);
     const turn = withSource(shape, source);
     turn.reply.text = `These names now say so.\n\n\`\`\`diff\n--- a/${name}\n+++ b/${name}\n${hunks.join("")}\`\`\``;
     const wanted = changed.reduce((text, line) => text.replace(line, renamed), source);
-    const check = async () => assert.ok((await readFile(join(rig.work, name), "utf8")) === wanted, "The edit is wrong.");
+    const check = async () =>
+      assert.ok((await readFile(join(rig.work, name), "utf8")) === wanted, "The edit is wrong.");
     await time({ ...chat(turn, { files: [name], edit: "apply" }), check }, EDIT);
   },
 };

@@ -1,7 +1,7 @@
 // The calls that need the site's menus: a model, an effort, search and research.
 
 import assert from "node:assert/strict";
-import { chat, holdsAnswers, question, search } from "../exchanges.js";
+import { chat, holdsAnswers, lookup, question, search } from "../exchanges.js";
 import { EFFORTS, MERGED } from "../fronts.js";
 import { oneOf } from "../inputs/random.js";
 import { assertHolds } from "../timing.js";
@@ -13,11 +13,16 @@ const OTHER_EFFORT = row("A changed effort");
 const OTHER_MODEL = row("A changed model");
 const AFTER_CHOICE = row("A plain call after a named model", PLAIN);
 const SEARCH = row("Forced search");
+const LISTING = row("The list of a site's models");
 const RESEARCH = row("Research");
 
 const SOURCE = { title: "A source", url: "https://example.com/source" };
 
-const inEitherOrder = ([first, second]) => oneOf([[first, second], [second, first]]);
+const inEitherOrder = ([first, second]) =>
+  oneOf([
+    [first, second],
+    [second, first],
+  ]);
 
 function naming({ front, shape }, model, effort, waitsFor) {
   const checkSend = (send) => assert.deepEqual({ model: send.model, effort: send.effort }, front.onWire(model, effort));
@@ -39,6 +44,14 @@ export const choices = {
     const checkSend = (send) =>
       assert.ok(send.model !== named.model && send.effort !== named.effort, "The last call's choice was sent again.");
     await time(chat({ ...question(shape), checkSend }), AFTER_CHOICE);
+  },
+};
+
+export const listing = {
+  tool: "models",
+  rows: [LISTING],
+  async play({ time, front }) {
+    await time(lookup(this.tool, { site: front.site }, ...front.models.map(({ name }) => name)), LISTING);
   },
 };
 

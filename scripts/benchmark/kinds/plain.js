@@ -15,17 +15,24 @@ const IN_PROJECT = row("A prompt in a project");
 
 const oneLine = ({ site, replyMs }) => question({ site, replyMs });
 
+const assertSameChat = (send, earlier) =>
+  assert.equal(send.conversation_id, earlier.conversation_id, "It went to another chat.");
+
 /** Makes `turn` go on in the chat of an earlier call. */
 export const following = (earlier, turn) => ({
   ...turn,
   waitsFor: ["send_rests", ...(turn.waitsFor ?? [])],
-  checkSend: (send) => assert.equal(send.conversation_id, earlier.sends.at(-1).conversation_id, "It went to another chat."),
+  checkSend: (send) => assertSameChat(send, earlier.sends.at(-1)),
 });
+
+/** Makes `turn` go on in the chat of the turn that the same call sent to its site before it. */
+export const inSameChat = (turn) => ({ ...turn, waitsFor: ["send_rests"], checkSend: assertSameChat });
+
+export const newChat = ({ time, shape }) => time(chat(question(shape)));
 
 export const plain = {
   tool: "chat",
   rows: [ONE_LINE, USUAL],
-  begin: ({ time, shape }) => time(chat(question(shape))),
   async play({ time, shape }) {
     await time(chat(oneLine(shape)), ONE_LINE);
     await time(chat(question(shape)), USUAL);
@@ -47,7 +54,7 @@ export const sitesInTurn = {
 export const followUp = {
   tool: "chat",
   rows: [FOLLOW_UP, AFTER_FOLLOW_UP],
-  begin: plain.begin,
+  begin: newChat,
   async play({ time, shape }, earlier) {
     await time(chat(following(earlier, question(shape)), { continuation_id: earlier.id }), FOLLOW_UP);
     const checkSend = (send) => assert.notEqual(send.conversation_id, earlier.sends[0].conversation_id);

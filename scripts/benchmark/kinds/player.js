@@ -1,6 +1,7 @@
 // Plays kinds of call on one rig, with a gap after each call, and keeps the samples.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { chat, question } from "../exchanges.js";
 import { GAP_MS, isWanted } from "../options.js";
 import { noteFailure } from "../report.js";
 import { sum } from "../sampling.js";
@@ -13,7 +14,7 @@ export const SHORT_REPLY_MS = 100;
 const RESEARCH_LOOK_MS = 400;
 export const VARIABLES = { GPT_TOOLS_RESEARCH_LOOK_MS: String(RESEARCH_LOOK_MS), GPT_TOOLS_ACCOUNT_HISTORY: "true" };
 /** What a tab needs to get ready, beyond the time in which its page comes alive. */
-const READY_MS = 450;
+const READY_MS = 300;
 
 export const gapFor = (pageMs) => GAP_MS ?? pageMs + READY_MS;
 
@@ -35,6 +36,7 @@ export class Player {
   samples = [];
   /** The `prompts`, `loads`, `reads` and `readsByPage` of every call and the gap after it, timed or not. */
   costs = [];
+  #opened = new Set();
 
   constructor(rig, fronts, gapMs) {
     Object.assign(this, { rig, fronts, gapMs });
@@ -48,6 +50,7 @@ export class Player {
       const context = this.#contextOf(front, fronts, round);
       const before = this.samples.length;
       try {
+        await this.#open(fronts, context);
         earlier = await kind.play(context, earlier ?? (await kind.begin?.(context)));
       } catch (error) {
         earlier = undefined;
@@ -59,6 +62,14 @@ export class Player {
     }
   }
 
+  /** A site's first call finds no tab ready, so it is not timed. */
+  async #open(fronts, { time }) {
+    for (const { site } of fronts.filter((front) => !this.#opened.has(front.site))) {
+      await time(chat(question({ site, replyMs: SHORT_REPLY_MS })));
+      this.#opened.add(site);
+    }
+  }
+
   #contextOf(front, fronts, round) {
     const { rig, gapMs } = this;
     const sizes = Object.entries(USUAL).map(([name, bytes]) => [name, bytes * round.size]);
@@ -67,7 +78,7 @@ export class Player {
     return { rig, front, gapMs, shape, size: round.size, time };
   }
 
-  /** `rows` has one row for each step, or none for a call that is not timed. */
+  /** `rows` has the row of each step. A step that has none is checked, but gives no sample. */
   async #time(exchange, rows, fronts, round) {
     const before = await recordsOf(this.rig);
     let gap;
@@ -80,6 +91,7 @@ export class Player {
     const cost = { prompts: played.sends.length, ...costBetween(before, await recordsOf(this.rig)) };
     this.costs.push(cost);
     for (const [step, row] of rows.entries()) {
+      if (!row) continue;
       const { addedMs } = played.steps[step];
       const used = frontsOf(exchange.steps[step], fronts);
       this.samples.push(...used.map((front) => ({ row, front, round, cost, addedMs })));

@@ -5,7 +5,7 @@ import { chat, holdsAnswers, question } from "../exchanges.js";
 import { several } from "../inputs/random.js";
 import { amount, cjkSentences, noun, sentence } from "../inputs/words.js";
 import { SITES } from "../timing.js";
-import { following, plain } from "./plain.js";
+import { following, inSameChat, newChat } from "./plain.js";
 import { row } from "./rows.js";
 
 const CONSENSUS = [row("A consensus: the first answers"), row("A consensus: the revisions")];
@@ -64,7 +64,7 @@ export const conversation = {
 export const summary = {
   tool: "summarize_conversation",
   rows: SUMMARY,
-  begin: plain.begin,
+  begin: newChat,
   play(round, earlier) {
     const asked = following(earlier, { ...opening(round), carries: [] });
     const steps = [[asked], [quoting(round.shape, [asked.answer])]];
@@ -84,7 +84,7 @@ export const jsonCorrection = {
       reply: { ...turn.reply, text: `Here it is.\n\n\`\`\`json\n${JSON.stringify(value, null, 2)}\n\`\`\`` },
     });
     const unfit = saying(question(shape), [...records, { item: noun() }]);
-    const corrected = { ...saying(quoting(shape, []), records), waitsFor: ["send_rests"] };
+    const corrected = inSameChat(saying(quoting(shape, []), records));
     // The answer comes first, and a note may follow it.
     const check = (text) => assert.deepEqual(JSON.parse(text.match(/^\[.*?^\]/ms)), records);
     await time({ ...chat(unfit, { json_schema: SCHEMA }), steps: [[unfit], [corrected]], check }, ...CORRECTION);

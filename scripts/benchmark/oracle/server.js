@@ -23,18 +23,19 @@ server.setRequestHandler(ListToolsRequestSchema, () => ({
   tools: [{ name: "chat", inputSchema: { type: "object" } }],
 }));
 server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
-  const { prompt, model, continuation_id } = params.arguments;
+  const { prompt, model, followUp } = params.arguments;
   const desiredModel = model?.split(":")[1];
   const choice = desiredModel && { desiredModel, modelStrategy: "select" };
-  const config = { ...usual, ...choice, resumeConversationUrl: continuation_id };
+  const config = { ...usual, ...choice };
+  const followUpPrompts = followUp ? [followUp] : [];
   const lines = [];
   const log = (line) => lines.push(line);
-  const { answerMarkdown, tabUrl } = await runBrowserMode({ prompt, config, log }).catch((error) => {
+  const { answerMarkdown } = await runBrowserMode({ prompt, followUpPrompts, config, log }).catch((error) => {
     throw new Error(`${error.message}. Its log ends: ${lines.slice(-8).join(" / ")}`);
   });
   // An answer that came only after a step timed out would make oracle look slower than it is.
   const setback = lines.find((line) => /fallback status|automation failure/.test(line));
   if (setback) throw new Error(`Oracle lost time on the stand-in: ${setback}`);
-  return { content: [{ type: "text", text: answerMarkdown }], _meta: { continuation_id: tabUrl } };
+  return { content: [{ type: "text", text: answerMarkdown }] };
 });
 await server.connect(new StdioServerTransport());

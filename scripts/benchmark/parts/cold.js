@@ -46,6 +46,6 @@ export function measure() {
         ["Start to tool list over stdio", ...against(median(listings), MOST_LISTING_MS, ms)],
       ],
     );
-    printMemory("Memory after a cold start", [{ name: "One plain call", memory: restarts.at(-1).memory }]);
+    printMemory("Memory after a cold start", "After", [{ name: "One plain call", memory: restarts.at(-1).memory }]);
   });
 }

@@ -43,11 +43,12 @@ export async function measure() {
   const cellsOf = (row) => [row.name, ...INTERFACES.map((way) => cellOf(samplesOf(row, way), growthOf))];
   printTable(
     "Every interface, and ten times the size",
-    `Each cell has the time added in milliseconds at the usual size, and then at ten times that. Each figure is ` +
-      `${SAMPLES > 1 ? `the median of ${SAMPLES} calls` : "a single call"}. The calls are ${ms(GAP_MS)} apart, and pages ` +
-      "are alive at once. They go to ChatGPT's shell, and to merged Claude where they need both sites. " +
-      `The usual prompt has ${kilobytes("prompt")}, an answer ${kilobytes("answer")}, a text file ${kilobytes("file")}, ` +
-      `an upload ${kilobytes("upload")} and an image ${kilobytes("image")}. The usual sheet has three rows. ` +
+    "Each cell has the time added in milliseconds at the usual size, and then at ten times that. Each figure is " +
+      `${SAMPLES > 1 ? `the median of ${SAMPLES} calls` : "a single call"}. The calls are ${ms(GAP_MS)} apart, and ` +
+      "pages are alive at once. They go to ChatGPT's shell, and also to merged Claude where they need both sites. " +
+      `The usual prompt has ${kilobytes("prompt")}, an answer ${kilobytes("answer")}, a text file ` +
+      `${kilobytes("file")}, an upload ${kilobytes("upload")} and an image ${kilobytes("image")}. The usual sheet ` +
+      "has three rows, an edit three changes, and a search one match on each site. A call of one line does not grow. " +
       `Bold marks growth of more than ten times, and a dash an interface that lacks the call. ${tallyOf(samples)}`,
     ["Kind", ...INTERFACES.map(({ name }) => name)],
     CHOSEN.flatMap(({ rows }) => rows.map(cellsOf)),

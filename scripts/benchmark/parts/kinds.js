@@ -62,10 +62,11 @@ function cellsOf(row, samples) {
 function printTimes(samples) {
   printTable(
     "Every kind of call",
-    `Each cell has the time added in milliseconds: the median and the slowest of ${SAMPLES} calls over stdio, or for a ` +
-      `sheet on the command line. A page takes ${ms(PAGE_MS)} to come alive, a reply takes ${ms(SHORT_REPLY_MS)}, and ` +
-      `the calls are ${ms(GAP_MS)} apart. Page loads and stored-chat reads are for each prompt, on the front end that ` +
-      `has the most. Bold marks a missed target. ${tallyOf(samples)}`,
+    `Each cell has the time added in milliseconds: the median and the slowest of ${SAMPLES} calls. They go over ` +
+      `stdio, but for the sheet and the list of models, which are commands. A page takes ${ms(PAGE_MS)} to come ` +
+      `alive, a reply takes ${ms(SHORT_REPLY_MS)}, and the calls are ${ms(GAP_MS)} apart. Page loads and stored-chat ` +
+      "reads are for each prompt, on the front end that has the most. Bold marks a missed target. " +
+      tallyOf(samples),
     ["Kind", ...FRONTS.map(({ name }) => name), "Target", "Loads", "Reads"],
     CHOSEN.flatMap(({ rows }) => rows.map((row) => cellsOf(row, samples))),
   );
@@ -81,7 +82,8 @@ function printCosts(runs) {
   ];
   printTable(
     "What those calls cost the account",
-    "These are the stand-ins' own counts. The target is one page load for each prompt, and one for each ready tab.",
+    "These are the stand-ins' own counts, over every call above and the pauses between them. " +
+      "The target is one page load for each prompt, and one for each ready tab.",
     ["Front ends", "Prompts", "Page loads", "Target", "Stored-chat reads", "The pages' own reads"],
     runs.map(cellsOfRun),
   );
@@ -95,5 +97,5 @@ export async function measure() {
   }
   printTimes(runs.flatMap(({ samples }) => samples));
   printCosts(runs);
-  printMemory("Memory after those calls", runs);
+  printMemory("Memory after those calls", "Front ends", runs);
 }

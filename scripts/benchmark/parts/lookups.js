@@ -2,6 +2,7 @@
 
 import { keyed, lookup, question, search } from "../exchanges.js";
 import { INTERFACES, overEach } from "../interfaces.js";
+import { cellOf } from "../kinds/cells.js";
 import { USUAL } from "../kinds/player.js";
 import { fullOrQuick } from "../options.js";
 import { overGet, polls } from "../polls.js";
@@ -21,12 +22,13 @@ const lookups = ({ id }, { key, answer }) => ({
 });
 
 async function cell(rig, name, way, exchange) {
-  try {
-    const samples = (await repeat(CALLS, () => timeExchange(rig, way.call, exchange))).map(({ wallMs }) => wallMs);
-    return [median(samples), percentile(samples, 0.95)].map((figure) => figure.toFixed(1)).join(" / ");
-  } catch (error) {
-    return noteFailure(`${name}; ${way.name}`, error);
-  }
+  const failed = (error) => {
+    noteFailure(`${name}; ${way.name}`, error);
+    return { hasFailed: true };
+  };
+  const samples = await repeat(CALLS, () => timeExchange(rig, way.call, exchange).catch(failed));
+  const times = samples.map(({ wallMs }) => wallMs);
+  return cellOf(samples, () => [median(times), percentile(times, 0.95)].map((ms) => ms.toFixed(1)).join(" / "));
 }
 
 async function rowsOf(rig, ways, call) {
@@ -51,7 +53,8 @@ export async function measure() {
   );
   printTable(
     "Calls that send nothing",
-    `The whole time in milliseconds: the median and the 95th percentile of ${CALLS} calls, with ${JOBS} jobs in the journal.`,
+    `Each cell has the whole time in milliseconds: the median and the 95th percentile of ${CALLS} calls, ` +
+      `with ${JOBS} jobs in the journal.`,
     ["Call", ...INTERFACES.map(({ name }) => name)],
     rows,
   );

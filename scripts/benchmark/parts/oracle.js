@@ -2,12 +2,12 @@
 
 import assert from "node:assert/strict";
 import { findBrowser } from "../browser.js";
-import { chat, question } from "../exchanges.js";
+import { chat, holdsAnswers, question } from "../exchanges.js";
 import { CLASSIC } from "../fronts.js";
 import { several } from "../inputs/random.js";
 import { overStdio } from "../interfaces.js";
 import { cellOf, tallyOf, timesOf } from "../kinds/cells.js";
-import { following } from "../kinds/plain.js";
+import { inSameChat } from "../kinds/plain.js";
 import { gapFor, Player, wanted } from "../kinds/player.js";
 import { row } from "../kinds/rows.js";
 import { samplesOr } from "../options.js";
@@ -22,33 +22,51 @@ const MOST_SHARE = 1 / 30;
 
 const PLAIN = row("A plain call");
 const FOLLOW_UP = row("A follow-up");
-const CHOICE = row("A changed model");
+const NAMED_MODEL = row("A named model that is already chosen");
 
 /** The stand-in's Copy button gives no Markdown, so the answer is one plain line. */
 const oneLine = () => question({ replyMs: REPLY_MS });
 
-const plainAndFollowUp = {
-  rows: [PLAIN, FOLLOW_UP],
-  begin: ({ time }) => time(chat(oneLine())),
+/** Oracle cannot change the model on the stand-in, whose hidden rows ignore a press. It can confirm the account's. */
+const MODEL = { name: "GPT-5.6 Sol", id: "gpt-5-6" };
+
+const plain = { rows: [PLAIN], play: ({ time }) => time(chat(oneLine()), PLAIN) };
+
+/** Oracle reopens only a chat that the sidebar lists, and the stand-in lists none. So both prompts go in one call. */
+const followUp = {
+  rows: [FOLLOW_UP],
   async play({ time }) {
-    const earlier = await time(chat(oneLine()), PLAIN);
-    return time(chat(following(earlier, oneLine()), { continuation_id: earlier.id }), FOLLOW_UP);
+    const [first, second] = [oneLine(), inSameChat(oneLine())];
+    const exchange = chat(first, { followUp: second.prompt });
+    const check = holdsAnswers([first, second]);
+    await time({ ...exchange, steps: [[first], [second]], check }, undefined, FOLLOW_UP);
   },
 };
 
-const choice = {
-  rows: [CHOICE],
-  async play({ time }, [model, other] = CLASSIC.models) {
-    const checkSend = (send) => assert.equal(send.model, model.id, `It was sent to ${send.model}, not to ${model.id}.`);
-    await time(chat({ ...oneLine(), checkSend, waitsFor: ["menu"] }, { model: `chatgpt:${model.name}` }), CHOICE);
-    return [other, model];
+const namedModel = {
+  rows: [NAMED_MODEL],
+  async play({ time }) {
+    const checkSend = (send) => assert.equal(send.model, MODEL.id);
+    await time(chat({ ...oneLine(), checkSend, waitsFor: ["menu"] }, { model: `chatgpt:${MODEL.name}` }), NAMED_MODEL);
   },
 };
 
-const CHOSEN = wanted([plainAndFollowUp, choice]);
+const CHOSEN = wanted([plain, followUp, namedModel]);
+
+/** For gpt-tools, a `followUp` is a second call, made as soon as the first has ended. */
+function withFollowUps(call) {
+  return async (tool, { followUp, ...args }) => {
+    const first = await call(tool, args);
+    if (!followUp) return first;
+    const second = await call(tool, { prompt: followUp, continuation_id: first.id });
+    return { text: `${first.text}\n${second.text}` };
+  };
+}
+
+const overOurs = (rig, use) => overStdio(rig, (call) => use(withFollowUps(call)));
 
 function samplesOver(name, open, gapMs) {
-  return withStage({ fronts: [CLASSIC] }, (rig) =>
+  return withStage({ fronts: [CLASSIC], setup: { model: MODEL.id } }, (rig) =>
     open(rig, async (call) => {
       const player = new Player(rig, [CLASSIC], gapMs);
       const rounds = several(SAMPLES, () => ({ name, call, size: 1 }));
@@ -70,16 +88,18 @@ function cellsOf(row, runs) {
 export async function measure() {
   assertOnlyLoopback();
   const browser = await findBrowser();
-  const ours = await samplesOver("gpt-tools", overStdio, gapFor(PAGE_MS));
+  const ours = await samplesOver("gpt-tools", overOurs, gapFor(PAGE_MS));
   // Oracle does nothing between calls, so a gap would gain it nothing.
   const theirs = await samplesOver("oracle", (rig, use) => overOracle(rig, browser, use), 0);
   printTable(
     "Beside oracle",
-    `Median time added to ${SAMPLES} calls of one line on ${CLASSIC.name}, with replies of ${ms(REPLY_MS)}. Oracle's ` +
-      "`runBrowserMode` is called from a running MCP server, with a running browser and no archiving. It picks a model " +
-      "only where one is named. It opens a tab for each call, so its figures include the page's load. " +
-      "Its copy is changed in three places: the built-in address, its editor selectors, so that it waits for the " +
-      `real editor, and a line that makes the stand-in's Copy button work. ${tallyOf([...ours, ...theirs])}`,
+    `Each figure is the median time added to ${SAMPLES} calls of one line on ChatGPT's classic front end, with ` +
+      `replies of ${ms(REPLY_MS)}. Oracle's \`runBrowserMode\` is called from a running MCP server, with a running ` +
+      "browser and no archiving. It opens the picker only where a model is named. On the stand-in it cannot change " +
+      "the model or the effort. It opens a tab for each call, so its figures include the page's load, but for the " +
+      "follow-up. That is sent at once, and is timed from the end of the reply before it. Oracle's copy is changed " +
+      "in three places: the built-in address, its editor selectors, so that it waits for the real editor, and a " +
+      `line that makes the stand-in's Copy button work. ${tallyOf([...ours, ...theirs])}`,
     ["Kind", "gpt-tools", `oracle ${await oracleVersion()}`, "Ratio", "Target"],
     CHOSEN.flatMap(({ rows }) => rows.map((row) => cellsOf(row, [ours, theirs]))),
   );
