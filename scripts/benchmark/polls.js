@@ -10,7 +10,8 @@ export const polls = (id) => ({
   "`GET /v1/health`": lookup("/v1/health", {}, "chatgpt"),
 });
 
+/** The server ends afterwards, so that it counts in no later reading of memory. */
 export async function overGet(rig, use) {
-  const { url } = await rig.http();
-  return use(async (path) => ({ text: await (await fetchOk(new URL(path, url))).text() }));
+  const { url, stop } = await rig.http();
+  return use(async (path) => ({ text: await (await fetchOk(new URL(path, url))).text() })).finally(stop);
 }

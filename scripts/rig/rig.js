@@ -64,7 +64,7 @@ export class Rig {
     const line = await server.readLine();
     const url = line.match(/http:\S+\/mcp/)?.[0];
     if (!url) throw new Error(`The HTTP server did not start: ${line}`);
-    return { url };
+    return { url, stop: () => server.terminate() };
   }
 
   async stop() {
