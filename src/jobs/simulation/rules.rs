@@ -1,4 +1,4 @@
-//! The five rules of docs/architecture.md, judged by what the sites, the disk and the callers saw, never by a job's record.
+//! The five rules of docs/how-jobs-work.md, judged by what the sites, the disk and the callers saw, never by a job's record.
 
 use super::site::{Message, Reply};
 use super::tabs::Stage;
