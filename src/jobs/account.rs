@@ -1,7 +1,7 @@
 //! Reading an account's chats and projects. Each read borrows a tab, is no job, and leaves nothing in the journal.
 
 use super::tabs::Start;
-use super::{AccountMatches, Done, Exchange, Form, Match, Outcome, Output, Queue, output};
+use super::{AccountMatches, Done, Exchange, Form, Match, Outcome, Output, Queue, form};
 use crate::base::failure::{Code, Result};
 use crate::base::next_step::NextStep;
 use crate::sites::{Answer, ChatName, Project, SiteId};
@@ -18,12 +18,8 @@ impl Queue {
             self.on_site(name.site, |account| Box::pin(async move { account.read_chat(&chat).await })).await?;
         let exchange = |StoredTurn { prompt, answer }| {
             let outcome = answer.map(|answer| Outcome {
-                id: thread.clone(),
-                result: answer.and_then(|answer| as_done(&answer, name.site)),
                 chat_url: Some(site.chat(&name.chat)),
-                output: Output::default(),
-                saved: None,
-                is_pending: false,
+                ..Outcome::new(thread.clone(), answer.and_then(|answer| as_done(&answer, name.site)))
             });
             Exchange { id: thread.clone(), prompt, outcome, ..Exchange::at_site(&name, thread.clone()) }
         };
@@ -67,7 +63,7 @@ impl Queue {
 }
 
 fn as_done(answer: &Answer, site: SiteId) -> Result<Done> {
-    let mut done = output::shape(answer, &Output::Text { form: Form::Markdown { links: true }, file: None })?;
+    let mut done = form::as_asked(answer, &Output::Text { form: Form::Markdown { links: true }, file: None })?;
     let images = answer.images.iter().map(|_| "an image");
     let made = Vec::from_iter(answer.files.iter().map(|file| file.name.as_str()).chain(images)).join(", ");
     if !made.is_empty() {

@@ -3,7 +3,7 @@
 use super::machine::{Event, cancelled};
 use super::scheduler::{JobNumber, Order, Report, Task};
 use super::tabs::Start;
-use super::{Done, Kept, Queue, output, split_id};
+use super::{Done, Kept, Queue, form, split_id};
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::files;
 use crate::sites::Glimpse;
@@ -176,7 +176,7 @@ impl Errand {
             let path = folder.join(format!("{id}.{number}.{}", extension.unwrap_or("bin")));
             files::write(&path, &made.bytes).map(|()| Kept { name: made.name, path }).map_err(internal)
         };
-        let mut done = output::shape(&reply.answer, &self.task.output)?;
+        let mut done = form::as_asked(&reply.answer, &self.task.output)?;
         done.is_question = self.task.question.wants_research() && !reply.answer.is_report;
         done.images = reply.images.into_iter().map(&mut store).collect::<Result<_>>()?;
         done.files = reply.files.into_iter().map(&mut store).collect::<Result<_>>()?;

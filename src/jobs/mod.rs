@@ -8,6 +8,7 @@ mod chores;
 pub mod edit;
 mod errand;
 mod finding;
+mod form;
 mod identity;
 mod journal;
 mod machine;

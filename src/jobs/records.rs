@@ -272,6 +272,11 @@ impl Spec {
 }
 
 impl Outcome {
+    /// With no chat and no files.
+    pub fn new(id: String, result: Result<Done>) -> Self {
+        Self { id, result, chat_url: None, output: Output::default(), saved: None, is_pending: false }
+    }
+
     /// The answer, unless the job failed or its output could not be written.
     pub fn done(&self) -> Result<&Done, &Failure> {
         match &self.saved {

@@ -5,7 +5,7 @@ use crate::base::excerpt;
 use crate::base::failure::Result;
 use crate::jobs::identity::origins;
 use crate::jobs::machine::{Delivery, Record, State};
-use crate::jobs::{Call, Done, Earlier, Outcome, Output, Plan, Spec, job_id};
+use crate::jobs::{Call, Done, Earlier, Outcome, Plan, Spec, job_id};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
 use std::path::PathBuf;
@@ -55,17 +55,7 @@ impl Journal {
                     record.state = State::Failed(Delivery::NotSent);
                     self.set_record(&id, &record, now);
                     let result = Err(refusal.clone());
-                    self.set_outcome(
-                        &Outcome {
-                            id,
-                            result,
-                            chat_url: None,
-                            output: Output::default(),
-                            saved: None,
-                            is_pending: false,
-                        },
-                        now,
-                    );
+                    self.set_outcome(&Outcome::new(id, result), now);
                 }
             }
         }

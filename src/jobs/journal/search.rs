@@ -130,8 +130,7 @@ mod tests {
             );
             assert!(journal.index_some().unwrap());
             let result = Ok(Done { text: (*answer).into(), ..Done::default() });
-            let outcome =
-                Outcome { id, result, chat_url: None, output: Default::default(), saved: None, is_pending: false };
+            let outcome = Outcome::new(id, result);
             journal.set_outcome(&outcome, Timestamp::UNIX_EPOCH);
         }
         while !journal.index_some().unwrap() {}

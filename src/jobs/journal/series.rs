@@ -61,9 +61,7 @@ mod tests {
 
     fn answer(journal: &mut Journal, id: &str) {
         let result = Ok(Done { images: vec![Kept { name: String::new(), path: id.into() }], ..Done::default() });
-        let (id, output) = (id.into(), Output::default());
-        let outcome = Outcome { id, result, chat_url: None, output, saved: None, is_pending: false };
-        journal.set_outcome(&outcome, Timestamp::UNIX_EPOCH);
+        journal.set_outcome(&Outcome::new(id.into(), result), Timestamp::UNIX_EPOCH);
     }
 
     #[test]

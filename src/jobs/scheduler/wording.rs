@@ -28,7 +28,7 @@ pub(super) fn outcome(job: &Job, result: Result<Done>, chat_url: Option<String>,
             Err(delivery.into_iter().fold(failure, |failure, delivery| with_way_on(job, delivery, failure)))
         }
     };
-    Outcome { id: job.id.clone(), result, chat_url, output, saved: None, is_pending: false }
+    Outcome { chat_url, output, ..Outcome::new(job.id.clone(), result) }
 }
 
 fn standard(job: &Job) -> &'static str {

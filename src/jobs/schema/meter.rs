@@ -11,7 +11,8 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 const KEYWORD: &str = "x-gpt-tools-meter";
-const TIME_TO_CHECK: Duration = Duration::from_secs(10);
+/// The tests are of the bound on steps, and must not depend on how busy the machine is.
+const TIME_TO_CHECK: Duration = Duration::from_secs(if cfg!(test) { 120 } else { 10 });
 /// A step that looks for errors may keep one, of about 500 bytes.
 const MOST_STEPS: usize = 200_000;
 const BYTES_FOR_ALL_PATTERNS: usize = 100 << 20;
