@@ -119,7 +119,7 @@ impl Definition for Chat {
     const NAME: &str = "chat";
     const DESCRIPTION: &str = "Ask one ChatGPT or Claude model: for a second opinion, a review of code or documents, \
         help with a hard bug, a question about an image, or a change to files. Also use it to follow up on any \
-        earlier answer, by its continuation_id. The model sees only what you send, so name the files in files.";
+        earlier text answer, by its continuation_id. The model sees only what you send, so name the files in files.";
 
     fn action(self, context: &Context) -> Result<Action> {
         let (asked, mut entry) = (&self.consultation, Entry::default());

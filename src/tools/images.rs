@@ -23,7 +23,7 @@ const LONGEST_PREFIX: usize = 200;
 struct Request {
     /// What to draw, or what to change.
     prompt: String,
-    /// The file's name, without a folder.
+    /// The file's name, without a folder or an extension.
     filename_prefix: Option<String>,
     /// The folder to save in. Default: generated/
     save_dir: Option<String>,

@@ -71,8 +71,8 @@ impl Definition for ProviderBatch {
     const NAME: &str = "provider_prompt_batch";
     const DESCRIPTION: &str = "Run many prompts through one ChatGPT or Claude model and save each raw answer to its \
         own file, for bulk work such as translating or extracting. Returns only a JSON summary. If an answer has \
-        exactly one code block, only that code is saved. An item's files add to the batch's, and its other options \
-        win.";
+        exactly one code block, only that code is saved, unless you set verbatim. An item's files add to the batch's, \
+        and its other options win.";
     const FORM: ResultForm = ResultForm::Parsed;
 
     fn action(self, context: &Context) -> Result<Action> {

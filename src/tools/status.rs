@@ -15,7 +15,7 @@ const LISTED_CALLS: usize = 10;
 pub struct StatusArguments {
     /// An id from a result, or the link of any of the user's chats.
     continuation_id: Option<String>,
-    /// How long to wait for the job to end. By default it does not wait.
+    /// How long to wait for the job to end, such as 600. By default it does not wait.
     wait_seconds: Option<f64>,
     /// Which page of a long result or list, from 1.
     page: Option<usize>,
@@ -43,8 +43,8 @@ pub struct Inquiry {
 
 impl Definition for StatusArguments {
     const NAME: &str = "check_status";
-    const DESCRIPTION: &str = "Get the progress or result of an earlier call, or read a chat by its link. With no \
-        id, it lists this directory's recent jobs. It sends no prompt.";
+    const DESCRIPTION: &str = "Get the progress or result of an earlier call, or a chat's last answer by its link. With \
+        no id, it lists this directory's recent jobs. It sends no prompt.";
     const EFFECT: Effect = Effect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {
