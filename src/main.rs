@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    gpt_tools::cli::main(std::env::args_os())
+    gpt_tools::cli::main()
 }

@@ -29,7 +29,6 @@ use crate::base::settings;
 use crate::server::{Front, Link, http, owner, stdio};
 use crate::sites::SiteId;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
-use std::ffi::OsString;
 use std::io::{IsTerminal, stdin};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -161,8 +160,8 @@ enum Command {
     Owner,
 }
 
-pub fn main(words: impl Iterator<Item = OsString>) -> ExitCode {
-    let arguments = Arguments::parse_from(words);
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let ran = runtime.map_err(internal).and_then(|runtime| {
         let ran = runtime.block_on(run(arguments));

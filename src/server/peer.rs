@@ -11,7 +11,12 @@ pub fn is_our_user(client: SocketAddr, server: SocketAddr) -> bool {
 
 #[cfg(target_os = "linux")]
 fn owns_socket(is_wanted: impl Fn(SocketAddr, SocketAddr) -> bool) -> bool {
-    let mut sockets = [procfs::net::tcp, procfs::net::tcp6].into_iter().flat_map(|table| table().unwrap_or_default());
+    use procfs_core::{ExplicitSystemInfo, FromReadSI, net::TcpNetEntries};
+    // Of these, only the byte order bears on a table of sockets.
+    let is_little_endian = cfg!(target_endian = "little");
+    let system = ExplicitSystemInfo { boot_time_secs: 0, ticks_per_second: 0, page_size: 0, is_little_endian };
+    let tables = ["/proc/self/net/tcp", "/proc/self/net/tcp6"].into_iter();
+    let mut sockets = tables.flat_map(|path| TcpNetEntries::from_file(path, &system)).flat_map(|table| table.0);
     // A socket that its process has closed has no inode, and shows as root's.
     let found = sockets.find(|socket| socket.inode != 0 && is_wanted(socket.local_address, socket.remote_address));
     found.is_some_and(|socket| socket.uid == rustix::process::geteuid().as_raw())

@@ -46,13 +46,17 @@ pub fn of_all(paths: &[PathBuf]) -> Vec<Option<Block>> {
 
 fn of(path: &Path, most_bytes: usize) -> Option<Block> {
     let bytes = std::fs::read(path).ok()?;
-    let reader = || ImageReader::new(Cursor::new(&bytes)).with_guessed_format().ok();
-    let (mime, (width, height)) = (reader()?.format()?.to_mime_type(), reader()?.into_dimensions().ok()?);
+    let (mime, (width, height)) = (reader(&bytes)?.format()?.to_mime_type(), reader(&bytes)?.into_dimensions().ok()?);
     if bytes.len() <= most_bytes && width.max(height) <= LONGEST_SIDE {
         return Some(Block::Image { bytes, mime });
     }
     let pixels = u64::from(width) * u64::from(height);
     decoded(path, pixels, |picture| scaled(&on_white(picture), pixels, most_bytes))?
+}
+
+/// Each other type of source would add a copy of all the decoders to the program.
+pub fn reader(bytes: &[u8]) -> Option<ImageReader<Cursor<&[u8]>>> {
+    ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()
 }
 
 /// Lends a picture's pixels, unless there are too many.
@@ -61,7 +65,7 @@ pub fn decoded<T>(path: &Path, pixels: u64, with: impl FnOnce(DynamicImage) -> T
         return None;
     }
     let _alone = (pixels > MOST_PIXELS_BESIDE_OTHERS).then(|| lock(&LARGE_PICTURE));
-    Some(with(ImageReader::open(path).ok()?.with_guessed_format().ok()?.decode().ok()?))
+    Some(with(reader(&std::fs::read(path).ok()?)?.decode().ok()?))
 }
 
 fn scaled(picture: &RgbImage, pixels: u64, most_bytes: usize) -> Option<Block> {

@@ -1,7 +1,7 @@
 //! An image's proportions and transparency: asking for them, and telling whether they came.
 
 use crate::base::failure::{Result, bad_argument};
-use image::{ImageDecoder, ImageReader};
+use image::ImageDecoder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -71,7 +71,8 @@ impl Wish {
 impl Shape {
     /// Pixels are read only where the format could hold transparency.
     pub fn of(path: &Path) -> Option<Self> {
-        let decoder = ImageReader::open(path).ok()?.with_guessed_format().ok()?.into_decoder().ok()?;
+        let bytes = std::fs::read(path).ok()?;
+        let decoder = super::preview::reader(&bytes)?.into_decoder().ok()?;
         let (width, height) = decoder.dimensions();
         let transparent = decoder.color_type().has_alpha()
             && super::preview::decoded(path, u64::from(width) * u64::from(height), |picture| {

@@ -113,7 +113,7 @@ impl Assets<'_, '_> {
 
 /// The bytes, if they are an image and not an error page.
 fn image(bytes: Vec<u8>) -> Option<MadeFile> {
-    let reader = image::ImageReader::new(Cursor::new(&bytes)).with_guessed_format().ok()?;
+    let reader = image::ImageReader::new(Cursor::new(bytes.as_slice())).with_guessed_format().ok()?;
     let extension = reader.format()?.extensions_str().first()?;
     reader.into_dimensions().ok()?;
     Some(MadeFile { name: format!("image.{extension}"), bytes })
