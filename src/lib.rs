@@ -1,21 +1,27 @@
 //! Drives ChatGPT and Claude in one shared Chromium for coding agents and scripts.
 //!
 //! Imports point down this list, never up. `docs/architecture.md` says what each layer must not know.
+//! The layers are private, so that the compiler finds code which nothing uses.
 
-pub mod cli;
+mod cli;
 
-pub mod server;
+mod server;
 
-pub mod tools;
+mod tools;
 
-pub mod jobs;
+mod jobs;
 
-pub mod turn;
+mod turn;
 
-pub mod sites;
+mod sites;
 
-pub mod browser;
+mod browser;
 
-pub mod text;
+mod text;
 
-pub mod base;
+mod base;
+
+/// For the end-to-end test that words every failure for every door.
+#[doc(hidden)]
+pub use base::{door, failure, next_step};
+pub use cli::main;

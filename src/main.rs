@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    gpt_tools::cli::main()
+    gpt_tools::main()
 }

@@ -1,5 +1,6 @@
 //! Reads the values in DevTools messages. A field that is missing reads as empty.
 
+use crate::base::pattern;
 use base64::prelude::*;
 use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
@@ -9,9 +10,8 @@ use std::sync::LazyLock;
 
 /// Parses a message. A page's string that was cut inside an emoji would otherwise spoil all of it.
 pub fn parse<T: DeserializeOwned>(raw: &RawValue) -> serde_json::Result<T> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)|\\.").expect("a literal pattern")
-    });
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)\\ud[89ab]..\\ud[c-f]..|(?<lone>\\ud[89a-f]..)|\\."));
     serde_json::from_str(raw.get()).or_else(|_| {
         let mend = |escape: &Captures| escape.name("lone").map_or(&escape[0], |_| "\u{fffd}").to_owned();
         serde_json::from_str(&ESCAPE.replace_all(raw.get(), mend))

@@ -3,7 +3,7 @@
 use super::call::call;
 use super::prompt::{Prompt, check_differ};
 use super::remark;
-use super::sending::{Asking, Course, Sending, read_schema, show_dry_run, with_given};
+use super::sending::{AskingFlags, Course, SendingFlags, read_schema, show_dry_run, with_given};
 use crate::base::failure::{Code, Result};
 use crate::base::files;
 use crate::server::Front;
@@ -22,7 +22,7 @@ pub struct Options {
     #[arg(long, value_name = "MODEL", value_delimiter = ',')]
     fallback: Vec<String>,
     #[command(flatten)]
-    asking: Asking,
+    asking: AskingFlags,
     /// Print only the JSON in the answer, with its syntax repaired. The prompt must ask for JSON
     #[arg(long)]
     json: bool,
@@ -38,7 +38,7 @@ pub struct Options {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    sending: Sending,
+    sending: SendingFlags,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Calls a tool for a person or a shell: progress on the terminal, Ctrl-C, and the answer alone on standard output.
 
-use super::progress::Progress;
+use super::progress::ProgressDisplay;
 use super::{login, remark, write_line};
 use crate::base::failure::{Code, Failure, Result};
 use crate::jobs::Overview;
@@ -8,18 +8,18 @@ use crate::server::protocol::Request;
 use crate::server::{Front, Receipt, asked_to_end};
 use crate::sites::SiteId;
 use crate::tools::clients::Client;
-use crate::tools::{Block, Effect, State, ToolResult, find};
+use crate::tools::{Block, State, ToolEffect, ToolResult, find};
 use serde_json::{Map, Value};
 use std::io::{IsTerminal, stderr, stdin};
 
 /// A call that has ended, whose result nobody has seen yet.
-pub struct Reply {
+pub struct CallResult {
     pub result: ToolResult,
     pub receipt: Receipt,
 }
 
 /// Fails if the call is interrupted or has not ended. The tool's own failure is in the reply.
-pub async fn call(front: Front, tool: &str, arguments: Value) -> Result<Reply> {
+pub async fn call(front: Front, tool: &str, arguments: Value) -> Result<CallResult> {
     let Value::Object(mut arguments) = arguments else { unreachable!("arguments are an object") };
     if let Some(Value::String(id)) = arguments.get_mut("continuation_id") {
         *id = whole_id(&front, id).await?;
@@ -42,7 +42,7 @@ pub async fn whole_id(front: &Front, typed: &str) -> Result<String> {
     if typed.trim() == "last" { front.last_id().await } else { front.resolve(typed).await }
 }
 
-async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
+async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<CallResult> {
     let reply = attend(front, tool, arguments).await?;
     let progress = reply.text().lines().next().unwrap_or_default().to_owned();
     let id = reply.result.report.whole.continuation_id.as_deref().unwrap_or_default();
@@ -54,8 +54,8 @@ async fn call_once(front: &Front, tool: &str, arguments: Map<String, Value>) -> 
 }
 
 /// Fails only if it is interrupted.
-pub async fn attend(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<Reply> {
-    let progress = Progress::start();
+pub async fn attend(front: &Front, tool: &str, arguments: Map<String, Value>) -> Result<CallResult> {
+    let progress = ProgressDisplay::start();
     let (front, on_update) = (progress.informed_by(front), |update| progress.show(&update));
     let ended = tokio::select! {
         () = asked_to_end() => None,
@@ -63,16 +63,16 @@ pub async fn attend(front: &Front, tool: &str, arguments: Map<String, Value>) ->
     };
     let Some((result, receipt)) = ended else {
         return Err(Code::Cancelled.because(match find(tool)?.effect {
-            Effect::Sends => {
+            ToolEffect::Sends => {
                 "Interrupted. What was sent runs on, and the rest is held back. Run the same command again to collect the rest."
             }
             _ => "Interrupted. Run the same command again to go on.",
         }));
     };
-    Ok(Reply { result, receipt })
+    Ok(CallResult { result, receipt })
 }
 
-impl Reply {
+impl CallResult {
     /// Offers the sign-in window to a person at a terminal, if a site's need for them made the call fail.
     async fn accepted_login(&self, front: &Front) -> Result<Option<SiteId>> {
         let report = &self.result.report;

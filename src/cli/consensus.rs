@@ -2,7 +2,7 @@
 
 use super::call::call;
 use super::prompt::Prompt;
-use super::sending::{Asking, Course, Sending, with_given};
+use super::sending::{AskingFlags, Course, SendingFlags, with_given};
 use crate::base::failure::Result;
 use crate::server::Front;
 use serde_json::json;
@@ -15,14 +15,14 @@ pub struct Options {
     #[arg(long = "model", short, visible_alias = "models", value_name = "MODEL", value_delimiter = ',', default_values = ["chatgpt", "claude"])]
     models: Vec<String>,
     #[command(flatten)]
-    asking: Asking,
+    asking: AskingFlags,
     /// Do not show the models each other's answers
     #[arg(long)]
     no_revision: bool,
     #[command(flatten)]
     course: Course,
     #[command(flatten)]
-    sending: Sending,
+    sending: SendingFlags,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {

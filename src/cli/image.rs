@@ -2,7 +2,7 @@
 
 use super::call::call;
 use super::prompt::Prompt;
-use super::sending::Sending;
+use super::sending::SendingFlags;
 use crate::base::failure::Result;
 use crate::server::Front;
 use clap::builder::NonEmptyStringValueParser;
@@ -34,7 +34,7 @@ pub struct Options {
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
-    sending: Sending,
+    sending: SendingFlags,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {

@@ -11,9 +11,9 @@ const SPINNER: &str = "{prefix}{spinner} {elapsed} {wide_msg}";
 const BAR: &str = "{prefix}{spinner} {elapsed} [{bar:24}] {wide_msg}";
 const UPDATE_EVERY: Duration = Duration::from_millis(400);
 
-pub struct Progress(ProgressBar);
+pub struct ProgressDisplay(ProgressBar);
 
-impl Progress {
+impl ProgressDisplay {
     /// The library draws nothing unless standard error is a terminal.
     pub fn start() -> Self {
         let bar = ProgressBar::no_length().with_style(style(SPINNER));
@@ -42,7 +42,7 @@ impl Progress {
     }
 }
 
-impl Drop for Progress {
+impl Drop for ProgressDisplay {
     fn drop(&mut self) {
         self.0.finish_and_clear();
     }

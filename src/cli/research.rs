@@ -2,7 +2,7 @@
 
 use super::call::call;
 use super::prompt::Prompt;
-use super::sending::{Attached, Course, Sending, with_given};
+use super::sending::{Course, FileFlags, SendingFlags, with_given};
 use crate::base::failure::{Code, Result};
 use crate::server::Front;
 use serde_json::json;
@@ -15,11 +15,11 @@ pub struct Options {
     #[arg(long, short)]
     model: Option<String>,
     #[command(flatten)]
-    attached: Attached,
+    attached: FileFlags,
     #[command(flatten)]
     course: Course,
     #[command(flatten)]
-    sending: Sending,
+    sending: SendingFlags,
 }
 
 pub async fn run(front: Front, options: Options) -> Result<()> {

@@ -18,7 +18,7 @@ use std::path::Path;
 
 // A tool takes an empty text for one not given, so an unset shell variable would drop a file, a chat or the answer.
 #[derive(clap::Args)]
-pub struct Sending {
+pub struct SendingFlags {
     /// Start the chat in one of your projects on the site, given by its name or its link
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     project: Option<String>,
@@ -31,7 +31,7 @@ pub struct Sending {
 }
 
 #[derive(clap::Args)]
-pub struct Attached {
+pub struct FileFlags {
     /// Send a file, a folder, a glob or some lines (a.rs{10:50}) with the prompt; repeat it for more
     #[arg(long = "file", short, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     pub files: Vec<String>,
@@ -39,9 +39,9 @@ pub struct Attached {
 
 /// For a prompt that is answered in text.
 #[derive(clap::Args)]
-pub struct Asking {
+pub struct AskingFlags {
     #[command(flatten)]
-    attached: Attached,
+    attached: FileFlags,
     /// How hard the model thinks: low, medium, high, xhigh or max. On ChatGPT, max is Pro
     #[arg(long, value_name = "LEVEL")]
     effort: Option<String>,
@@ -72,7 +72,7 @@ impl Course {
     }
 }
 
-impl Sending {
+impl SendingFlags {
     pub fn add_to(&self, arguments: Value) -> Value {
         let own =
             json!({ "project": self.project, "wait_for_reset": self.wait_for_reset, "timeout_ms": self.timeout_ms });
@@ -80,7 +80,7 @@ impl Sending {
     }
 }
 
-impl Asking {
+impl AskingFlags {
     pub fn add_to(&self, arguments: Value) -> Value {
         let own = json!({
             "files": self.attached.files,

@@ -2,7 +2,7 @@
 
 use super::print;
 use crate::base::failure::Result;
-use crate::server::snapshot::{self, Call, Job, Limit, SiteStatus, Snapshot};
+use crate::server::snapshot::{self, Limit, ShownCall, ShownJob, SiteStatus, Snapshot};
 use crate::server::{Front, http};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -60,7 +60,7 @@ fn show(port: u16) {
 
 fn describe(
     Snapshot { sites, limits, working, researching, queue, queued, usage, .. }: &Snapshot,
-    calls: &[Call],
+    calls: &[ShownCall],
 ) -> String {
     let load = format!("{} working, {queued} queued", working.len());
     let unlisted = (*queued > queue.len()).then(|| format!("and {} more", queued - queue.len()));
@@ -104,12 +104,12 @@ fn limit_line(Limit { cooldown, headline }: &Limit) -> String {
     format!("{headline}, until {end}. {}", cooldown.reason)
 }
 
-fn job_line(Job { line, state }: &Job) -> String {
+fn job_line(ShownJob { line, state }: &ShownJob) -> String {
     let (site, step) = (line.site.map_or("", |site| site.title()), line.step.as_deref().unwrap_or(state));
     format!("{}  {site}  {step}  {}", line.id, line.subject)
 }
 
-fn call_line(Call { line, state, counts, .. }: &Call) -> String {
+fn call_line(ShownCall { line, state, counts, .. }: &ShownCall) -> String {
     let (head, counts) = (&line.head, counts.as_ref().map(|counts| format!(" ({counts})")).unwrap_or_default());
     format!("{}  {}  {}  {state}{counts}  {}", head.id, local(head.created), head.tool, line.subject)
 }

@@ -1,7 +1,7 @@
 //! One job's use of a tab. It does as it is told and reports what it sees; it decides nothing.
 
 use super::machine::{Event, cancelled};
-use super::scheduler::{JobNumber, Order, Report, Task};
+use super::scheduler::{JobNumber, Order, TabReport, Task};
 use super::tabs::Start;
 use super::{Done, Kept, Queue, form, split_id};
 use crate::base::failure::{Code, Failure, Result, internal};
@@ -200,23 +200,23 @@ impl Errand {
     }
 
     fn report(&self, event: Event) {
-        self.queue.report(self.job, Report::Turn(event));
+        self.queue.report(self.job, TabReport::Turn(event));
     }
 
     async fn report_durably(&self, event: Event) -> Result<()> {
         let job = self.job;
-        self.queue.ask(move |scheduler| scheduler.report(job, Report::Turn(event))).await
+        self.queue.ask(move |scheduler| scheduler.report(job, TabReport::Turn(event))).await
     }
 }
 
 impl Supervisor for Errand {
     fn step(&self, step: &str) {
         tracing::debug!("job {}: {step}", self.task.id);
-        self.queue.report(self.job, Report::Step(step.to_owned()));
+        self.queue.report(self.job, TabReport::Step(step.to_owned()));
     }
 
     fn admitted(&self) {
-        self.queue.report(self.job, Report::Admitted);
+        self.queue.report(self.job, TabReport::Admitted);
     }
 
     fn clear_to_press(&self) -> BoxFuture<'_, Result<()>> {
@@ -233,7 +233,7 @@ impl Supervisor for Errand {
     }
 
     fn noticed(&self, notice: &Failure) {
-        self.queue.report(self.job, Report::Noticed(notice.clone()));
+        self.queue.report(self.job, TabReport::Noticed(notice.clone()));
     }
 
     fn remember(&self, choices: &Remembered) -> Result<()> {
@@ -242,7 +242,7 @@ impl Supervisor for Errand {
 
     fn offer_glimpse(&self, look: &dyn Fn() -> Option<Glimpse>) {
         if self.wants_glimpse.swap(false, Relaxed) {
-            self.queue.report(self.job, Report::Glimpse(look()));
+            self.queue.report(self.job, TabReport::Glimpse(look()));
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod account;
 mod awake;
+mod call_handle;
 mod chores;
 pub mod edit;
 mod errand;
@@ -23,12 +24,11 @@ pub mod schema;
 mod simulation;
 mod sites;
 mod tabs;
-mod ticket;
 
+pub use call_handle::CallHandle;
 pub use identity::{is_unknown_id, job_id, new_call_id, split_id, unknown_id};
-pub use journal::{Exchange, JobDetails, Listing, Order, Period, Series, Usage};
+pub use journal::{Exchange, JobDetails, ListOrder, Listing, Period, Series, Usage};
 pub use overview::*;
 pub use queue::{Pause, Queue};
 pub use records::*;
 pub use scheduler::{Cooldown, MOST_TABS};
-pub use ticket::Ticket;

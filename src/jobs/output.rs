@@ -56,8 +56,6 @@ pub enum Mending {
 }
 
 impl Mending {
-    pub const IN_ORDER: [Self; 2] = [Self::AsItEnds, Self::BeforeResult];
-
     pub fn is_due(self, outcome: &Outcome) -> bool {
         match self {
             Self::AsItEnds => outcome.is_unwritten(),
@@ -146,10 +144,10 @@ pub fn undo_name(job: &str) -> String {
 struct Content<'a> {
     /// A bare name for a file that the answer made.
     path: PathBuf,
-    bytes: Bytes<'a>,
+    bytes: ContentBytes<'a>,
 }
 
-enum Bytes<'a> {
+enum ContentBytes<'a> {
     Text(&'a str),
     Kept { file: &'a Path, overwrites: bool },
 }
@@ -159,10 +157,10 @@ fn contents<'a>(outcome: &Outcome, done: &'a Done) -> Vec<Content<'a>> {
     match &outcome.output {
         Output::Text { file, .. } => {
             let text = done.edit.as_ref().map_or(&done.text, |edit| &edit.patch);
-            contents.extend(file.iter().map(|file| Content { path: file.clone(), bytes: Bytes::Text(text) }));
+            contents.extend(file.iter().map(|file| Content { path: file.clone(), bytes: ContentBytes::Text(text) }));
             let made = done.edit.iter().filter(|edit| outcome.output.applies_edit() && !edit.changes.is_empty());
             contents.extend(
-                made.map(|edit| Content { path: undo_name(&outcome.id).into(), bytes: Bytes::Text(&edit.undo) }),
+                made.map(|edit| Content { path: undo_name(&outcome.id).into(), bytes: ContentBytes::Text(&edit.undo) }),
             );
             let stem = file
                 .as_ref()
@@ -170,8 +168,10 @@ fn contents<'a>(outcome: &Outcome, done: &'a Done) -> Vec<Content<'a>> {
                 .map_or(outcome.id.as_str().into(), |stem| stem.to_string_lossy());
             for (image, number) in done.images.iter().zip(1..) {
                 let path = format!("{stem}-image-{number}.{}", image.path.extension().unwrap_or_default().display());
-                contents
-                    .push(Content { path: path.into(), bytes: Bytes::Kept { file: &image.path, overwrites: false } });
+                contents.push(Content {
+                    path: path.into(),
+                    bytes: ContentBytes::Kept { file: &image.path, overwrites: false },
+                });
             }
         }
         Output::Images { folder, prefix, overwrite } => {
@@ -179,12 +179,13 @@ fn contents<'a>(outcome: &Outcome, done: &'a Done) -> Vec<Content<'a>> {
                 let number = if done.images.len() > 1 { format!("-{}", index + 1) } else { String::new() };
                 let path =
                     folder.join(format!("{prefix}{number}.{}", image.path.extension().unwrap_or_default().display()));
-                contents.push(Content { path, bytes: Bytes::Kept { file: &image.path, overwrites: *overwrite } });
+                contents
+                    .push(Content { path, bytes: ContentBytes::Kept { file: &image.path, overwrites: *overwrite } });
             }
         }
     }
     for made in &done.files {
-        let bytes = Bytes::Kept { file: &made.path, overwrites: false };
+        let bytes = ContentBytes::Kept { file: &made.path, overwrites: false };
         contents.push(Content { path: plain_name(&made.name).into(), bytes });
     }
     contents
@@ -193,8 +194,8 @@ fn contents<'a>(outcome: &Outcome, done: &'a Done) -> Vec<Content<'a>> {
 impl Content<'_> {
     fn read(&self) -> io::Result<Cow<'_, [u8]>> {
         match self.bytes {
-            Bytes::Text(text) => Ok(text.as_bytes().into()),
-            Bytes::Kept { file, .. } => fs::read(file).map(Cow::from),
+            ContentBytes::Text(text) => Ok(text.as_bytes().into()),
+            ContentBytes::Kept { file, .. } => fs::read(file).map(Cow::from),
         }
     }
 
@@ -205,11 +206,11 @@ impl Content<'_> {
     /// Only text replaces a file. Otherwise either the new file or the old one takes the next free name.
     fn place(&self, path: &Path, permit: Permit, moved: &mut Vec<(PathBuf, PathBuf)>) -> io::Result<PathBuf> {
         match self.bytes {
-            Bytes::Text(_) => {}
-            Bytes::Kept { overwrites: true, .. } if permit == Permit::Replace && path.is_file() => {
+            ContentBytes::Text(_) => {}
+            ContentBytes::Kept { overwrites: true, .. } if permit == Permit::Replace && path.is_file() => {
                 moved.push((path.to_owned(), files::write_to_free_name(path, &fs::read(path)?)?));
             }
-            Bytes::Kept { .. } => return files::write_to_free_name(path, &self.read()?),
+            ContentBytes::Kept { .. } => return files::write_to_free_name(path, &self.read()?),
         }
         files::write(path, &self.read()?).map(|()| path.to_owned())
     }

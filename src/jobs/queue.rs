@@ -3,7 +3,7 @@
 use super::errand::{self, Orders};
 use super::journal::Journal;
 use super::notices::{Notices, tell_of_research};
-use super::scheduler::{Effect, JobNumber, Report, Scheduler, remembered_choices};
+use super::scheduler::{Effect, JobNumber, Scheduler, TabReport, remembered_choices};
 use super::sites::Sites;
 use super::tabs::{Lent, Tabs};
 use super::{Overview, Period, Usage, awake, output};
@@ -118,7 +118,7 @@ impl Queue {
             Effect::Order(job, order) => errands.get(&job).into_iter().for_each(|orders| orders.give(order.clone())),
             Effect::Release(job) => _ = errands.remove(&job),
             Effect::Write(job, outcome, permit) => drop(spawn_blocking(move || {
-                queue.report(job, Report::Written(output::write(&outcome, permit, &queue.home.output())));
+                queue.report(job, TabReport::Written(output::write(&outcome, permit, &queue.home.output())));
             })),
             Effect::Remove(files) => {
                 drop(spawn_blocking(|| files.into_iter().for_each(|file| _ = std::fs::remove_file(file))))
@@ -149,7 +149,7 @@ impl Queue {
         }));
     }
 
-    pub(super) fn report(&self, job: JobNumber, report: Report) {
+    pub(super) fn report(&self, job: JobNumber, report: TabReport) {
         self.tell(move |scheduler| scheduler.report(job, report));
     }
 

@@ -54,7 +54,7 @@ struct Slot {
 }
 
 /// Where a slot's tab comes from.
-enum Source {
+enum TabSource {
     /// A tab that somebody waits for. Only that may start the browser: one that the person closed stays closed.
     Demanded,
     Spare,
@@ -164,8 +164,8 @@ impl Tabs {
 
     fn load_spare(self: &Arc<Self>, free: &mut Vec<Slot>, spend: Spend, start: Start) {
         let source = match spend {
-            Spend::NewTab => Source::Spare,
-            Spend::Free(at) => Source::Slot(free.remove(at)),
+            Spend::NewTab => TabSource::Spare,
+            Spend::Free(at) => TabSource::Slot(free.remove(at)),
         };
         free.push(self.tend(source, Duty::Load(start)));
     }
@@ -218,7 +218,7 @@ impl Tabs {
         browser.open_tab(SCRIPTS).await.map(ChatTab::new)
     }
 
-    fn tend(self: &Arc<Self>, source: Source, duty: Duty) -> Slot {
+    fn tend(self: &Arc<Self>, source: TabSource, duty: Duty) -> Slot {
         let stock = match &duty {
             Duty::Leave => Stock::Nothing,
             Duty::Load(start) => Stock::Ready(start.address.clone()),
@@ -231,13 +231,13 @@ impl Tabs {
 
     async fn look_after(
         self: Arc<Self>,
-        source: Source,
+        source: TabSource,
         duty: Duty,
         wanted: CancellationToken,
         is_alive: Arc<AtomicBool>,
     ) -> Result<ChatTab> {
         let keeps_chat = matches!(duty, Duty::Keep { .. });
-        if !keeps_chat && !matches!(source, Source::Demanded) {
+        if !keeps_chat && !matches!(source, TabSource::Demanded) {
             wanted.run_until_cancelled(sleep(GIVES_WAY_FOR)).await;
         }
         let mut tab = self.tab_from(source, keeps_chat).await?;
@@ -265,14 +265,14 @@ impl Tabs {
         Ok(tab)
     }
 
-    async fn tab_from(&self, source: Source, keeps_chat: bool) -> Result<ChatTab> {
+    async fn tab_from(&self, source: TabSource, keeps_chat: bool) -> Result<ChatTab> {
         let is_good = |tab: &ChatTab| (keeps_chat || tab.loads < LOADS_PER_TAB) && tab.page().is_open();
         let (used, is_broken) = match source {
-            Source::Demanded => return self.open(true).await,
-            Source::Spare => (None, false),
-            Source::Returned(tab) => (Some(tab), false),
-            Source::Broken(tab) => (Some(tab), true),
-            Source::Slot(mut slot) => (slot.take().await.ok(), false),
+            TabSource::Demanded => return self.open(true).await,
+            TabSource::Spare => (None, false),
+            TabSource::Returned(tab) => (Some(tab), false),
+            TabSource::Broken(tab) => (Some(tab), true),
+            TabSource::Slot(mut slot) => (slot.take().await.ok(), false),
         };
         match used {
             Some(tab) if !is_broken && is_good(&tab) => return Ok(tab),
@@ -296,12 +296,12 @@ impl Lease {
         // A free tab may have crashed or lost its browser since.
         while self.tab.is_none() {
             let is_new = self.slot.is_none();
-            let slot = self.slot.get_or_insert_with(|| self.tabs.tend(Source::Demanded, Duty::Leave));
+            let slot = self.slot.get_or_insert_with(|| self.tabs.tend(TabSource::Demanded, Duty::Leave));
             let tab = slot.take().await;
             self.slot = None;
             match tab {
                 Ok(tab) if is_new || tab.page().is_open() => self.tab = Some(tab),
-                Ok(crashed) => self.slot = Some(self.tabs.tend(Source::Broken(crashed), Duty::Leave)),
+                Ok(crashed) => self.slot = Some(self.tabs.tend(TabSource::Broken(crashed), Duty::Leave)),
                 Err(failure) if is_new => return Err(failure),
                 Err(_) => {}
             }
@@ -317,7 +317,7 @@ impl Lease {
     fn give_back(&mut self, tab: ChatTab, free: &mut Vec<Slot>) {
         let (tabs, next) = (&self.tabs, self.next.take());
         let kept = tab.kept_chat().filter(|_| next.is_some() && self.sequel != Sequel::Unlikely).map(str::to_owned);
-        let source = if self.is_broken { Source::Broken(tab) } else { Source::Returned(tab) };
+        let source = if self.is_broken { TabSource::Broken(tab) } else { TabSource::Returned(tab) };
         let lacks = |start: &Start| tabs.shelf(free, 0).copies_of(&start.address) == 0;
         // One page is loaded for each that is used up.
         let next = next.filter(|start| self.purpose == Purpose::FreshChat || lacks(start));

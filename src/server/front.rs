@@ -38,10 +38,10 @@ pub struct Front {
     /// Whether updates say what each model is doing.
     pub wants_glimpses: bool,
     /// Hears of each job as it ends, before the call does.
-    pub onlooker: Option<UnboundedSender<Sighting>>,
+    pub onlooker: Option<UnboundedSender<CallNews>>,
 }
 
-pub enum Sighting {
+pub enum CallNews {
     /// With the id of the call that is waited for.
     Opened(String),
     /// With the job's position in that call.

@@ -5,7 +5,7 @@ use crate::base::failure::Code;
 use crate::base::next_step::NextStep;
 use crate::base::{VERSION, lock};
 use crate::tools::clients::Client;
-use crate::tools::{Block, Effect, INSTRUCTIONS, TOOLS, ToolResult};
+use crate::tools::{Block, INSTRUCTIONS, TOOLS, ToolEffect, ToolResult};
 use axum::http::header::USER_AGENT;
 use axum::http::request::Parts;
 use base64::prelude::*;
@@ -78,9 +78,9 @@ impl ServerHandler for McpServer {
         let declared = TOOLS.iter().map(|tool| {
             // A hint that is left out has its cautious default: it writes, may replace, and reaches outside.
             let hints = match tool.effect {
-                Effect::Reads => ToolAnnotations::new().read_only(true).open_world(false),
-                Effect::Sends => ToolAnnotations::new().read_only(false),
-                Effect::Cancels => ToolAnnotations::new().read_only(false).idempotent(true),
+                ToolEffect::Reads => ToolAnnotations::new().read_only(true).open_world(false),
+                ToolEffect::Sends => ToolAnnotations::new().read_only(false),
+                ToolEffect::Cancels => ToolAnnotations::new().read_only(false).idempotent(true),
             };
             Tool::new(tool.name, tool.description, tool.schema.clone()).with_annotations(hints)
         });

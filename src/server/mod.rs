@@ -17,7 +17,7 @@ pub mod protocol;
 pub mod snapshot;
 pub mod stdio;
 
-pub use front::{Front, Receipt, Sighting, Update};
+pub use front::{CallNews, Front, Receipt, Update};
 pub use link::Link;
 
 use tokio::signal::unix::{SignalKind, signal};

@@ -6,7 +6,7 @@ use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::home::Home;
 use crate::base::next_step::NextStep;
 use crate::base::settings::Settings;
-use crate::jobs::{Opened, Pause, Queue, Ticket};
+use crate::jobs::{CallHandle, Opened, Pause, Queue};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use std::collections::BTreeMap;
@@ -56,8 +56,8 @@ struct Inode {
 
 /// What lasts as long as one connection.
 #[derive(Default)]
-struct Conversation {
-    ticket: Option<Ticket>,
+struct Connection {
+    handle: Option<CallHandle>,
     pause: Option<Pause>,
 }
 
@@ -194,7 +194,7 @@ impl Owner {
                 return std::future::pending().await;
             }
         }
-        let mut conversation = Conversation::default();
+        let mut conversation = Connection::default();
         loop {
             let request = lines.receive().await?;
             let is_use = !matches!(request, Request::Overview);
@@ -230,18 +230,18 @@ impl Owner {
         }
     }
 
-    async fn answer(&self, request: Request<'_>, conversation: &mut Conversation) -> Result<Box<RawValue>> {
+    async fn answer(&self, request: Request<'_>, conversation: &mut Connection) -> Result<Box<RawValue>> {
         let queue = &self.queue;
         match request {
             Request::Submit(call) => conversation.open(queue.submit(call.into_owned()).await?),
             Request::Watch { id, collects } => conversation.open(queue.watch(id, collects).await?),
-            Request::Next { most_ms } => reply(conversation.ticket()?.next(Duration::from_millis(most_ms)).await?),
-            Request::Glimpses => reply(conversation.ticket()?.glimpses().await?),
-            Request::Detach => reply(conversation.ticket()?.detach().await?),
-            Request::Delivered => reply(conversation.ticket()?.delivered().await?),
-            Request::MayWrite { job, flaw } => reply(conversation.ticket()?.may_write(job, flaw).await?),
-            Request::MayWriteWhole => reply(conversation.ticket()?.may_write_whole().await?),
-            Request::Written { job, written } => reply(conversation.ticket()?.written(job, written).await?),
+            Request::Next { most_ms } => reply(conversation.handle()?.next(Duration::from_millis(most_ms)).await?),
+            Request::Glimpses => reply(conversation.handle()?.glimpses().await?),
+            Request::Detach => reply(conversation.handle()?.detach().await?),
+            Request::Delivered => reply(conversation.handle()?.delivered().await?),
+            Request::MayWrite { job, flaw } => reply(conversation.handle()?.may_write(job, flaw).await?),
+            Request::MayWriteWhole => reply(conversation.handle()?.may_write_whole().await?),
+            Request::Written { job, written } => reply(conversation.handle()?.written(job, written).await?),
             Request::Cancel { id } => reply(queue.cancel(id).await?),
             Request::Resolve { given } => reply(queue.resolve(given).await?),
             Request::OpenJobIn(chat) => reply(queue.read(move |journal| journal.open_job_in(&chat)).await?),
@@ -269,14 +269,14 @@ impl Owner {
     }
 }
 
-impl Conversation {
-    fn open(&mut self, (ticket, opened): (Ticket, Opened)) -> Result<Box<RawValue>> {
-        self.ticket = Some(ticket);
+impl Connection {
+    fn open(&mut self, (handle, opened): (CallHandle, Opened)) -> Result<Box<RawValue>> {
+        self.handle = Some(handle);
         reply(opened)
     }
 
-    fn ticket(&self) -> Result<&Ticket> {
-        self.ticket.as_ref().ok_or_else(|| internal("No call is open on this connection"))
+    fn handle(&self) -> Result<&CallHandle> {
+        self.handle.as_ref().ok_or_else(|| internal("No call is open on this connection"))
     }
 }
 

@@ -19,10 +19,10 @@ pub struct Snapshot {
     pub limits: Vec<Limit>,
     /// How many jobs can work at once.
     pub tabs: usize,
-    pub working: Vec<Job>,
-    pub researching: Vec<Job>,
+    pub working: Vec<ShownJob>,
+    pub researching: Vec<ShownJob>,
     /// The oldest of `queued`.
-    pub queue: Vec<Job>,
+    pub queue: Vec<ShownJob>,
     pub queued: usize,
     pub usage: Usage,
 }
@@ -43,14 +43,14 @@ pub struct Limit {
 }
 
 #[derive(Serialize)]
-pub struct Job {
+pub struct ShownJob {
     #[serde(flatten)]
     pub line: JobLine,
     pub state: &'static str,
 }
 
 #[derive(Serialize)]
-pub struct Call {
+pub struct ShownCall {
     #[serde(flatten)]
     pub line: CallLine,
     pub phase: Phase,
@@ -70,9 +70,9 @@ impl Snapshot {
             tabs: MOST_TABS,
             sites: sites.into_iter().map(SiteStatus::from).collect(),
             limits: cooldowns.into_iter().map(Limit::from).collect(),
-            working: working.into_iter().map(Job::from).collect(),
-            researching: researching.into_iter().map(Job::from).collect(),
-            queue: queue.into_iter().map(Job::from).collect(),
+            working: working.into_iter().map(ShownJob::from).collect(),
+            researching: researching.into_iter().map(ShownJob::from).collect(),
+            queue: queue.into_iter().map(ShownJob::from).collect(),
             revision,
             queued,
             usage,
@@ -81,9 +81,9 @@ impl Snapshot {
 }
 
 /// Newest first, from the one below the number `before`.
-pub async fn calls(front: &Front, before: Option<i64>, most: usize) -> Result<Vec<Call>> {
+pub async fn calls(front: &Front, before: Option<i64>, most: usize) -> Result<Vec<ShownCall>> {
     let lines: Vec<CallLine> = front.ask(Request::CallLines { before, most }).await?;
-    Ok(lines.into_iter().map(Call::from).collect())
+    Ok(lines.into_iter().map(ShownCall::from).collect())
 }
 
 impl From<SignIn> for SiteStatus {
@@ -103,13 +103,13 @@ impl From<Cooldown> for Limit {
     }
 }
 
-impl From<JobLine> for Job {
+impl From<JobLine> for ShownJob {
     fn from(line: JobLine) -> Self {
         Self { state: words(line.phase), line }
     }
 }
 
-impl From<CallLine> for Call {
+impl From<CallLine> for ShownCall {
     fn from(line: CallLine) -> Self {
         let (phase, state) = state_of(&line.tally);
         Self { phase, state, counts: counts(&line.tally), line }

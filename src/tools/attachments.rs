@@ -1,6 +1,6 @@
 //! The caller's files: text goes inline with its path and line numbers, and the rest is uploaded.
 
-use super::folders::{MOST_FILES, Source};
+use super::folders::{FileSource, MOST_FILES};
 use super::{Context, inputs, pictures, secrets};
 use crate::base::failure::{Result, bad_input, internal};
 use crate::base::{files, sha1_hex};
@@ -118,15 +118,15 @@ fn wanted(context: &Context, given: &[String], images: &[String], left_out: &mut
     for (pattern, must_be_image) in
         given.iter().map(|file| (file, false)).chain(images.iter().map(|image| (image, true)))
     {
-        let mut matching = match Source::of(context, pattern)? {
-            Source::File { path, lines } => {
+        let mut matching = match FileSource::of(context, pattern)? {
+            FileSource::File { path, lines } => {
                 let named =
                     pattern.rsplit_once('{').filter(|_| lines.is_some()).map_or(pattern.as_str(), |(file, _)| file);
                 let (folder, name) =
                     named.rsplit_once('/').map_or((".", named), |(folder, name)| (&named[..=folder.len()], name));
                 vec![Wanted { is_link: context.path(folder)?.join(name).is_symlink(), path, lines, is_required: true }]
             }
-            Source::Folder(folder) => {
+            FileSource::Folder(folder) => {
                 let found = folder.walk(context, inputs::is_earlier_answer)?;
                 left_out.unfit.extend(found.secrets.iter().map(|path| name_of(context, path).to_owned()));
                 left_out.unseen.extend(found.unseen.iter().map(|path| name_of(context, path).to_owned()));

@@ -1,6 +1,6 @@
 //! `find_chats`.
 
-use super::{Action, Context, Definition, Effect, ListPage, Report, ToolResult, status};
+use super::{Action, Context, Definition, ListPage, Report, ToolEffect, ToolResult, status};
 use crate::base::door::Door;
 use crate::base::excerpt;
 use crate::base::failure::Result;
@@ -22,7 +22,7 @@ pub struct FindChats {
     page: Option<usize>,
 }
 
-pub struct Search {
+pub struct ChatSearch {
     pub query: String,
     pub page: ListPage,
     /// The sites whose own history may be searched too.
@@ -33,14 +33,14 @@ impl Definition for FindChats {
     const NAME: &str = "find_chats";
     const DESCRIPTION: &str = "Find an earlier chat and its continuation_id by words in its prompt or answer. It \
         searches chats made through these tools, and the accounts' own history if the user has allowed that.";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: ToolEffect = ToolEffect::Reads;
 
     fn action(self, context: &Context) -> Result<Action> {
         let Some(query) = self.query else { return status::recent_calls(self.page) };
         // Read afresh, so that the person's no holds from the moment they set it.
         let may_search_accounts = context.settings.read_again(context.home)?.account_history;
         let accounts = SiteId::ALL.into_iter().filter(|_| may_search_accounts).collect();
-        Ok(Action::Find(Search { query, page: ListPage::new(self.page, MATCHES_ON_PAGE)?, accounts }))
+        Ok(Action::Find(ChatSearch { query, page: ListPage::new(self.page, MATCHES_ON_PAGE)?, accounts }))
     }
 }
 

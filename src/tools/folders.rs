@@ -11,7 +11,7 @@ use std::sync::mpsc;
 pub const MOST_FILES: usize = 500;
 const MOST_WALKED: usize = 200_000;
 
-pub enum Source {
+pub enum FileSource {
     File { path: PathBuf, lines: Option<RangeInclusive<usize>> },
     Folder(Folder),
 }
@@ -31,7 +31,7 @@ pub struct Found {
     pub unseen: Vec<PathBuf>,
 }
 
-impl Source {
+impl FileSource {
     pub fn of(context: &Context, pattern: &str) -> Result<Self> {
         let whole = context.path(pattern)?;
         if let Some((file, lines)) = line_range(pattern).filter(|_| !whole.exists()) {

@@ -12,7 +12,7 @@ use crate::jobs::{Done, Earlier, Exchange, Form, Output, Spec, split_id};
 use crate::sites::models::{Effort, Model};
 use std::path::{Path, PathBuf};
 
-pub struct Message {
+pub struct SpokenMessage {
     speaker: String,
     text: String,
 }
@@ -73,7 +73,7 @@ fn done(turn: &Exchange) -> Option<&Done> {
 }
 
 /// All that was said, for a fresh chat to be told.
-pub fn messages(history: &[Exchange]) -> Result<Vec<Message>> {
+pub fn messages(history: &[Exchange]) -> Result<Vec<SpokenMessage>> {
     let mut messages = Vec::new();
     for turn in history {
         let text = match turn.outcome.as_ref().map(|outcome| &outcome.result) {
@@ -90,14 +90,15 @@ pub fn messages(history: &[Exchange]) -> Result<Vec<Message>> {
             Some(Ok(done)) => done.text.clone(),
             Some(Err(failure)) => format!("(This turn failed: {}.)", failure.code),
         };
-        messages
-            .extend((!turn.prompt.is_empty()).then(|| Message { speaker: "User".into(), text: turn.prompt.clone() }));
-        messages.push(Message { speaker: model_of(turn).to_string(), text });
+        messages.extend(
+            (!turn.prompt.is_empty()).then(|| SpokenMessage { speaker: "User".into(), text: turn.prompt.clone() }),
+        );
+        messages.push(SpokenMessage { speaker: model_of(turn).to_string(), text });
     }
     Ok(messages)
 }
 
-pub fn transcript(messages: &[Message]) -> String {
+pub fn transcript(messages: &[SpokenMessage]) -> String {
     messages.iter().map(|message| format!("\n\n### {}\n\n{}", message.speaker, message.text)).collect()
 }
 

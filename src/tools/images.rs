@@ -20,7 +20,7 @@ use std::path::PathBuf;
 const LONGEST_PREFIX: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
-struct Request {
+struct ImageRequest {
     /// What to draw, or what to change.
     prompt: String,
     /// The file's name, without a folder or an extension.
@@ -36,16 +36,16 @@ struct Request {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Item {
+struct ImageItem {
     #[serde(flatten)]
-    request: Request,
+    request: ImageRequest,
     /// Its name in the result.
     #[serde(rename = "label")]
     _label: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Options {
+struct ImageOptions {
     /// Show previews in the result.
     #[schemars(extend("default" = true))]
     embed_images: Option<bool>,
@@ -58,24 +58,24 @@ struct Options {
 #[derive(Deserialize, JsonSchema)]
 pub struct ImageGen {
     #[serde(flatten)]
-    request: Request,
+    request: ImageRequest,
     #[serde(flatten)]
-    options: Options,
+    options: ImageOptions,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ImageGenBatch {
     /// One item for each image.
-    #[schemars(with = "Vec<Item>")]
+    #[schemars(with = "Vec<ImageItem>")]
     requests: Vec<Value>,
     /// Skip items whose file an earlier run of the same prompt saved.
     skip_existing: Option<bool>,
     #[serde(flatten)]
-    options: Options,
+    options: ImageOptions,
 }
 
-impl Request {
-    fn job(self, context: &Context, options: &Options, entry: &mut Entry) -> Result<Spec> {
+impl ImageRequest {
+    fn job(self, context: &Context, options: &ImageOptions, entry: &mut Entry) -> Result<Spec> {
         let prompt = checked_prompt(&self.prompt, "The prompt")? + &self.wish.words()?;
         let id = self.continuation_id.as_deref().map(str::trim);
         let turns = id.and_then(|id| context.histories.get(id)).map_or(&[][..], Vec::as_slice);
@@ -118,7 +118,7 @@ impl Request {
     }
 }
 
-impl Options {
+impl ImageOptions {
     fn submit<T: Definition>(&self, context: &Context, mut draft: Draft) -> Result<Action> {
         draft.layout.embeds_images = self.embed_images != Some(false);
         draft.submit::<T>(context, &self.sending)
@@ -175,7 +175,7 @@ impl Definition for ImageGenBatch {
 
     fn action(self, context: &Context) -> Result<Action> {
         let skip_existing = self.skip_existing == Some(true);
-        let job = |item: Item, entry: &mut Entry| {
+        let job = |item: ImageItem, entry: &mut Entry| {
             Ok(Spec { skip_existing, ..item.request.job(context, &self.options, entry)? })
         };
         self.options.submit::<Self>(context, Draft::batch(self.requests, &["label", "filename_prefix"], job)?)

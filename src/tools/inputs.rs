@@ -4,7 +4,7 @@
 //! inside an attached folder is an input like any other file there, unless this same request made it: then a rerun
 //! leaves it out, and so asks what the first run asked.
 
-use super::folders::{Folder, MOST_FILES, Source};
+use super::folders::{FileSource, Folder, MOST_FILES};
 use super::{Action, Context, MOST_ITEMS, arguments, pictures};
 use crate::base::failure::{Failure, Result, bad_input};
 use crate::base::files::{self, Identity};
@@ -49,9 +49,9 @@ impl Inputs {
             let texts = |key| arguments::texts(&request[key]).into_iter().take(MOST_FILES);
             inputs.files.extend(texts("prompt_file").flat_map(|given| context.path(&given)));
             for pattern in texts("files").chain(texts("images")) {
-                match Source::of(context, &pattern) {
-                    Ok(Source::File { path, .. }) => _ = inputs.files.insert(path),
-                    Ok(Source::Folder(folder)) => _ = inputs.folders.insert(pattern, folder),
+                match FileSource::of(context, &pattern) {
+                    Ok(FileSource::File { path, .. }) => _ = inputs.files.insert(path),
+                    Ok(FileSource::Folder(folder)) => _ = inputs.folders.insert(pattern, folder),
                     Err(_) => {}
                 }
             }

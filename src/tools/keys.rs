@@ -1,7 +1,7 @@
 //! Which of a batch item's unknown keys were meant for us. To ignore one would spend quota on another question.
 
 use super::words::{is_in, words};
-use super::{Effect, TOOLS};
+use super::{TOOLS, ToolEffect};
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -17,7 +17,7 @@ const LONGEST_NAME: usize = 64;
 
 /// Of the tools that send. A label changes no question.
 static ARGUMENTS: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
-    let sending = TOOLS.iter().filter(|tool| tool.effect == Effect::Sends);
+    let sending = TOOLS.iter().filter(|tool| tool.effect == ToolEffect::Sends);
     let of_tools = sending.filter_map(|tool| tool.schema.get("properties")?.as_object()).flatten();
     let names = of_tools.flat_map(|(name, property)| {
         property["items"]["properties"].as_object().into_iter().flat_map(|of_items| of_items.keys()).chain([name])

@@ -63,12 +63,12 @@ pub enum Action {
     Cancel {
         id: String,
     },
-    Find(find_chats::Search),
+    Find(find_chats::ChatSearch),
     Usage(crate::jobs::Period),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Effect {
+pub enum ToolEffect {
     Reads,
     Sends,
     Cancels,
@@ -88,7 +88,7 @@ enum ResultForm {
 trait Definition: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const DESCRIPTION: &str;
-    const EFFECT: Effect = Effect::Sends;
+    const EFFECT: ToolEffect = ToolEffect::Sends;
     const FORM: ResultForm = ResultForm::Blocks;
     /// It tells another chat what was said under its `continuation_id`, so it needs those words.
     const QUOTES_HISTORY: bool = false;
@@ -113,7 +113,7 @@ trait Definition: DeserializeOwned + JsonSchema {
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
-    pub effect: Effect,
+    pub effect: ToolEffect,
     pub schema: Map<String, Value>,
     pub quotes_history: bool,
     form: ResultForm,
@@ -139,7 +139,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool::of::<images::ImageGen>(),
         Tool::of::<images::ImageGenBatch>(),
         Tool::of::<provider::ProviderBatch>(),
-        Tool::of::<research::Research>(),
+        Tool::of::<research::DeepResearch>(),
         Tool::of::<chat::Chat>(),
         Tool::of::<panel::Consensus>(),
         Tool::of::<panel::Conversation>(),
@@ -181,7 +181,7 @@ impl Tool {
     /// The id of the chat that the call as a whole continues, for the front to replace with its full form.
     pub fn own_continued_id<'a>(&self, given: &'a mut Map<String, Value>) -> Option<&'a mut String> {
         let Value::String(id) = given.get_mut("continuation_id")? else { return None };
-        (self.effect == Effect::Sends && !id.is_empty()).then_some(id)
+        (self.effect == ToolEffect::Sends && !id.is_empty()).then_some(id)
     }
 
     /// Checks the arguments and reads the caller's files. Nothing has been sent if this fails.
@@ -206,5 +206,5 @@ pub fn continued_ids(tool: &Tool, given: &Map<String, Value>) -> Vec<String> {
     let listed = arguments::item(given.get("requests").unwrap_or(&Value::Null));
     let items = listed.as_array().map_or(std::slice::from_ref(&*listed), Vec::as_slice).iter().take(MOST_ITEMS);
     let of_items = items.filter_map(|item| id_of(&arguments::item(item)["continuation_id"]));
-    of_items.chain(given.get("continuation_id").and_then(id_of)).filter(|_| tool.effect == Effect::Sends).collect()
+    of_items.chain(given.get("continuation_id").and_then(id_of)).filter(|_| tool.effect == ToolEffect::Sends).collect()
 }

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 const LONGEST_PAUSE_SECONDS: f64 = 3_600.0;
 
 #[derive(Deserialize, JsonSchema)]
-struct Item {
+struct ProviderItem {
     /// The prompt.
     query: Option<String>,
     /// A file with the prompt, in place of query.
@@ -35,7 +35,7 @@ struct Item {
 #[schemars(transform = state_default_timeout)]
 pub struct ProviderBatch {
     /// One item for each prompt.
-    #[schemars(with = "Vec<Item>")]
+    #[schemars(with = "Vec<ProviderItem>")]
     requests: Vec<Value>,
     /// The site to ask. Not needed with model, which names the site too.
     #[schemars(extend("default" = "chatgpt"))]
@@ -93,7 +93,7 @@ impl Definition for ProviderBatch {
         let form = if self.verbatim == Some(true) { Form::Verbatim } else { Form::Raw };
         let mut gathered = Gathered::default();
         self.asking.check(context, &mut gathered)?;
-        let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: Item, entry: &mut Entry| {
+        let mut draft = Draft::batch(self.requests, &LABEL_KEYS, |item: ProviderItem, entry: &mut Entry| {
             let prompt = context.prompt(item.query, item.prompt_file.as_deref())?;
             let file = Some(context.output_path(&item.output_file)?);
             let spec = Spec { prompt, output: Output::Text { form: form.clone(), file }, ..base.clone() }

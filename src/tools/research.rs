@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Research {
+pub struct DeepResearch {
     /// What to research, or your reply to the site's question.
     query: Option<String>,
     /// A file with the prompt, in place of query.
@@ -31,7 +31,7 @@ pub struct Research {
     sending: Sending,
 }
 
-impl Definition for Research {
+impl Definition for DeepResearch {
     const NAME: &str = "deep_research";
     const DESCRIPTION: &str = "Get a long report with linked sources from ChatGPT's Deep Research or Claude's \
         Research. It takes up to an hour, and a plan has only some 25 runs a month, so use gpt_search unless the \

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 #[derive(Deserialize, JsonSchema)]
-struct Request {
+struct SearchRequest {
     /// The question.
     query: Option<String>,
     /// A file with the prompt, in place of query.
@@ -29,7 +29,7 @@ struct Request {
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
     #[serde(flatten)]
-    request: Request,
+    request: SearchRequest,
     /// Force a web search.
     use_websearch: Option<bool>,
     /// Keep the chat out of the account's history; it cannot be continued.
@@ -39,9 +39,9 @@ pub struct Search {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Item {
+struct SearchItem {
     #[serde(flatten)]
-    request: Request,
+    request: SearchRequest,
     #[serde(flatten)]
     asking: Asking,
     /// Its name in the result.
@@ -52,7 +52,7 @@ struct Item {
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchBatch {
     /// One item for each question.
-    #[schemars(with = "Vec<Item>")]
+    #[schemars(with = "Vec<SearchItem>")]
     requests: Vec<Value>,
     #[serde(flatten)]
     presentation: Presentation,
@@ -70,7 +70,7 @@ pub struct SearchBatch {
     sending: Sending,
 }
 
-impl Request {
+impl SearchRequest {
     fn job(self, context: &Context, base: Spec, batch: &Presentation, entry: &mut Entry) -> Result<Spec> {
         entry.expects_search = true;
         let prompt = context.prompt(self.query, self.prompt_file.as_deref())?;
@@ -117,7 +117,7 @@ impl Definition for SearchBatch {
         self.presentation.check_schema()?;
         let mut gathered = Gathered::default();
         self.asking.check(context, &mut gathered)?;
-        let job = |item: Item, entry: &mut Entry| {
+        let job = |item: SearchItem, entry: &mut Entry| {
             let base = base.clone().on(model.clone().yielding_to(item.asking.reasoning_effort));
             let spec = item.request.job(context, base, &self.presentation, entry)?;
             item.asking.add_to(spec, &self.asking, &mut gathered, context, entry)

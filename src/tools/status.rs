@@ -1,7 +1,7 @@
 //! `check_status` and `cancel_job`, and the result of a call that has not ended.
 
 use super::clients::Client;
-use super::{Action, Context, Definition, Effect, Item, ListPage, Report, ResultForm, State, ToolResult, find};
+use super::{Action, Context, Definition, Item, ListPage, Report, ResultForm, State, ToolEffect, ToolResult, find};
 use crate::base::door::{Door, SUGGESTED_WAIT_SECONDS};
 use crate::base::failure::Result;
 use crate::base::next_step::NextStep;
@@ -45,7 +45,7 @@ impl Definition for StatusArguments {
     const NAME: &str = "check_status";
     const DESCRIPTION: &str = "Get the progress or result of an earlier call, or a chat's last answer by its link. With \
         no id, it lists this directory's recent jobs. It sends no prompt.";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: ToolEffect = ToolEffect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {
         let Self { continuation_id, wait_seconds, page, full_history, export } = self;
@@ -65,7 +65,7 @@ impl Definition for Cancel {
     const NAME: &str = "cancel_job";
     const DESCRIPTION: &str = "Stop a job or batch whose answers are no longer wanted. Answers that have already \
         come are kept.";
-    const EFFECT: Effect = Effect::Cancels;
+    const EFFECT: ToolEffect = ToolEffect::Cancels;
 
     fn action(self, _: &Context) -> Result<Action> {
         Ok(Action::Cancel { id: self.continuation_id })

@@ -1,6 +1,6 @@
 //! `get_usage_report`.
 
-use super::{Action, Context, Definition, Effect, Report, ToolResult};
+use super::{Action, Context, Definition, Report, ToolEffect, ToolResult};
 use crate::base::failure::Result;
 use crate::jobs::{Period, Usage};
 use schemars::JsonSchema;
@@ -16,7 +16,7 @@ impl Definition for UsageReport {
     const NAME: &str = "get_usage_report";
     const DESCRIPTION: &str = "See how many messages and images have been used, which usage limits are in force, and \
         when they reset. Use it before a large batch or after a limit.";
-    const EFFECT: Effect = Effect::Reads;
+    const EFFECT: ToolEffect = ToolEffect::Reads;
 
     fn action(self, _: &Context) -> Result<Action> {
         Ok(Action::Usage(self.period.unwrap_or_default()))

@@ -84,7 +84,7 @@ async fn login_borrows_the_profile_from_a_running_owner() {
 async fn an_attached_chrome_keeps_running_with_its_own_tabs() {
     let app = App::on(Front::Shell).await;
     let folder = app.work.join("chrome");
-    let program = gpt_tools::browser::Launch::default().program().unwrap();
+    let program = installed_browser();
     let mut command = tokio::process::Command::new(program);
     command.args(shlex::split(BROWSER_ARGS).unwrap()).args([
         "--headless",

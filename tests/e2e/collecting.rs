@@ -81,7 +81,7 @@ async fn an_answer_is_collected_once_the_network_is_back() {
 #[tokio::test]
 async fn a_recovery_that_meets_no_browser_loses_nothing() {
     let app = App::on(Front::Shell).await;
-    let (browser, broken) = (gpt_tools::browser::Launch::default().program().unwrap(), app.path("broken"));
+    let (browser, broken) = (installed_browser(), app.path("broken"));
     app.write("browser", format!("#!/bin/sh\n[ -e '{broken}' ] && exit 1\nexec '{}' \"$@\"\n", browser.display()));
     std::fs::set_permissions(app.work.join("browser"), std::fs::Permissions::from_mode(0o755)).unwrap();
     let wrapper = app.path("browser");

@@ -21,7 +21,7 @@ struct Worker<'a> {
 }
 
 fn answer_to(prompt: &str) -> String {
-    format!("The answer to {}, in enough words to be streamed in several pieces.", gpt_tools::base::sha1_hex(prompt))
+    format!("The answer to {}, in enough words to be streamed in several pieces.", sha1_hex(prompt))
 }
 
 impl Worker<'_> {

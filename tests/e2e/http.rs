@@ -41,9 +41,10 @@ async fn mistakes_get_fitting_statuses_and_every_route_is_guarded() {
         assert_eq!(server.send(request, &[("Sec-Fetch-Site", "cross-site")], body).await.status, 403);
     }
     let (_, description) = ask(&server, "GET /v1/openapi.json", json!({})).await;
-    for tool in gpt_tools::tools::TOOLS.iter() {
-        let body = &description["paths"][format!("/v1/tools/{}", tool.name)]["post"]["requestBody"];
-        assert_eq!(body["content"]["application/json"]["schema"], json!(tool.schema));
+    for tool in app.client().await.tools().await {
+        let body =
+            &description["paths"][format!("/v1/tools/{}", tool["name"].as_str().unwrap())]["post"]["requestBody"];
+        assert_eq!(body["content"]["application/json"]["schema"], tool["inputSchema"]);
     }
     assert!(app.browser().is_none());
 }

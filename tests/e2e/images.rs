@@ -25,7 +25,7 @@ on!(chatgpt: async fn the_final_images_are_saved_however_they_come(front) {
     app.site.script("a cat", Reply { text: "Here it is.".into(), ..Reply::images(elsewhere) });
     let answer = client.call("gpt_image_gen", json!({ "prompt": "a cat", "embed_images": false, "save_dir": "art" })).await;
     assert!(answer.ok().ends_with("\n\nText also returned by ChatGPT: Here it is.") && answer.blocks().len() == 2);
-    assert!(bytes(&app, &format!("art/gpt-image-{}.png", &gpt_tools::base::sha1_hex("a cat")[..8])) == elsewhere.png(0));
+    assert!(bytes(&app, &format!("art/gpt-image-{}.png", &sha1_hex("a cat")[..8])) == elsewhere.png(0));
     assert!(app.site.received().foreign_requests > 0 && app.site.received().foreign_credentials.is_empty());
 
     app.site.script("forbidden", Reply::image_refusal("I cannot draw that."));

@@ -131,7 +131,8 @@ pub fn is_disturbed(app: &App) -> bool {
     let journal = rusqlite::Connection::open(app.home.join("journal.db")).unwrap();
     let query = "SELECT note FROM notes WHERE name = ?1";
     let note: String = journal.query_row(query, [format!("choices {}", app.provider())], |row| row.get(0)).unwrap();
-    serde_json::from_str::<gpt_tools::turn::Remembered>(&note).unwrap().disturbance().is_some()
+    let note: Value = serde_json::from_str(&note).unwrap();
+    note["changed_at"].is_string() || note["left_other_mode"] == true
 }
 
 #[tokio::test]

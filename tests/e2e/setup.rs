@@ -129,7 +129,7 @@ async fn the_skill_is_installed_updated_and_removed_unless_it_was_edited() {
 
     // As if an earlier version had written both, and the person had then edited the first.
     let record = app.home.join("skills.json");
-    let [now, earlier] = [SKILL, "Earlier."].map(gpt_tools::base::sha1_hex);
+    let [now, earlier] = [SKILL, "Earlier."].map(sha1_hex);
     fs::write(&record, fs::read_to_string(&record).unwrap().replace(&now, &earlier)).unwrap();
     app.write(SKILLS[0], "Earlier. And mine.");
     app.write(SKILLS[1], "Earlier.");

@@ -1,7 +1,6 @@
 //! The text tools' results, as the Python tool's users and agents expect them.
 
 use crate::harness::*;
-use gpt_tools::tools::INSTRUCTIONS;
 
 pub const RICH: &str = "## Findings\n\nUse `argv[1]` or argv[2] with snake_case and **bold**.\n\n```python\ndef f(a):\n\n    return a[1]  # \\d+ `x`\n```\n\n\
     | Name | Value |\n| --- | --- |\n| a \\| b | 1 |\n\n- one\n- two é 😀\n\nEnergy is \\(E = mc^2\\).\n\n\\[\\frac{a_1}{b}\\]";
@@ -176,6 +175,7 @@ async fn the_tool_list_is_small_and_flat_and_needs_no_browser() {
     // About 5,000 tokens: one of `o200k_base` takes 4.4 bytes of this JSON.
     assert!(list.to_string().len() < 23_000, "{} bytes", list.to_string().len());
     // Claude Code cuts longer texts, and a model that is not shown the tools finds them by the instructions.
+    const INSTRUCTIONS: &str = include_str!("../../src/tools/instructions.txt");
     assert!(INSTRUCTIONS.len() < 2_000, "{} bytes", INSTRUCTIONS.len());
     for tool in list["tools"].as_array().unwrap() {
         assert_has(INSTRUCTIONS, tool["name"].as_str().unwrap());

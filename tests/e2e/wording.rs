@@ -1,10 +1,9 @@
 //! What a caller is told to do next is in the words of its own door.
 
 use crate::harness::*;
-use gpt_tools::base::door::{Door, FLAGS};
-use gpt_tools::base::failure::{Code, Failure};
-use gpt_tools::base::next_step::NextStep;
-use gpt_tools::tools::TOOLS;
+use gpt_tools::door::{Door, FLAGS};
+use gpt_tools::failure::{Code, Failure};
+use gpt_tools::next_step::NextStep;
 use regex::regex;
 use serde::de::DeserializeOwned;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,10 +16,17 @@ fn variants<T: DeserializeOwned>() -> Vec<T> {
     Vec::from_iter(listed.split('`').skip(3).step_by(2).map(|name| made(name).unwrap()))
 }
 
-/// The names of the tools and their arguments that could be no plain word.
-fn names_of_mcp() -> BTreeSet<&'static str> {
-    let arguments = TOOLS.iter().flat_map(|tool| tool.schema["properties"].as_object().unwrap().keys());
-    TOOLS.iter().map(|tool| tool.name).chain(arguments.map(String::as_str)).filter(|name| name.contains('_')).collect()
+/// The names of the tools and of their arguments.
+async fn all_names(app: &App) -> BTreeSet<String> {
+    let tools = app.client().await.tools().await;
+    let arguments =
+        tools.iter().flat_map(|tool| tool["inputSchema"]["properties"].as_object().unwrap().keys().cloned());
+    tools.iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).chain(arguments).collect()
+}
+
+/// Those that could be no plain word.
+async fn names_of_mcp(app: &App) -> BTreeSet<String> {
+    all_names(app).await.into_iter().filter(|name| name.contains('_')).collect()
 }
 
 #[tokio::test]
@@ -33,10 +39,11 @@ async fn every_code_and_step_names_only_what_its_door_has() {
     let has_flag = |help: &String, flag: &str| help.split([' ', ',', '\n']).any(|word| word == flag);
     let routes = Server::start(&app).await.send("GET /v1/openapi.json", &[], "").await.body;
     let routes = serde_json::from_str::<Value>(&routes).unwrap()["paths"].take();
-    let (codes, steps, names) = (variants::<Code>(), variants::<NextStep>(), names_of_mcp());
+    let (codes, steps, names) = (variants::<Code>(), variants::<NextStep>(), names_of_mcp(&app).await);
+    let all_names = all_names(&app).await;
     assert!(codes.contains(&Code::Internal) && steps.contains(&NextStep::Repeat));
     for (key, flag) in FLAGS {
-        assert!(TOOLS.iter().any(|tool| tool.schema["properties"].get(key).is_some()), "{key}");
+        assert!(all_names.contains(key), "{key}");
         assert!(helps.values().any(|help| has_flag(help, flag)), "{flag}");
     }
     for (code, step) in codes.iter().flat_map(|code| steps.iter().map(move |step| (code, step))) {
@@ -67,9 +74,10 @@ async fn every_code_and_step_names_only_what_its_door_has() {
     }
 }
 
-#[test]
-fn no_sentence_below_the_tools_names_a_tool_or_an_argument() {
-    let (source, names) = (std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), names_of_mcp());
+#[tokio::test]
+async fn no_sentence_below_the_tools_names_a_tool_or_an_argument() {
+    let source = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let names = names_of_mcp(&App::on(Front::Shell).await).await;
     // The front alone reads `json_schema`, and names it through `bad_argument`.
     let is_checked = |file: &std::path::PathBuf| {
         file.extension().is_some_and(|end| end == "rs") && !file.ends_with("jobs/schema.rs")
@@ -86,6 +94,7 @@ fn no_sentence_below_the_tools_names_a_tool_or_an_argument() {
 #[tokio::test]
 async fn the_command_line_names_its_flags_and_leaves_the_callers_words_alone() {
     let app = App::on(Front::Shell).await;
+    let names = names_of_mcp(&app).await;
     app.write("schema.json", r#"{"type": "thing"}"#);
     app.write("images.csv", "prompt,filename_prefix\na,b\n");
     for (words, part) in [
@@ -105,7 +114,7 @@ async fn the_command_line_names_its_flags_and_leaves_the_callers_words_alone() {
     ] {
         let said = app.run(words).await.err;
         assert_has(&said, part);
-        assert!(names_of_mcp().iter().all(|name| !said.contains(name)), "{said}");
+        assert!(names.iter().all(|name| !said.contains(name)), "{said}");
     }
     assert!(app.browser().is_none());
 }

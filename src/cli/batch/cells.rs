@@ -6,12 +6,12 @@
 use crate::text::json::MOST_VALUES;
 use std::borrow::Cow;
 
-pub struct Record<'a> {
+pub struct TableRow<'a> {
     pub line: usize,
     pub cells: Vec<Cow<'a, str>>,
 }
 
-impl Record<'_> {
+impl TableRow<'_> {
     /// The cells that are not blank, trimmed, each with its column's number from 1.
     pub fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
         (1..).zip(self.cells.iter().map(|cell| cell.trim())).filter(|(_, cell)| !cell.is_empty())
@@ -19,7 +19,7 @@ impl Record<'_> {
 }
 
 /// Ends after its first fault.
-pub struct Records<'a> {
+pub struct TableRows<'a> {
     rest: &'a str,
     line: usize,
     separator: char,
@@ -37,20 +37,20 @@ pub fn stated_separator(text: &str) -> Option<char> {
 }
 
 /// The separator with which a header comes earliest.
-pub fn separator(text: &str, is_header: impl Fn(&Record) -> bool) -> Option<char> {
+pub fn separator(text: &str, is_header: impl Fn(&TableRow) -> bool) -> Option<char> {
     let header_line =
-        |separator| Some((Records::new(text, separator).map_while(Result::ok).find(&is_header)?.line, separator));
+        |separator| Some((TableRows::new(text, separator).map_while(Result::ok).find(&is_header)?.line, separator));
     let candidates = stated_separator(text).map_or(SEPARATORS.into(), |stated| vec![stated]);
     candidates.into_iter().filter_map(header_line).min_by_key(|(line, _)| *line).map(|(_, separator)| separator)
 }
 
-impl<'a> Records<'a> {
+impl<'a> TableRows<'a> {
     pub fn new(text: &'a str, separator: char) -> Self {
         Self { rest: text, line: 1, separator }
     }
 
-    fn record(&mut self) -> Result<Record<'a>, String> {
-        let mut record = Record { line: self.line, cells: Vec::new() };
+    fn record(&mut self) -> Result<TableRow<'a>, String> {
+        let mut record = TableRow { line: self.line, cells: Vec::new() };
         loop {
             record.cells.push(self.cell()?);
             if record.cells.len() > MOST_VALUES {
@@ -84,8 +84,8 @@ impl<'a> Records<'a> {
     }
 }
 
-impl<'a> Iterator for Records<'a> {
-    type Item = Result<Record<'a>, String>;
+impl<'a> Iterator for TableRows<'a> {
+    type Item = Result<TableRow<'a>, String>;
 
     fn next(&mut self) -> Option<Self::Item> {
         (!self.rest.is_empty()).then(|| self.record().inspect_err(|_| self.rest = ""))
@@ -116,7 +116,7 @@ mod tests {
             let mut writer = csv::Writer::from_writer(Vec::new());
             table.iter().for_each(|row| writer.write_record(row).unwrap());
             let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
-            let read = Records::new(&text, ',').map(|record| record.unwrap().cells);
+            let read = TableRows::new(&text, ',').map(|record| record.unwrap().cells);
             assert_eq!(Vec::from_iter(read), table, "{text}");
         }
     }

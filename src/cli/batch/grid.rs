@@ -1,6 +1,6 @@
 //! A person's sheet with every cell as it was, whatever format it came in.
 
-use super::cells::Record;
+use super::cells::TableRow;
 use serde_json::value::RawValue;
 use std::borrow::Cow;
 
@@ -58,8 +58,8 @@ fn on_one_line(json: &str) -> String {
 }
 
 impl GridRow {
-    pub fn record(&self) -> Record<'_> {
-        Record { line: self.line, cells: self.cells.iter().map(|cell| Cow::from(cell.text())).collect() }
+    pub fn record(&self) -> TableRow<'_> {
+        TableRow { line: self.line, cells: self.cells.iter().map(|cell| Cow::from(cell.text())).collect() }
     }
 }
 

@@ -16,7 +16,7 @@ pub use sheet::never_a_formula;
 
 use super::call::call;
 use super::prompt::check_differ;
-use super::sending::{Asking, Sending, read_schema, with_given};
+use super::sending::{AskingFlags, SendingFlags, read_schema, with_given};
 use super::{print, remark};
 use crate::base::failure::{Result, bad_input};
 use crate::base::files;
@@ -70,9 +70,9 @@ pub struct Options {
     #[arg(long, value_name = "MODEL", value_delimiter = ',')]
     fallback: Vec<String>,
     #[command(flatten)]
-    asking: Asking,
+    asking: AskingFlags,
     #[command(flatten)]
-    sending: Sending,
+    sending: SendingFlags,
     /// Also redo the items that are done
     #[arg(long)]
     again: bool,

@@ -1,6 +1,6 @@
 //! CSV and TSV as spreadsheets save them, and as people type them.
 
-use super::cells::{Record, Records, separator};
+use super::cells::{TableRow, TableRows, separator};
 use super::item::{LineItem, add};
 use crate::text::json::MOST_VALUES;
 use serde_json::Map;
@@ -15,14 +15,14 @@ const NO_HEADER: &str =
     "no row names a `query`, `prompt_file` or `prompt` column. Add a header as line 1, or give a --template";
 
 pub fn rows_of_text(text: &str) -> Result<Vec<LineItem>, String> {
-    rows(Records::new(text, separator(text, names_prompt).ok_or(NO_HEADER)?))
+    rows(TableRows::new(text, separator(text, names_prompt).ok_or(NO_HEADER)?))
 }
 
-pub fn names_prompt(record: &Record) -> bool {
+pub fn names_prompt(record: &TableRow) -> bool {
     record.filled().any(|(_, cell)| PROMPT_COLUMNS.contains(&&*key(cell)))
 }
 
-pub fn rows<'a>(mut records: impl Iterator<Item = Result<Record<'a>, String>>) -> Result<Vec<LineItem>, String> {
+pub fn rows<'a>(mut records: impl Iterator<Item = Result<TableRow<'a>, String>>) -> Result<Vec<LineItem>, String> {
     let header = records.by_ref().map_while(Result::ok).find(names_prompt).ok_or(NO_HEADER)?;
     let keys: HashMap<_, _> = header.filled().map(|(column, cell)| (column, key(cell))).collect();
     let (mut rows, mut values) = (Vec::new(), 0);
@@ -41,7 +41,7 @@ pub fn rows<'a>(mut records: impl Iterator<Item = Result<Record<'a>, String>>) -
     Ok(rows)
 }
 
-fn row(keys: &HashMap<usize, String>, record: Record) -> Result<LineItem, String> {
+fn row(keys: &HashMap<usize, String>, record: TableRow) -> Result<LineItem, String> {
     let (mut item, line) = (Map::new(), record.line);
     for (column, cell) in record.filled() {
         let key = match keys.get(&column) {

@@ -1,6 +1,6 @@
 //! Reading and writing `.xlsx`.
 
-use super::cells::Record;
+use super::cells::TableRow;
 use super::file::{LARGEST_BATCH, unusable};
 use super::grid::{Cell, Grid, GridRow, check_size};
 use crate::base::failure::Result;
@@ -18,7 +18,7 @@ const WIDEST_COLUMN_PIXELS: u32 = 480;
 const DAYS_FROM_1900_TO_1904: f64 = 1_462.0;
 
 /// The first sheet that has a header, or else the first.
-pub fn read(file: &Path, is_header: &dyn Fn(&Record) -> bool) -> Result<Grid> {
+pub fn read(file: &Path, is_header: &dyn Fn(&TableRow) -> bool) -> Result<Grid> {
     let bytes = files::read(file, LARGEST_BATCH)?;
     let read = || {
         if zip::ZipArchive::new(Cursor::new(&bytes)).ok().and_then(|zip| zip.decompressed_size())

@@ -9,13 +9,13 @@ const PLIST: &str = include_str!("../../../launchd.plist.template");
 /// macOS keeps background jobs out of these folders of the user's.
 const GUARDED_FOLDERS: [&str; 3] = ["Desktop", "Documents", "Downloads"];
 
-pub struct Definition<'a> {
+pub struct ServiceFile<'a> {
     pub program: &'a Path,
     pub home: &'a Path,
     pub port: u16,
 }
 
-impl Definition<'_> {
+impl ServiceFile<'_> {
     pub fn plist(&self, user_folder: &Path) -> Result<String> {
         refuse_guarded(user_folder, self.program, "Install gpt-tools elsewhere, as `cargo install` does.")?;
         refuse_guarded(user_folder, self.home, "Set GPT_TOOLS_HOME to a folder elsewhere.")?;
@@ -87,8 +87,8 @@ fn plain(path: &Path) -> Result<&str> {
 mod tests {
     use super::*;
 
-    fn definition<'a>(program: &'a str, home: &'a str) -> Definition<'a> {
-        Definition { program: program.as_ref(), home: home.as_ref(), port: 9000 }
+    fn definition<'a>(program: &'a str, home: &'a str) -> ServiceFile<'a> {
+        ServiceFile { program: program.as_ref(), home: home.as_ref(), port: 9000 }
     }
 
     #[test]

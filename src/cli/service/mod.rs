@@ -9,7 +9,7 @@ use crate::base::files;
 use crate::browser::Launch;
 use crate::server::{Front, http};
 use clap::{Args, Subcommand, ValueEnum};
-use definition::Definition;
+use definition::ServiceFile;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::process::Command;
@@ -22,14 +22,14 @@ const TIME_TO_STOP: Duration = Duration::from_secs(20);
 #[derive(Args)]
 pub struct Options {
     #[command(subcommand)]
-    action: Action,
+    action: ServiceAction,
     /// What runs the service
     #[arg(long, global = true, value_enum, default_value_t = Manager::NATIVE)]
     manager: Manager,
 }
 
 #[derive(Subcommand)]
-enum Action {
+enum ServiceAction {
     /// Start the server now and at each login
     Install {
         /// The port to listen on
@@ -53,16 +53,16 @@ pub enum Manager {
 
 pub fn run(front: &Front, Options { action, manager }: Options) -> Result<()> {
     match action {
-        Action::Install { port, print: only_print } => {
-            let definition = Definition { program: &own_program()?, home: front.home.path(), port };
+        ServiceAction::Install { port, print: only_print } => {
+            let definition = ServiceFile { program: &own_program()?, home: front.home.path(), port };
             let text = match manager {
                 Manager::Launchd => definition.plist(&in_user_folder(""))?,
                 Manager::Systemd => definition.unit()?,
             };
             if only_print { print(&text) } else { install(front, manager, &text, port) }
         }
-        Action::Status => status(front, manager),
-        Action::Uninstall => uninstall(manager),
+        ServiceAction::Status => status(front, manager),
+        ServiceAction::Uninstall => uninstall(manager),
     }
 }
 

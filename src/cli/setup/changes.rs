@@ -1,6 +1,6 @@
 //! Each change that setup makes to a file, and the record that lets it be undone.
 
-use super::document::{self, Document};
+use super::document::{self, SettingsFile};
 use super::ledger::Ledger;
 use crate::base::failure::Result;
 use crate::base::home::Home;
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(Serialize, Deserialize)]
-pub struct Change {
+pub struct SettingChange {
     file: PathBuf,
     keys: Vec<String>,
     before: Option<Value>,
@@ -19,12 +19,12 @@ pub struct Change {
 }
 
 /// The changes made so far.
-pub struct Changes(Ledger<Change>);
+pub struct Changes(Ledger<SettingChange>);
 
-impl Change {
+impl SettingChange {
     /// Tries the change in memory. `None` if the file already says so.
     pub fn plan(file: &Path, keys: &[&str], after: Value) -> Result<Option<Self>> {
-        let mut document = Document::open(file)?;
+        let mut document = SettingsFile::open(file)?;
         let before = document.get(keys).cloned();
         if before.as_ref() == Some(&after) {
             return Ok(None);
@@ -50,7 +50,7 @@ impl Change {
     }
 
     fn undo(&self, only_print: bool) -> Result<String> {
-        let (mut document, keys) = (Document::open(&self.file)?, self.keys());
+        let (mut document, keys) = (SettingsFile::open(&self.file)?, self.keys());
         let place = format!("{} in {}", keys.join("."), self.file.display());
         let action = if self.before.is_some() { "restore" } else { "remove" };
         if only_print {
@@ -81,9 +81,9 @@ impl Changes {
         self.0.entries.iter().any(|change| change.keys == keys && change.after == *value)
     }
 
-    pub fn make(&mut self, change: Change) -> Result<()> {
+    pub fn make(&mut self, change: SettingChange) -> Result<()> {
         // Read afresh, since a running client may have saved its settings during the questions.
-        let mut document = Document::open(&change.file)?;
+        let mut document = SettingsFile::open(&change.file)?;
         document.set(&change.keys(), Some(&change.after))?;
         // Recorded first, so that a crash cannot lose a replaced entry.
         self.0.entries.push(change);
@@ -96,6 +96,6 @@ impl Changes {
     }
 
     pub fn undo(self, only_print: bool) -> Result<()> {
-        self.0.undo(only_print, Change::undo)
+        self.0.undo(only_print, SettingChange::undo)
     }
 }

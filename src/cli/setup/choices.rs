@@ -1,6 +1,6 @@
 //! The flags that answer setup's questions in advance.
 
-use super::clients::Client;
+use super::clients::ClientApp;
 use crate::sites::SiteId;
 
 #[derive(clap::Args)]
@@ -13,7 +13,7 @@ pub struct Choices {
     pub no_sign_in: bool,
     /// The agents to add gpt-tools to, separated by commas [default: all that are installed]
     #[arg(long, value_enum, value_delimiter = ',')]
-    pub clients: Vec<Client>,
+    pub clients: Vec<ClientApp>,
     /// Add gpt-tools to no agent
     #[arg(long, conflicts_with = "clients")]
     pub no_clients: bool,

@@ -1,6 +1,6 @@
 //! The MCP clients that setup knows: where each keeps its settings, and what our entry there says.
 
-use super::document::Document;
+use super::document::SettingsFile;
 use crate::browser::DESKTOP_VARIABLES;
 use crate::cli::places::{config_folder, folder_in, in_user_folder};
 use clap::ValueEnum;
@@ -15,14 +15,14 @@ const HTTP_KEYS: [&str; 7] =
     ["url", "headers", "headersHelper", "http_headers", "env_http_headers", "bearer_token", "bearer_token_env_var"];
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Client {
+pub enum ClientApp {
     ClaudeCode,
     Codex,
     ClaudeDesktop,
     Cursor,
 }
 
-impl Client {
+impl ClientApp {
     pub fn title(self) -> &'static str {
         match self {
             Self::ClaudeCode => "Claude Code",
@@ -119,7 +119,7 @@ impl Client {
             Self::Codex => ("codex", number(&entry["tool_timeout_sec"])?),
             Self::ClaudeCode => {
                 let in_settings = || {
-                    let settings = Document::open(&self.folder().join("settings.json")).ok()?;
+                    let settings = SettingsFile::open(&self.folder().join("settings.json")).ok()?;
                     number(settings.get(&["env", "MCP_TOOL_TIMEOUT"])?)
                 };
                 let in_shell = || number(&std::env::var("MCP_TOOL_TIMEOUT").ok()?.into());
@@ -138,14 +138,14 @@ mod tests {
 
     #[test]
     fn the_wait_is_a_little_under_the_clients_limit() {
-        let waits = [1.0, 60.0, 300.0, 0.0].map(|limit| Client::Codex.wait(&json!({ "tool_timeout_sec": limit })));
+        let waits = [1.0, 60.0, 300.0, 0.0].map(|limit| ClientApp::Codex.wait(&json!({ "tool_timeout_sec": limit })));
         assert_eq!(waits.map(|wait| wait.map(|(_, seconds)| seconds)), [Some(1), Some(45), Some(280), None]);
-        assert_eq!(Client::ClaudeCode.wait(&json!({ "timeout": 600_000 })), Some(("claude-code", 580)));
+        assert_eq!(ClientApp::ClaudeCode.wait(&json!({ "timeout": 600_000 })), Some(("claude-code", 580)));
     }
 
     #[test]
     fn an_old_entry_keeps_what_still_applies() {
-        let entry = |old: Value| Client::Cursor.entry(Some(&old), "/new/gpt-tools".as_ref(), None);
+        let entry = |old: Value| ClientApp::Cursor.entry(Some(&old), "/new/gpt-tools".as_ref(), None);
         assert_eq!(
             entry(
                 json!({ "command": "gpt-tools", "args": ["--headless"], "env": { "A": "1", "GPT_TOOLS_HOME": "/old" } })

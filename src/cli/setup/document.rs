@@ -14,16 +14,16 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 const LARGEST_FILE: u64 = 256 << 20;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-pub struct Document {
+pub struct SettingsFile {
     /// With links followed, so that saving does not replace one.
     file: PathBuf,
-    tree: Tree,
+    tree: SyntaxTree,
     has_mark: bool,
     has_crlf: bool,
     pub values: Value,
 }
 
-enum Tree {
+enum SyntaxTree {
     Json(CstRootNode),
     Toml(DocumentMut),
 }
@@ -31,7 +31,7 @@ enum Tree {
 /// A value to set at these keys, or none to remove them.
 pub type Edit<'a> = (Vec<&'a str>, Option<&'a Value>);
 
-impl Document {
+impl SettingsFile {
     /// A file that is missing or blank holds nothing.
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = if path.exists() { files::read(path, LARGEST_FILE)? } else { Vec::new() };
@@ -54,14 +54,14 @@ impl Document {
     pub fn set(&mut self, keys: &[&str], wanted: Option<&Value>) -> Result<()> {
         let before = self.get(keys).cloned();
         let edited = edits(keys, before.as_ref(), wanted).into_iter().try_for_each(|edit| match &mut self.tree {
-            Tree::Json(root) => edit_json(root, edit),
-            Tree::Toml(root) => edit_toml(root, edit),
+            SyntaxTree::Json(root) => edit_json(root, edit),
+            SyntaxTree::Toml(root) => edit_toml(root, edit),
         });
         edited.ok_or_else(|| {
             refusal(&self.file, &format!("something other than an object holds `{}`", keys.join(".")))
         })?;
         // Reading the result back catches a key that is written twice.
-        let reread = parse(&self.text(), matches!(self.tree, Tree::Toml(_)));
+        let reread = parse(&self.text(), matches!(self.tree, SyntaxTree::Toml(_)));
         (self.tree, self.values) = reread.map_err(|cause| refusal(&self.file, &cause))?;
         if self.get(keys) != wanted {
             return Err(refusal(&self.file, &format!("part of `{}` is written twice", keys.join("."))));
@@ -90,8 +90,8 @@ impl Document {
 
     fn text(&self) -> String {
         match &self.tree {
-            Tree::Json(root) => root.to_string(),
-            Tree::Toml(root) => root.to_string(),
+            SyntaxTree::Json(root) => root.to_string(),
+            SyntaxTree::Toml(root) => root.to_string(),
         }
     }
 }
@@ -109,7 +109,7 @@ pub fn edits<'a>(keys: &[&'a str], before: Option<&'a Value>, after: Option<&'a 
     new.keys().chain(removed).flat_map(within).collect()
 }
 
-fn parse(text: &str, is_toml: bool) -> Result<(Tree, Value), String> {
+fn parse(text: &str, is_toml: bool) -> Result<(SyntaxTree, Value), String> {
     if is_toml {
         let root: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             // Its own wording quotes the line, which may hold a secret.
@@ -118,13 +118,13 @@ fn parse(text: &str, is_toml: bool) -> Result<(Tree, Value), String> {
             format!("{} on line {}", error.message(), line + 1)
         })?;
         let values = toml_edit::de::from_document(root.clone()).map_err(|error| error.to_string())?;
-        return Ok((Tree::Toml(root), values));
+        return Ok((SyntaxTree::Toml(root), values));
     }
     let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let root = CstRootNode::parse(text, &options).map_err(|error| error.to_string())?;
     let values: Option<Value> = parse_to_serde_value(text, &options).map_err(|error| error.to_string())?;
     let values = values.unwrap_or(json!({}));
-    if values.is_object() { Ok((Tree::Json(root), values)) } else { Err("it holds no JSON object".into()) }
+    if values.is_object() { Ok((SyntaxTree::Json(root), values)) } else { Err("it holds no JSON object".into()) }
 }
 
 fn edit_json(root: &CstRootNode, (keys, value): Edit) -> Option<()> {
@@ -187,7 +187,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join(name);
         std::fs::write(&file, text).unwrap();
-        let mut document = Document::open(&file)?;
+        let mut document = SettingsFile::open(&file)?;
         document.set(keys, Some(&value))?;
         document.save()?;
         Ok(std::fs::read_to_string(file).unwrap())

@@ -20,7 +20,7 @@ use crate::turn::Checkup;
 use changes::Changes;
 use choices::Choices;
 use clap::{Args, ValueEnum};
-use clients::Client;
+use clients::ClientApp;
 use plan::{Planner, Steps};
 use questions::Questions;
 use skill::Skills;
@@ -60,7 +60,7 @@ pub async fn run(front: &Front, options: Options) -> Result<()> {
         return Err(Code::Cancelled.because("Nothing was changed."));
     }
     let browser = find_browser(front, !choices.no_sign_in && !options.print)?;
-    let installed = Vec::from_iter(Client::value_variants().iter().copied().filter(|client| client.is_installed()));
+    let installed = Vec::from_iter(ClientApp::value_variants().iter().copied().filter(|client| client.is_installed()));
     let advice = python::advice(&front.home, &installed);
     if !advice.is_empty() {
         print(&format!("The Python tool of the same name is here too.\n- {}", advice.join("\n- ")))?;
@@ -112,12 +112,12 @@ fn choose_sites(choices: &Choices, questions: &Questions) -> Result<Vec<SiteId>>
     Ok(sites)
 }
 
-fn choose_clients(choices: &Choices, installed: &[Client]) -> Result<Vec<Client>> {
+fn choose_clients(choices: &Choices, installed: &[ClientApp]) -> Result<Vec<ClientApp>> {
     let wanted = if choices.no_clients || !choices.clients.is_empty() { &choices.clients } else { installed };
     if wanted.is_empty() && !choices.no_clients {
         print("No MCP client was found. Name yours with --clients, or see docs/setup.md.")?;
     }
-    Ok(Client::value_variants().iter().copied().filter(|client| wanted.contains(client)).collect())
+    Ok(ClientApp::value_variants().iter().copied().filter(|client| wanted.contains(client)).collect())
 }
 
 fn take(steps: Steps, made: &mut Changes, skills: &mut Skills) -> Result<()> {

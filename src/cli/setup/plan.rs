@@ -1,11 +1,11 @@
 //! Turns flags and answers into changes, without making any.
 
-use super::changes::{Change, Changes};
+use super::changes::{Changes, SettingChange};
 use super::choices::Choices;
-use super::clients::Client;
-use super::document::Document;
+use super::clients::ClientApp;
+use super::document::SettingsFile;
 use super::questions::Questions;
-use super::skill::{self, Found, Skills};
+use super::skill::{self, SkillState, Skills};
 use crate::base::failure::{Code, Failure, Result};
 use crate::base::files;
 use crate::cli::places::{cannot_write, in_user_folder, own_program};
@@ -37,7 +37,7 @@ pub struct Planner<'a> {
 /// What setup is going to do.
 #[derive(Default)]
 pub struct Steps {
-    pub changes: Vec<Change>,
+    pub changes: Vec<SettingChange>,
     pub skill_files: Vec<PathBuf>,
     /// What keeps a client from being set up. The others go ahead.
     pub refusals: Vec<Failure>,
@@ -45,7 +45,7 @@ pub struct Steps {
 
 impl Planner<'_> {
     /// Gives the clients that will have a gpt-tools entry.
-    pub fn register(&mut self, clients: &[Client]) -> Result<Vec<Client>> {
+    pub fn register(&mut self, clients: &[ClientApp]) -> Result<Vec<ClientApp>> {
         let mut registered = Vec::new();
         for client in clients {
             match self.register_one(*client) {
@@ -62,18 +62,18 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn register_one(&mut self, client: Client) -> Result<bool> {
+    fn register_one(&mut self, client: ClientApp) -> Result<bool> {
         let (file, keys, title) = (client.file(), client.entry_keys(), client.title());
-        let old = Document::open(&file)?.get(&keys).cloned();
+        let old = SettingsFile::open(&file)?.get(&keys).cloned();
         let home = self.front.home.path();
         let is_default_home = home == files::resolve("/".as_ref(), in_user_folder(".gpt-tools"));
         let mut entry = client.entry(old.as_ref(), &own_program()?, (!is_default_home).then_some(home));
-        if client == Client::Codex && self.choices.approve_codex {
+        if client == ClientApp::Codex && self.choices.approve_codex {
             entry[CODEX_APPROVAL_KEY] = "approve".into();
-        } else if client == Client::Codex && entry[CODEX_APPROVAL_KEY].is_null() {
+        } else if client == ClientApp::Codex && entry[CODEX_APPROVAL_KEY].is_null() {
             print(CODEX_APPROVAL)?;
         }
-        let Some(change) = Change::plan(&file, &keys, entry.clone())? else {
+        let Some(change) = SettingChange::plan(&file, &keys, entry.clone())? else {
             print(&format!("{title} is registered already."))?;
             return self.take_wait(client, &entry).map(|()| true);
         };
@@ -98,7 +98,7 @@ impl Planner<'_> {
     }
 
     /// Clients that read the same folder get one question. A skill that setup wrote is updated without one.
-    pub fn offer_skill(&mut self, clients: &[Client], skills: &Skills) -> Result<()> {
+    pub fn offer_skill(&mut self, clients: &[ClientApp], skills: &Skills) -> Result<()> {
         let mut readers = IndexMap::<_, Vec<_>>::new();
         for (file, client) in clients.iter().filter_map(|client| Some((client.skill_file()?, client))) {
             readers.entry(file).or_default().push(client.title());
@@ -106,10 +106,10 @@ impl Planner<'_> {
         for (file, titles) in readers {
             let titles = titles.join(" and ");
             let is_wanted = match skills.find(&file) {
-                Found::Nothing => self.questions.ask(&format!("{SKILL}\nInstall it for {titles}?"), true)?,
-                Found::Outdated => true,
-                Found::Current => print(&format!("The skill for {titles} is up to date.")).map(|()| false)?,
-                Found::Foreign => print(&skill::left_alone(&file)).map(|()| false)?,
+                SkillState::Nothing => self.questions.ask(&format!("{SKILL}\nInstall it for {titles}?"), true)?,
+                SkillState::Outdated => true,
+                SkillState::Current => print(&format!("The skill for {titles} is up to date.")).map(|()| false)?,
+                SkillState::Foreign => print(&skill::left_alone(&file)).map(|()| false)?,
             };
             match is_wanted.then(|| files::check_writable(&file)) {
                 Some(Ok(())) => self.steps.skill_files.push(file),
@@ -120,7 +120,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn take_wait(&mut self, client: Client, entry: &Value) -> Result<()> {
+    fn take_wait(&mut self, client: ClientApp, entry: &Value) -> Result<()> {
         let Some((name, wait)) = client.wait(entry) else { return Ok(()) };
         let clients = self.spelling("clients")?;
         let keys = [&clients, name, "wait_seconds"];
@@ -159,7 +159,7 @@ impl Planner<'_> {
     }
 
     fn configure(&mut self, keys: &[&str], value: Value) -> Result<()> {
-        self.steps.changes.extend(Change::plan(&self.front.home.config(), keys, value)?);
+        self.steps.changes.extend(SettingChange::plan(&self.front.home.config(), keys, value)?);
         Ok(())
     }
 

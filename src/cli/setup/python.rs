@@ -1,7 +1,7 @@
 //! What the Python tool has left on this computer, and what to do about each part. Nothing here changes it.
 
-use super::clients::{Client, ENTRY_NAME};
-use super::document::Document;
+use super::clients::{ClientApp, ENTRY_NAME};
+use super::document::SettingsFile;
 use crate::base::files;
 use crate::base::home::Home;
 use crate::cli::places::in_user_folder;
@@ -14,14 +14,14 @@ use std::path::{Path, PathBuf};
 const LARGEST_SCRIPT: u64 = 64 << 10;
 
 #[derive(Default)]
-struct Search {
+struct PythonTraces {
     advice: Vec<String>,
     /// Where its sign-in profile may be.
     folders: BTreeSet<PathBuf>,
 }
 
-pub fn advice(home: &Home, clients: &[Client]) -> Vec<String> {
-    let mut search = Search::default();
+pub fn advice(home: &Home, clients: &[ClientApp]) -> Vec<String> {
+    let mut search = PythonTraces::default();
     // It reads GPT_TOOLS_HOME too.
     search.folders.insert(home.path().into());
     search.services();
@@ -38,7 +38,7 @@ pub fn advice(home: &Home, clients: &[Client]) -> Vec<String> {
     search.advice
 }
 
-impl Search {
+impl PythonTraces {
     fn services(&mut self) {
         for plist in children(&in_user_folder("Library/LaunchAgents")).filter(|file| *file != Manager::Launchd.file()) {
             let text = files::read_text(&plist, LARGEST_SCRIPT).unwrap_or_default();
@@ -67,8 +67,8 @@ impl Search {
     }
 
     /// Setup offers to replace the user's own `gpt-tools` entry. Any other is for them to remove.
-    fn entries(&mut self, client: Client) {
-        let Ok(Document { values, .. }) = Document::open(&client.file()) else { return };
+    fn entries(&mut self, client: ClientApp) {
+        let Ok(SettingsFile { values, .. }) = SettingsFile::open(&client.file()) else { return };
         let ([servers, _], title) = (client.entry_keys(), client.title());
         for (name, entry) in fields(&values[servers]) {
             if self.is_entry(entry) && name != ENTRY_NAME {

@@ -15,7 +15,7 @@ const LARGEST_SKILL: u64 = 1 << 20;
 
 /// What is at the skill's place.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Found {
+pub enum SkillState {
     Nothing,
     /// This version's text, whoever put it there.
     Current,
@@ -26,7 +26,7 @@ pub enum Found {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Written {
+struct WrittenSkill {
     file: PathBuf,
     /// Of every text that setup has written there.
     digests: Vec<String>,
@@ -34,9 +34,9 @@ struct Written {
     folders: Vec<PathBuf>,
 }
 
-pub struct Skills(Ledger<Written>);
+pub struct Skills(Ledger<WrittenSkill>);
 
-impl Written {
+impl WrittenSkill {
     fn is_untouched(&self) -> bool {
         files::read(&self.file, LARGEST_SKILL).is_ok_and(|bytes| self.digests.contains(&sha1_hex(bytes)))
     }
@@ -62,24 +62,26 @@ impl Skills {
         Ledger::open(home.path().join("skills.json")).map(Self)
     }
 
-    pub fn find(&self, file: &Path) -> Found {
+    pub fn find(&self, file: &Path) -> SkillState {
         match files::read(file, LARGEST_SKILL) {
-            Ok(bytes) if bytes == TEXT.as_bytes() => Found::Current,
-            _ if !is_there(file) => Found::Nothing,
-            _ if self.0.entries.iter().any(|written| written.file == file && written.is_untouched()) => Found::Outdated,
-            _ => Found::Foreign,
+            Ok(bytes) if bytes == TEXT.as_bytes() => SkillState::Current,
+            _ if !is_there(file) => SkillState::Nothing,
+            _ if self.0.entries.iter().any(|written| written.file == file && written.is_untouched()) => {
+                SkillState::Outdated
+            }
+            _ => SkillState::Foreign,
         }
     }
 
     pub fn install(&mut self, file: &Path) -> Result<()> {
         // It may have been edited during the questions.
-        if self.find(file) == Found::Foreign {
+        if self.find(file) == SkillState::Foreign {
             return print(&left_alone(file));
         }
         let entries = &mut self.0.entries;
         let at = entries.iter().position(|written| written.file == file).unwrap_or_else(|| {
             let folders = file.ancestors().skip(1).take_while(|folder| !is_there(folder)).map(Path::to_owned).collect();
-            entries.push(Written { file: file.to_owned(), digests: Vec::new(), folders });
+            entries.push(WrittenSkill { file: file.to_owned(), digests: Vec::new(), folders });
             entries.len() - 1
         });
         entries[at].digests.push(sha1_hex(TEXT));
@@ -94,7 +96,7 @@ impl Skills {
     }
 
     pub fn undo(self, only_print: bool) -> Result<()> {
-        self.0.undo(only_print, Written::remove)
+        self.0.undo(only_print, WrittenSkill::remove)
     }
 }
 

@@ -13,14 +13,14 @@ use std::path::PathBuf;
 pub struct Listing {
     /// With its subdirectories. `None` for all.
     pub directory: Option<PathBuf>,
-    pub order: Order,
+    pub order: ListOrder,
     pub skip: usize,
     pub most: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Order {
+pub enum ListOrder {
     Newest,
     /// Running calls, then those with an answer that nobody has collected, then the rest. Each group has its newest first.
     OpenFirst,
@@ -33,7 +33,7 @@ impl Journal {
     pub fn list(&self, listing: &Listing, running: &[String]) -> Result<Vec<Summary>> {
         let directory = listing.directory.as_ref().map(|directory| directory.to_string_lossy());
         let mut ids: Vec<String> = Vec::new();
-        if listing.order == Order::OpenFirst {
+        if listing.order == ListOrder::OpenFirst {
             let open = format!(
                 "SELECT id FROM (
                    SELECT value AS id FROM json_each(?2)

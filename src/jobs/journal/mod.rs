@@ -11,7 +11,7 @@ mod search;
 mod series;
 
 pub use jobs::JobRow;
-pub use listing::{Listing, Order};
+pub use listing::{ListOrder, Listing};
 pub use reports::*;
 pub use series::Series;
 

@@ -69,7 +69,7 @@ pub enum Sequel {
 }
 
 #[derive(Debug)]
-pub enum Report {
+pub enum TabReport {
     Step(String),
     Glimpse(Option<Glimpse>),
     /// The page is signed in and shows no check.

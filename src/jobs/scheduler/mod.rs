@@ -192,16 +192,16 @@ impl Scheduler {
     }
 
     /// Takes what a job's tab or its writer has to tell.
-    pub fn report(&mut self, number: JobNumber, report: Report) {
+    pub fn report(&mut self, number: JobNumber, report: TabReport) {
         let Some(job) = self.jobs.get_mut(&number) else { return };
         let site = job.site();
         match report {
-            Report::Step(step) => (job.step, job.glimpse) = (step, None),
-            Report::Glimpse(glimpse) => job.glimpse = glimpse,
-            Report::Admitted => self.note_admitted(site),
-            Report::Noticed(notice) => self.take_notice(number, notice),
-            Report::Written(written) => self.take_written(number, written),
-            Report::Turn(mut event) => {
+            TabReport::Step(step) => (job.step, job.glimpse) = (step, None),
+            TabReport::Glimpse(glimpse) => job.glimpse = glimpse,
+            TabReport::Admitted => self.note_admitted(site),
+            TabReport::Noticed(notice) => self.take_notice(number, notice),
+            TabReport::Written(written) => self.take_written(number, written),
+            TabReport::Turn(mut event) => {
                 self.learn_of_site(number, &mut event);
                 self.apply(number, event);
             }

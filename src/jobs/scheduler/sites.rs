@@ -31,7 +31,7 @@ pub struct Standing {
     needs_in_a_row: u32,
     failures_in_a_row: u32,
     disturbance: Option<Disturbance>,
-    put_back: PutBack,
+    put_back: PutBackState,
     put_back_tries: u32,
 }
 
@@ -43,7 +43,7 @@ pub struct Need {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum PutBack {
+enum PutBackState {
     #[default]
     NotDue,
     /// Until then at most, it waits for an answer that used our choices.
@@ -196,14 +196,14 @@ impl Scheduler {
     }
 
     pub fn note_put_back_ended(&mut self, site: SiteId) {
-        self.standing(site).put_back = PutBack::NotDue;
+        self.standing(site).put_back = PutBackState::NotDue;
         self.stir();
     }
 
     /// Puts the person's choices back once no job needs ours. Gives when to look again.
     pub(super) fn tend_picker(&mut self, site: SiteId) -> Option<Timestamp> {
         let standing = &self.sites[&site];
-        if standing.put_back == PutBack::Running {
+        if standing.put_back == PutBackState::Running {
             return None;
         }
         let uses_ours = |job: &super::Job| {
@@ -229,18 +229,20 @@ impl Scheduler {
         }
         standing.put_back = match standing.put_back {
             _ if is_early || standing.need.is_some() || standing.put_back_tries >= MOST_PUT_BACK_TRIES => {
-                PutBack::NotDue
+                PutBackState::NotDue
             }
-            PutBack::At(due) | PutBack::AfterAnswer(due) if due <= now => PutBack::Running,
-            PutBack::NotDue if is_answering && !is_paused => PutBack::AfterAnswer(now + LONGEST_WAIT_FOR_ANSWER),
-            PutBack::AfterAnswer(_) if !is_answering => PutBack::At(now + PUT_BACK_AFTER),
-            PutBack::NotDue if !is_paused => PutBack::At(now + PUT_BACK_AFTER),
+            PutBackState::At(due) | PutBackState::AfterAnswer(due) if due <= now => PutBackState::Running,
+            PutBackState::NotDue if is_answering && !is_paused => {
+                PutBackState::AfterAnswer(now + LONGEST_WAIT_FOR_ANSWER)
+            }
+            PutBackState::AfterAnswer(_) if !is_answering => PutBackState::At(now + PUT_BACK_AFTER),
+            PutBackState::NotDue if !is_paused => PutBackState::At(now + PUT_BACK_AFTER),
             same => same,
         };
         match standing.put_back {
-            PutBack::At(due) | PutBack::AfterAnswer(due) => return Some(due),
-            PutBack::NotDue => {}
-            PutBack::Running => {
+            PutBackState::At(due) | PutBackState::AfterAnswer(due) => return Some(due),
+            PutBackState::NotDue => {}
+            PutBackState::Running => {
                 standing.put_back_tries += 1;
                 self.effects.push(Effect::PutBack(site));
             }
@@ -249,13 +251,13 @@ impl Scheduler {
     }
 
     pub(super) fn has_picker_to_put_back(&self) -> bool {
-        self.sites.values().any(|standing| standing.put_back != PutBack::NotDue)
+        self.sites.values().any(|standing| standing.put_back != PutBackState::NotDue)
     }
 
     /// The browser is about to close, so no job will need our choices.
     pub(super) fn hasten_put_back(&mut self) {
         for standing in self.sites.values_mut() {
-            if let PutBack::At(due) | PutBack::AfterAnswer(due) = &mut standing.put_back {
+            if let PutBackState::At(due) | PutBackState::AfterAnswer(due) = &mut standing.put_back {
                 *due = self.now;
             }
         }

@@ -25,14 +25,14 @@ pub struct Caller {
     call: Call,
     /// The call that an owner has opened for it.
     pub opened: Option<String>,
-    pub ticket: Option<CallerId>,
+    pub caller_id: Option<CallerId>,
     outcomes: BTreeMap<usize, Outcome>,
     pub has_news: bool,
 }
 
 impl Caller {
     pub fn lose_owner(&mut self) {
-        (self.ticket, self.has_news) = (None, true);
+        (self.caller_id, self.has_news) = (None, true);
     }
 }
 
@@ -80,7 +80,7 @@ impl World {
             role,
             call,
             opened: None,
-            ticket: None,
+            caller_id: None,
             outcomes: BTreeMap::new(),
             has_news: true,
         });
@@ -110,20 +110,20 @@ impl World {
     }
 
     pub fn leave(&mut self, at: usize, takes_id: bool) -> Result<(), Died> {
-        let Some(ticket) = self.callers.remove(at).ticket else { return Ok(()) };
-        self.tell(|| format!("caller {ticket} leaves; with its id: {takes_id}"));
+        let Some(caller_id) = self.callers.remove(at).caller_id else { return Ok(()) };
+        self.tell(|| format!("caller {caller_id} leaves; with its id: {takes_id}"));
         self.with_owner(|scheduler| {
             if takes_id {
-                scheduler.detach(ticket);
+                scheduler.detach(caller_id);
             }
-            scheduler.leave(ticket);
+            scheduler.leave(caller_id);
         })
     }
 
     pub fn work_caller(&mut self, at: usize) -> Result<(), Died> {
-        let Some(ticket) = self.callers[at].ticket else { return self.connect(at) };
+        let Some(caller_id) = self.callers[at].caller_id else { return self.connect(at) };
         self.callers[at].has_news = false;
-        let status = self.with_owner(|scheduler| scheduler.status(ticket).unwrap())?;
+        let status = self.with_owner(|scheduler| scheduler.status(caller_id).unwrap())?;
         let (is_at_rest, is_waiting) = (status.is_at_rest(), status.held + status.blocked > 0);
         self.callers[at].outcomes.extend(status.ended);
         match (is_at_rest, is_waiting) {
@@ -133,7 +133,7 @@ impl World {
                 self.scripts[self.callers[at].script].results.push(Err(need));
                 self.leave(at, true)
             }
-            (true, false) => self.conclude(at, ticket),
+            (true, false) => self.conclude(at, caller_id),
         }
     }
 
@@ -148,7 +148,7 @@ impl World {
             Role::Watcher => scheduler.watch(&call.id, is_first),
         });
         self.faultiness = faultiness;
-        let (ticket, opened) = match opened? {
+        let (caller_id, opened) = match opened? {
             Ok(opened) => opened,
             Err(refusal) => {
                 assert!(refusal.code == Code::OverBudget && due.is_none(), "{refusal}");
@@ -156,7 +156,7 @@ impl World {
                 return self.leave(at, false);
             }
         };
-        self.tell(|| format!("it is caller {ticket} of {}", opened.call));
+        self.tell(|| format!("it is caller {caller_id} of {}", opened.call));
         if role == Role::Submitter && is_first {
             self.check_submission(script, &opened.call, due);
         }
@@ -165,26 +165,28 @@ impl World {
             return Err(self.crash());
         }
         let caller = &mut self.callers[at];
-        (caller.ticket, caller.opened, caller.call.id) = (Some(ticket), Some(opened.call.clone()), opened.call);
+        (caller.caller_id, caller.opened, caller.call.id) = (Some(caller_id), Some(opened.call.clone()), opened.call);
         Ok(())
     }
 
-    fn conclude(&mut self, at: usize, ticket: CallerId) -> Result<(), Died> {
+    fn conclude(&mut self, at: usize, caller_id: CallerId) -> Result<(), Died> {
         let mut outcomes = Vec::from_iter(self.callers[at].outcomes.values().cloned());
         let count = outcomes.len();
-        for (when, position) in Mending::IN_ORDER.into_iter().flat_map(|when| (0..count).map(move |at| (when, at))) {
+        for (when, position) in
+            [Mending::AsItEnds, Mending::BeforeResult].into_iter().flat_map(|when| (0..count).map(move |at| (when, at)))
+        {
             let outcome = &mut outcomes[position];
             if !when.is_due(outcome) {
                 continue;
             }
             let (Some(flaw), job) = (self.disk.flaw(outcome), outcome.id.clone()) else { continue };
             outcome.saved =
-                Some(match self.with_owner(|scheduler| scheduler.let_caller_write(ticket, &job, flaw))? {
+                Some(match self.with_owner(|scheduler| scheduler.let_caller_write(caller_id, &job, flaw))? {
                     Ok(Grant::Wait) => return Ok(()),
                     Ok(Grant::Leave) => Ok(Vec::new()),
                     Ok(Grant::Write(permit)) => {
                         let written = self.write(outcome, permit);
-                        self.with_owner(|scheduler| scheduler.note_written(ticket, &job, written.clone()).unwrap())?;
+                        self.with_owner(|scheduler| scheduler.note_written(caller_id, &job, written.clone()).unwrap())?;
                         written.map(|written| written.files)
                     }
                     Err(refusal) => {
@@ -199,16 +201,16 @@ impl World {
                 .for_each(|known| *known = outcome.clone());
         }
         let Caller { script, call, .. } = self.callers.remove(at);
-        self.tell(|| format!("caller {ticket} gets {outcomes:?}"));
+        self.tell(|| format!("caller {caller_id} gets {outcomes:?}"));
         self.check_result(&call, &outcomes);
         let confirms = !outcomes.iter().any(Outcome::is_unwritten) && !self.is_unlucky(1);
         self.note_result(&call.id, &outcomes, confirms);
         self.scripts[script].results.push(Ok(outcomes));
         self.with_owner(|scheduler| {
             if confirms {
-                scheduler.delivered(ticket);
+                scheduler.delivered(caller_id);
             }
-            scheduler.leave(ticket);
+            scheduler.leave(caller_id);
         })
     }
 }

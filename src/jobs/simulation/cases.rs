@@ -6,7 +6,7 @@ use super::tabs::Stage;
 use super::world::{World, empty_journal};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::jobs::machine::Event;
-use crate::jobs::scheduler::{Report, Use};
+use crate::jobs::scheduler::{TabReport, Use};
 use crate::jobs::{Call, Done, Outcome, Period, Role, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
@@ -64,7 +64,7 @@ fn a_cancellation_does_not_replace_an_answer_that_has_just_come() {
     let (&job, tab) = world.tabs.iter_mut().next().unwrap();
     tab.stage = Stage::AwaitingOrder;
     let done = Done { text: "0".into(), ..Done::default() };
-    assert!(world.report(job, Report::Turn(Event::Answered(Box::new(done)))).is_ok());
+    assert!(world.report(job, TabReport::Turn(Event::Answered(Box::new(done)))).is_ok());
     world.settle();
     assert_eq!(world.last_result(script)[0].done().unwrap().text, "0");
 }
@@ -255,7 +255,7 @@ fn a_limit_on_an_effort_holds_back_only_the_jobs_that_ask_for_it() {
     let (&job, tab) = world.tabs.iter_mut().next().unwrap();
     tab.stage = Stage::AwaitingOrder;
     let locked = Failure::limit(Scope::Extra, Some(reset), "Pro is locked.");
-    assert!(world.report(job, Report::Turn(Event::Failed(locked, Fate::Unseen))).is_ok());
+    assert!(world.report(job, TabReport::Turn(Event::Failed(locked, Fate::Unseen))).is_ok());
     let plain = world.start(call("chat", vec![text("plain", "chatgpt", None)]));
     assert!(world.run_until(|world| !world.scripts[plain].results.is_empty()));
     assert!(world.now < reset && world.messages.len() == 1);

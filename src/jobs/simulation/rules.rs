@@ -94,7 +94,7 @@ impl World {
     pub fn call_to_join(&self, script: usize) -> Option<String> {
         let is_awaited = |id: &String| {
             self.callers.iter().any(|caller| {
-                caller.role == Role::Submitter && caller.ticket.is_some() && caller.opened.as_ref() == Some(id)
+                caller.role == Role::Submitter && caller.caller_id.is_some() && caller.opened.as_ref() == Some(id)
             })
         };
         let is_owed = |id: &String| self.ledger.owed_until.get(id).is_some_and(|until| *until > self.now);

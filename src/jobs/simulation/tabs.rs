@@ -4,7 +4,7 @@ use super::site::{Message, Reply};
 use super::world::{Died, World};
 use crate::base::failure::{Code, Failure, Scope};
 use crate::jobs::machine::Event;
-use crate::jobs::scheduler::{JobNumber, Order, Report, Task};
+use crate::jobs::scheduler::{JobNumber, Order, TabReport, Task};
 use crate::jobs::{Done, Form, Output};
 use crate::sites::{SiteId, TurnIds};
 use crate::turn::Fate;
@@ -170,9 +170,9 @@ impl World {
         }
         if self.is_unlucky(1) {
             let notice = self.random.choice([Code::RateLimited, Code::NeedsHuman]).unwrap();
-            self.report(job, Report::Noticed(notice.because("A notice.")))?;
+            self.report(job, TabReport::Noticed(notice.because("A notice.")))?;
         }
-        self.report(job, Report::Admitted)?;
+        self.report(job, TabReport::Admitted)?;
         match sent {
             None if lacks_model => self.fail(job, Code::ModelUnavailable.because("No such model."), Fate::Unseen),
             None => self.go_on(job, Stage::AwaitingPress(self.now), Event::Composed),
@@ -280,6 +280,6 @@ impl World {
 
     fn go_on(&mut self, job: JobNumber, stage: Stage, event: Event) -> Result<(), Died> {
         self.tabs.get_mut(&job).unwrap().stage = stage;
-        self.report(job, Report::Turn(event))
+        self.report(job, TabReport::Turn(event))
     }
 }

@@ -9,7 +9,7 @@ use crate::base::lock;
 use crate::jobs::Outcome;
 use crate::jobs::journal::Journal;
 use crate::jobs::output::{Permit, Written};
-use crate::jobs::scheduler::{Effect, JobNumber, Report, Scheduler};
+use crate::jobs::scheduler::{Effect, JobNumber, Scheduler, TabReport};
 use crate::sites::SiteId;
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
@@ -184,7 +184,7 @@ impl World {
             at => {
                 let (job, outcome, permit) = self.writes.remove(at - tabs.len() - callers.len());
                 let written = self.write(&outcome, permit);
-                self.report(job, Report::Written(written))?;
+                self.report(job, TabReport::Written(written))?;
             }
         }
         Ok(true)
@@ -211,7 +211,7 @@ impl World {
         Ok(written)
     }
 
-    pub fn report(&mut self, job: JobNumber, report: Report) -> Result<(), Died> {
+    pub fn report(&mut self, job: JobNumber, report: TabReport) -> Result<(), Died> {
         self.tell(|| format!("job {job} reports {report:?}"));
         self.with_owner(|scheduler| scheduler.report(job, report))
     }

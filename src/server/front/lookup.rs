@@ -3,10 +3,10 @@
 use super::Front;
 use crate::base::door::Door;
 use crate::base::failure::{Result, bad_input};
-use crate::jobs::{Exchange, Listing, Order, Summary};
+use crate::jobs::{Exchange, ListOrder, Listing, Summary};
 use crate::server::protocol::Request;
 use crate::sites::ChatName;
-use crate::tools::find_chats::{self, Search};
+use crate::tools::find_chats::{self, ChatSearch};
 use crate::tools::{ListPage, ToolResult, status};
 use futures::future::join_all;
 use serde::de::DeserializeOwned;
@@ -20,7 +20,7 @@ impl Front {
 
     /// The id of this directory's newest call.
     pub async fn last_id(&self) -> Result<String> {
-        let listing = Listing { directory: Some(self.directory.clone()), order: Order::Newest, skip: 0, most: 1 };
+        let listing = Listing { directory: Some(self.directory.clone()), order: ListOrder::Newest, skip: 0, most: 1 };
         let newest = self.ask::<Vec<Summary>>(Request::List(listing)).await?.pop().map(|call| call.id);
         newest
             .ok_or_else(|| bad_input("No job was started in this directory. `gpt-tools jobs --all` lists the others."))
@@ -53,11 +53,15 @@ impl Front {
 
     /// One page of the calls of a directory and those below it, or of all.
     pub async fn list(&self, directory: Option<PathBuf>, page: ListPage, door: Door) -> Result<ToolResult> {
-        let listing = Listing { directory, order: Order::OpenFirst, skip: page.skip(), most: page.most() };
+        let listing = Listing { directory, order: ListOrder::OpenFirst, skip: page.skip(), most: page.most() };
         Ok(status::listing(self.ask(Request::List(listing)).await?, page, door))
     }
 
-    pub(super) async fn find(&self, Search { query, page, accounts }: Search, door: Door) -> Result<ToolResult> {
+    pub(super) async fn find(
+        &self,
+        ChatSearch { query, page, accounts }: ChatSearch,
+        door: Door,
+    ) -> Result<ToolResult> {
         let own = self.ask(Request::Search { query: query.clone(), skip: page.skip(), most: page.most() }).await?;
         let in_account =
             async |site| (site, self.ask_site(Request::SearchAccount { site, query: query.clone() }).await);

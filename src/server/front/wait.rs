@@ -1,6 +1,6 @@
 //! One call's wait for its jobs, which outlives any one owner, and the last look at their files.
 
-use super::{Front, Sighting, TIME_TO_ANSWER, Update};
+use super::{CallNews, Front, TIME_TO_ANSWER, Update};
 use crate::base::door::Door;
 use crate::base::failure::{Code, Failure, Result, internal};
 use crate::base::next_step::NextStep;
@@ -79,13 +79,13 @@ impl<'a> Wait<'a> {
 
     async fn follow(&mut self, mut link: Link) -> Result<(ToolResult, Receipt), Break> {
         let (id, count, end) = self.open(&mut link).await?;
-        self.tell(|| Sighting::Opened(id.clone()));
+        self.tell(|| CallNews::Opened(id.clone()));
         let mut most = Duration::ZERO;
         loop {
             let mut status: Status = ask(&mut link, &Request::Next { most_ms: most.as_millis() as u64 }, most).await?;
             for (position, mut outcome) in std::mem::take(&mut status.ended) {
                 self.mend_files(&mut link, &mut outcome, Mending::AsItEnds).await?;
-                self.tell(|| Sighting::Ended(position, Box::new(outcome.clone())));
+                self.tell(|| CallNews::Ended(position, Box::new(outcome.clone())));
                 self.outcomes.insert(position, outcome);
             }
             if self.outcomes.len() == count && status.is_at_rest() && status.held + status.blocked == 0 {
@@ -142,7 +142,7 @@ impl<'a> Wait<'a> {
         ))
     }
 
-    fn tell(&self, sighting: impl FnOnce() -> Sighting) {
+    fn tell(&self, sighting: impl FnOnce() -> CallNews) {
         self.front.onlooker.as_ref().map(|onlooker| onlooker.send(sighting()));
     }
 

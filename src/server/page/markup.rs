@@ -1,5 +1,6 @@
 //! From an answer's Markdown to a tree of text and a few fixed elements. No word of the answer can become an element.
 
+use crate::base::pattern;
 use crate::text::markdown;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Tag};
 use regex::Regex;
@@ -13,39 +14,39 @@ const MOST_DEPTH: usize = 40;
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-pub enum Node {
+pub enum ShownNode {
     Text(String),
-    Element(Element),
+    Element(ShownElement),
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Element {
+pub struct ShownElement {
     tag: &'static str,
     /// A link's address, a code block's language, a list's first number or a cell's alignment.
     #[serde(skip_serializing_if = "String::is_empty")]
     detail: String,
-    children: Vec<Node>,
+    children: Vec<ShownNode>,
 }
 
 #[derive(Default)]
 struct Builder {
     /// Innermost last, after the root.
-    open: Vec<Element>,
+    open: Vec<ShownElement>,
     /// How many elements are open beyond `MOST_DEPTH`.
     flattened: usize,
     columns: Vec<Alignment>,
 }
 
-pub fn of_code(text: &str) -> Vec<Node> {
-    let block = Element { children: vec![Node::Text(text.into())], ..Element::new("pre", "") };
-    Vec::from_iter((!text.is_empty()).then_some(Node::Element(block)))
+pub fn of_code(text: &str) -> Vec<ShownNode> {
+    let block = ShownElement { children: vec![ShownNode::Text(text.into())], ..ShownElement::new("pre", "") };
+    Vec::from_iter((!text.is_empty()).then_some(ShownNode::Element(block)))
 }
 
-pub fn of_markdown(text: &str) -> Vec<Node> {
+pub fn of_markdown(text: &str) -> Vec<ShownNode> {
     if text.len() > LARGEST_RENDERED {
         return of_code(text);
     }
-    let mut builder = Builder { open: vec![Element::default()], ..Builder::default() };
+    let mut builder = Builder { open: vec![ShownElement::default()], ..Builder::default() };
     markdown::events(&with_literal_formulas(text)).for_each(|(event, _)| builder.take(event));
     builder.open.swap_remove(0).children
 }
@@ -53,10 +54,9 @@ pub fn of_markdown(text: &str) -> Vec<Node> {
 /// Markdown would take a formula's backslashes and underscores for its own.
 fn with_literal_formulas(text: &str) -> String {
     static FORMULA: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\\\([^`\n]+?\\\)|\\\[\s(?:[^`\n]|\n[^`\n])+?\s*\\\]|\$\$(?:[^`\n]|\n[^`\n])+?\s*\$\$")
-            .expect("a literal pattern")
+        pattern(r"\\\([^`\n]+?\\\)|\\\[\s(?:[^`\n]|\n[^`\n])+?\s*\\\]|\$\$(?:[^`\n]|\n[^`\n])+?\s*\$\$")
     });
-    static MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\\*_\[\]<&~=+#-]").expect("a literal pattern"));
+    static MARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\\*_\[\]<&~=+#-]"));
     let code = markdown::code_ranges(text);
     let literal = FORMULA.replace_all(text, |found: &regex::Captures| {
         let formula = found.get_match();
@@ -68,7 +68,7 @@ fn with_literal_formulas(text: &str) -> String {
     literal.into_owned()
 }
 
-impl Element {
+impl ShownElement {
     fn new(tag: &'static str, detail: impl ToString) -> Self {
         Self { tag, detail: detail.to_string(), children: Vec::new() }
     }
@@ -84,15 +84,16 @@ impl Builder {
                 self.open.push(element);
             }
             Event::End(_) => self.open.pop().into_iter().for_each(|element| self.add(element)),
-            Event::Code(code) => {
-                self.add(Element { children: vec![Node::Text(code.to_string())], ..Element::new("code", "") })
-            }
+            Event::Code(code) => self.add(ShownElement {
+                children: vec![ShownNode::Text(code.to_string())],
+                ..ShownElement::new("code", "")
+            }),
             // A table's cell has no other way to break a line.
             Event::InlineHtml(html) if ["<br>", "<br/>", "<br />"].contains(&&*html) && self.is_in("table") => {
-                self.add(Element::new("br", ""))
+                self.add(ShownElement::new("br", ""))
             }
-            Event::SoftBreak | Event::HardBreak => self.add(Element::new("br", "")),
-            Event::Rule => self.add(Element::new("hr", "")),
+            Event::SoftBreak | Event::HardBreak => self.add(ShownElement::new("br", "")),
+            Event::Rule => self.add(ShownElement::new("hr", "")),
             Event::TaskListMarker(is_done) => self.add_text(if is_done { "☑ " } else { "☐ " }),
             Event::Text(text)
             | Event::Html(text)
@@ -103,20 +104,23 @@ impl Builder {
         }
     }
 
-    fn element_for(&mut self, tag: Tag) -> Element {
+    fn element_for(&mut self, tag: Tag) -> ShownElement {
         let plain = match tag {
             Tag::Link { link_type: pulldown_cmark::LinkType::Email, dest_url, .. } => {
-                return Element::new("a", format!("mailto:{dest_url}"));
+                return ShownElement::new("a", format!("mailto:{dest_url}"));
             }
-            Tag::Link { dest_url, .. } => return Element::new("a", dest_url),
+            Tag::Link { dest_url, .. } => return ShownElement::new("a", dest_url),
             // An image is a link, so that nothing loads until the person asks.
             Tag::Image { dest_url, .. } => {
-                return Element { children: vec![Node::Text("Image: ".into())], ..Element::new("a", dest_url) };
+                return ShownElement {
+                    children: vec![ShownNode::Text("Image: ".into())],
+                    ..ShownElement::new("a", dest_url)
+                };
             }
             Tag::CodeBlock(CodeBlockKind::Fenced(about)) => {
-                return Element::new("pre", about.split_whitespace().next().unwrap_or_default());
+                return ShownElement::new("pre", about.split_whitespace().next().unwrap_or_default());
             }
-            Tag::List(Some(first)) => return Element::new("ol", first),
+            Tag::List(Some(first)) => return ShownElement::new("ol", first),
             Tag::TableCell => return self.cell(),
             Tag::Table(columns) => {
                 self.columns = columns;
@@ -135,35 +139,35 @@ impl Builder {
             Tag::Strikethrough => "del",
             _ => "span",
         };
-        Element::new(plain, "")
+        ShownElement::new(plain, "")
     }
 
-    fn cell(&self) -> Element {
-        let [.., table, row] = &self.open[..] else { return Element::new("td", "") };
+    fn cell(&self) -> ShownElement {
+        let [.., table, row] = &self.open[..] else { return ShownElement::new("td", "") };
         let alignment = match self.columns.get(row.children.len()) {
             Some(Alignment::Center) => "center",
             Some(Alignment::Right) => "right",
             _ => "",
         };
-        Element::new(if table.children.is_empty() { "th" } else { "td" }, alignment)
+        ShownElement::new(if table.children.is_empty() { "th" } else { "td" }, alignment)
     }
 
     fn is_in(&self, tag: &str) -> bool {
         self.open.iter().any(|element| element.tag == tag)
     }
 
-    fn children(&mut self) -> &mut Vec<Node> {
+    fn children(&mut self) -> &mut Vec<ShownNode> {
         &mut self.open.last_mut().expect("the root, which no event closes").children
     }
 
-    fn add(&mut self, element: Element) {
-        self.children().push(Node::Element(element));
+    fn add(&mut self, element: ShownElement) {
+        self.children().push(ShownNode::Element(element));
     }
 
     fn add_text(&mut self, text: &str) {
         match self.children().last_mut() {
-            Some(Node::Text(before)) => before.push_str(text),
-            _ => self.children().push(Node::Text(text.into())),
+            Some(ShownNode::Text(before)) => before.push_str(text),
+            _ => self.children().push(ShownNode::Text(text.into())),
         }
     }
 }
@@ -173,18 +177,19 @@ mod tests {
     use super::*;
 
     /// Elements as `tag:detail{children}`.
-    fn outline(nodes: &[Node]) -> String {
-        let one = |node: &Node| match node {
-            Node::Text(text) => text.clone(),
-            Node::Element(Element { tag, detail, children }) => {
+    fn outline(nodes: &[ShownNode]) -> String {
+        let one = |node: &ShownNode| match node {
+            ShownNode::Text(text) => text.clone(),
+            ShownNode::Element(ShownElement { tag, detail, children }) => {
                 format!("{tag}{}{detail}{{{}}}", if detail.is_empty() { "" } else { ":" }, outline(children))
             }
         };
         nodes.iter().map(one).collect()
     }
 
-    fn depth(nodes: &[Node]) -> usize {
-        let of = |node: &Node| if let Node::Element(element) = node { 1 + depth(&element.children) } else { 0 };
+    fn depth(nodes: &[ShownNode]) -> usize {
+        let of =
+            |node: &ShownNode| if let ShownNode::Element(element) = node { 1 + depth(&element.children) } else { 0 };
         nodes.iter().map(of).max().unwrap_or_default()
     }
 

@@ -5,7 +5,7 @@ mod reading;
 
 use super::Front;
 use super::protocol::Request;
-use super::snapshot::{self, Call, Job, Snapshot};
+use super::snapshot::{self, ShownCall, ShownJob, Snapshot};
 use crate::base::door::Door;
 use crate::base::failure::{Code, Failure};
 use crate::jobs::{CallDetails, JobDetails, Match, Series};
@@ -18,7 +18,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use reading::Reading;
+use reading::ShownReading;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -42,23 +42,23 @@ struct Refusal(Failure);
 
 /// One page of a list.
 #[derive(Serialize)]
-struct ListPage<Item, Place> {
+struct ShownPage<Item, Place> {
     items: Vec<Item>,
     /// The `from` of the next page.
     next: Option<Place>,
 }
 
 #[derive(Deserialize)]
-struct Paging<Place> {
+struct PageQuery<Place> {
     from: Option<Place>,
     #[serde(default)]
     query: String,
 }
 
 #[derive(Serialize)]
-struct OpenCall {
+struct ShownDetails {
     #[serde(flatten)]
-    call: Call,
+    call: ShownCall,
     directory: PathBuf,
     is_joinable: bool,
     jobs: Vec<LabelledJob>,
@@ -67,7 +67,7 @@ struct OpenCall {
 #[derive(Serialize)]
 struct LabelledJob {
     #[serde(flatten)]
-    job: Job,
+    job: ShownJob,
     label: String,
 }
 
@@ -96,31 +96,34 @@ async fn state(State(front): Shared) -> Result<Json<Snapshot>> {
 }
 
 /// Pages go by the calls' numbers, so that an older one stays as it is while new calls come.
-async fn calls(State(front): Shared, Query(paging): Query<Paging<i64>>) -> Result<Json<ListPage<Call, i64>>> {
+async fn calls(State(front): Shared, Query(paging): Query<PageQuery<i64>>) -> Result<Json<ShownPage<ShownCall, i64>>> {
     let calls = snapshot::calls(&front, paging.from, CALLS_ON_PAGE + 1).await?;
-    Ok(ListPage::of(calls, CALLS_ON_PAGE, |last| last.line.head.number))
+    Ok(ShownPage::of(calls, CALLS_ON_PAGE, |last| last.line.head.number))
 }
 
-async fn matches(State(front): Shared, Query(paging): Query<Paging<usize>>) -> Result<Json<ListPage<Match, usize>>> {
+async fn matches(
+    State(front): Shared,
+    Query(paging): Query<PageQuery<usize>>,
+) -> Result<Json<ShownPage<Match, usize>>> {
     let skip = paging.from.unwrap_or_default();
     let matches = front.ask(Request::Search { query: paging.query, skip, most: MATCHES_ON_PAGE + 1 }).await?;
-    Ok(ListPage::of(matches, MATCHES_ON_PAGE, |_| skip + MATCHES_ON_PAGE))
+    Ok(ShownPage::of(matches, MATCHES_ON_PAGE, |_| skip + MATCHES_ON_PAGE))
 }
 
 async fn all_series(
     State(front): Shared,
-    Query(paging): Query<Paging<usize>>,
-) -> Result<Json<ListPage<Series, usize>>> {
+    Query(paging): Query<PageQuery<usize>>,
+) -> Result<Json<ShownPage<Series, usize>>> {
     let skip = paging.from.unwrap_or_default();
     let series = front.ask(Request::AllSeries { skip, most: SERIES_ON_PAGE + 1 }).await?;
-    Ok(ListPage::of(series, SERIES_ON_PAGE, |_| skip + SERIES_ON_PAGE))
+    Ok(ShownPage::of(series, SERIES_ON_PAGE, |_| skip + SERIES_ON_PAGE))
 }
 
 async fn series_of(State(front): Shared, Path(job): Path<String>) -> Result<Json<Series>> {
     Ok(Json(front.ask(Request::SeriesOf { job }).await?))
 }
 
-async fn call(State(front): Shared, Path(id): Path<String>) -> Result<Json<OpenCall>> {
+async fn call(State(front): Shared, Path(id): Path<String>) -> Result<Json<ShownDetails>> {
     let CallDetails { line, plan, jobs, is_joinable } = front.ask(Request::CallDetails { id }).await?;
     let mut entries = Layout::deserialize(&plan.layout).unwrap_or_default().entries.into_iter();
     let labelled = jobs.into_iter().map(|job| LabelledJob {
@@ -128,12 +131,12 @@ async fn call(State(front): Shared, Path(id): Path<String>) -> Result<Json<OpenC
         label: entries.next().filter(|_| !line.is_temporary).unwrap_or_default().label,
         job: job.into(),
     });
-    Ok(Json(OpenCall { jobs: labelled.collect(), call: line.into(), directory: plan.directory, is_joinable }))
+    Ok(Json(ShownDetails { jobs: labelled.collect(), call: line.into(), directory: plan.directory, is_joinable }))
 }
 
-async fn job(State(front): Shared, Path(id): Path<String>) -> Result<Json<Option<Reading>>> {
+async fn job(State(front): Shared, Path(id): Path<String>) -> Result<Json<Option<ShownReading>>> {
     let details: Option<JobDetails> = front.ask(Request::JobDetails { id }).await?;
-    Ok(Json(block_in_place(|| details.map(Reading::from))))
+    Ok(Json(block_in_place(|| details.map(ShownReading::from))))
 }
 
 async fn image(State(front): Shared, Path((id, number)): Path<(String, usize)>) -> Response {
@@ -162,7 +165,7 @@ async fn show_browser(State(front): Shared) -> Result<Json<bool>> {
     Ok(Json(front.ask(Request::ShowBrowser).await?))
 }
 
-impl<Item, Place> ListPage<Item, Place> {
+impl<Item, Place> ShownPage<Item, Place> {
     /// `items` has one too many if there is another page.
     fn of(mut items: Vec<Item>, size: usize, place_after: impl FnOnce(&Item) -> Place) -> Json<Self> {
         let has_more = items.len() > size;

@@ -1,6 +1,6 @@
 //! One job as the page shows it when it is opened: the whole prompt, the answer, and where its files are now.
 
-use super::markup::{self, Node};
+use super::markup::{self, ShownNode};
 use crate::base::door::Door;
 use crate::base::failure::Failure;
 use crate::base::files;
@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 const LARGEST_IMAGE: u64 = 100 << 20;
 
 #[derive(Default, Serialize)]
-pub struct Reading {
+pub struct ShownReading {
     prompt: String,
     /// By name.
     uploads: Vec<String>,
@@ -22,14 +22,14 @@ pub struct Reading {
     chat_url: Option<String>,
     failure: Option<Failure>,
     warnings: Vec<String>,
-    answer: Option<Answer>,
+    answer: Option<ShownAnswer>,
 }
 
 #[derive(Serialize)]
-struct Answer {
+struct ShownAnswer {
     /// As the caller got it.
     text: String,
-    markup: Vec<Node>,
+    markup: Vec<ShownNode>,
     model: Option<String>,
     sources: Vec<Source>,
     images: Vec<Image>,
@@ -44,7 +44,7 @@ struct Image {
     is_kept_copy: bool,
 }
 
-impl From<JobDetails> for Reading {
+impl From<JobDetails> for ShownReading {
     fn from(JobDetails { plan, position, spec, outcome, moved_files, earlier, later }: JobDetails) -> Self {
         let spec = spec.unwrap_or_default();
         let names = spec.uploads.iter().filter_map(|file| Some(file.file_name()?.display().to_string()));
@@ -58,12 +58,12 @@ impl From<JobDetails> for Reading {
         }
         let Item { warnings, error, chat_url, .. } = Item::of(entry, &outcome);
         let failure = error.map(|failure| failure.worded(Door::CommandLine));
-        let answer = outcome.result.as_ref().ok().map(|done| Answer::new(done, &outcome, &places));
+        let answer = outcome.result.as_ref().ok().map(|done| ShownAnswer::new(done, &outcome, &places));
         Self { chat_url, failure, warnings, answer, ..asked }
     }
 }
 
-impl Answer {
+impl ShownAnswer {
     /// `places` are the files that its images may be in.
     fn new(done: &Done, outcome: &Outcome, places: &[PathBuf]) -> Self {
         let images = Vec::from_iter(done.images.iter().map(|kept| Image::find(&kept.path, places)));

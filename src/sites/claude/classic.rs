@@ -15,8 +15,8 @@ pub struct Reply {
     pub allowances: Vec<Allowance>,
     model: Option<String>,
     /// The messages that the current one goes on from, each with why it ended.
-    earlier: Vec<(BTreeMap<u64, Block>, String)>,
-    blocks: BTreeMap<u64, Block>,
+    earlier: Vec<(BTreeMap<u64, ContentBlock>, String)>,
+    blocks: BTreeMap<u64, ContentBlock>,
     reason: Option<String>,
     failure: Option<Failure>,
     understood: bool,
@@ -27,7 +27,7 @@ pub struct Reply {
 
 /// A block as the stored conversation would hold it, and its parts that are still growing.
 #[derive(Default)]
-struct Block {
+struct ContentBlock {
     fields: Map<String, Value>,
     text: String,
     characters: usize,
@@ -50,7 +50,7 @@ impl Reply {
             }
             "content_block_start" => {
                 let fields = event["content_block"].as_object().cloned().unwrap_or_default();
-                let mut block = Block { fields, ..Block::default() };
+                let mut block = ContentBlock { fields, ..ContentBlock::default() };
                 block.append(event["content_block"]["text"].as_str().unwrap_or_default());
                 self.blocks.insert(index, block);
             }
@@ -113,7 +113,7 @@ impl Reply {
                 let messages =
                     self.earlier.iter().map(|(blocks, reason)| (blocks, &**reason)).chain([(&self.blocks, reason)]);
                 let whole =
-                    messages.map(|(blocks, reason)| (Vec::from_iter(blocks.values().map(Block::whole)), reason));
+                    messages.map(|(blocks, reason)| (Vec::from_iter(blocks.values().map(ContentBlock::whole)), reason));
                 let whole: Vec<_> = whole.collect();
                 let reply: Vec<_> = whole.iter().map(|(blocks, reason)| Message { blocks, reason }).collect();
                 match blocks::read(Assembly::new(chat), &reply, self.model.clone(), Witness::Stream) {
@@ -122,14 +122,14 @@ impl Reply {
                 }
             }
             // The call alone is not enough: a limit shows in its result.
-            _ if self.blocks.values().any(Block::says_research_began) => researching(),
+            _ if self.blocks.values().any(ContentBlock::says_research_began) => researching(),
             _ if is_open => Reading::Running,
             _ => Reading::Cut,
         }
     }
 }
 
-impl Block {
+impl ContentBlock {
     fn says_research_began(&self) -> bool {
         let is = |key, value: Value| self.fields.get(key) == Some(&value);
         is("type", "tool_result".into()) && is("name", LAUNCHES_RESEARCH.into()) && !is("is_error", true.into())

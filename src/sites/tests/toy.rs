@@ -22,7 +22,7 @@ pub static DEFINITION: SiteDefinition = SiteDefinition {
     address: "http://127.0.0.1:1",
     highest_effort_names: &[],
     profile: &[PROFILE],
-    decoder: || Box::<Lines>::default(),
+    decoder: || Box::<LineDecoder>::default(),
     account: &Nothing,
     saved_forms: &Nothing,
 };
@@ -34,19 +34,19 @@ impl Account for Nothing {}
 impl SavedForms for Nothing {}
 
 #[derive(Default)]
-struct Lines {
+struct LineDecoder {
     expected: TurnIds,
     heard: Vec<u8>,
     is_closed: bool,
 }
 
-impl Lines {
+impl LineDecoder {
     fn after(&self, start: &str) -> Vec<String> {
         String::from_utf8_lossy(&self.heard).lines().filter_map(|line| Some(line.strip_prefix(start)?.into())).collect()
     }
 }
 
-impl Decoder for Lines {
+impl Decoder for LineDecoder {
     fn request(&self, _path: &str, body: &[u8]) -> Request {
         let mut form: HashMap<_, _> = url::form_urlencoded::parse(body).into_owned().collect();
         let ids = TurnIds { chat: form.remove("talk").filter(|id| !id.is_empty()), ..TurnIds::default() };

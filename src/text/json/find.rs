@@ -1,5 +1,6 @@
 //! Picks the one value that an answer means, among its fences, prose and citation marks.
 
+use crate::base::pattern;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -58,7 +59,7 @@ fn search<'a>(text: &'a str, in_json_fence: bool, found: &mut Vec<Candidate<'a>>
                 Soundness::Whole => None,
                 Soundness::Faulty(fault) => Some(fault),
             };
-            let around = Surroundings { before, after };
+            let around = AroundValue { before, after };
             if around.is_code() || !(scan.distinctive || around.presents(value, in_json_fence)) {
                 continue;
             }
@@ -122,16 +123,12 @@ impl<'a> Fence<'a> {
 }
 
 /// The text on both sides of a bracketed value.
-struct Surroundings<'a> {
+struct AroundValue<'a> {
     before: &'a str,
     after: &'a str,
 }
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("valid pattern")
-}
-
-impl Surroundings<'_> {
+impl AroundValue<'_> {
     /// The last words before the value; few, so that many values on one long line cost no more than on many.
     fn lead(&self) -> &str {
         let before = self.before.trim_end();

@@ -11,7 +11,7 @@ mod tests;
 mod tokens;
 
 pub use comments::without_comments;
-pub use size::{Excess, MOST_VALUES, Size};
+pub use size::{MOST_VALUES, Size};
 
 use serde::de::IgnoredAny;
 

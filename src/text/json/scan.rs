@@ -1,5 +1,6 @@
 //! Follows one bracket to its end and judges whether what it holds is JSON that can be repaired without guessing.
 
+use crate::base::pattern;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -96,8 +97,7 @@ fn is_name(word: &str) -> bool {
 
 fn is_scalar(word: &str) -> bool {
     // No leading zeros: `1,000` must not become two numbers.
-    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^-?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$").expect("valid pattern")
-    });
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^-?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$"));
     matches!(word, "true" | "false" | "null" | "True" | "False" | "None") || NUMBER.is_match(word)
 }

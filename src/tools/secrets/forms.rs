@@ -1,7 +1,7 @@
 //! Secrets that are known by their form, or by the place that a format gives them.
 
 use super::values::{could_be_password, looks_random};
-use super::{Kind, ascii, lossy};
+use super::{TextKind, ascii, lossy};
 use base64::prelude::*;
 use regex::bytes::Regex;
 use std::sync::LazyLock;
@@ -68,7 +68,7 @@ const PASSWORD_PLACES: [&str; 7] = [
 /// Room for headers and comments between a key's armour and its body.
 const BYTES_BEFORE_BODY: usize = 600;
 
-struct Rules {
+struct SecretForms {
     keys: Vec<Regex>,
     armour: Regex,
     body_or_end: Regex,
@@ -80,7 +80,7 @@ struct Rules {
     kubernetes_data: Regex,
 }
 
-static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
+static RULES: LazyLock<SecretForms> = LazyLock::new(|| SecretForms {
     keys: KEYS.map(ascii).into(),
     armour: ascii("BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-{4}"),
     body_or_end: ascii("[A-Za-z0-9+/]{40}|-END "),
@@ -92,7 +92,7 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| Rules {
     kubernetes_data: ascii(r#"(?m)^(?:data|stringData):\n +[\w.-]+: +["']?[\w|]"#),
 });
 
-pub fn are_in(text: &[u8], kind: Kind) -> bool {
+pub fn are_in(text: &[u8], kind: TextKind) -> bool {
     let is_placed = |places: &[Regex], is_secret: &dyn Fn(&str) -> bool| {
         let mut found = places.iter().flat_map(|place| place.captures_iter(text));
         found.any(|found| !lossy(&found[0]).contains("example") && is_secret(&lossy(&found[1])))
@@ -107,7 +107,7 @@ pub fn are_in(text: &[u8], kind: Kind) -> bool {
         || is_placed(&RULES.token_places, &looks_random)
         || is_placed(&RULES.password_places, &|password| could_be_password(password, kind))
         || is_placed(std::slice::from_ref(&RULES.basic), &is_sign_in)
-        || (kind != Kind::Prose && RULES.kubernetes_kind.is_match(text) && RULES.kubernetes_data.is_match(text))
+        || (kind != TextKind::Prose && RULES.kubernetes_kind.is_match(text) && RULES.kubernetes_data.is_match(text))
 }
 
 fn starts_with_body(text: &[u8]) -> bool {

@@ -33,7 +33,7 @@ const SAMPLE_WORDS: &str = "example sample template tmpl dist schema";
 
 /// How a file's text is read.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum TextKind {
     /// Full of names and words that are no secrets. A value needs quotes.
     Code,
     /// Such as `secrets.py`, which may load them or list them.
@@ -43,7 +43,7 @@ enum Kind {
     Settings,
 }
 
-impl Kind {
+impl TextKind {
     fn of(path: &Path) -> Self {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match is_in(CODE_EXTENSIONS, &extension) {
@@ -57,8 +57,8 @@ impl Kind {
 
 /// A mention is not enough: there must be a value that could be real.
 pub fn holds_secret(path: &Path, text: &str) -> bool {
-    let (text, kind) = (text.as_bytes(), Kind::of(path));
-    let lists_keys = is_in(SECRET_WORDS, &stem(path)) || (kind == Kind::Settings && stem(path) == "keys");
+    let (text, kind) = (text.as_bytes(), TextKind::of(path));
+    let lists_keys = is_in(SECRET_WORDS, &stem(path)) || (kind == TextKind::Settings && stem(path) == "keys");
     forms::are_in(text, kind) || named::are_in(text, kind) || (lists_keys && values::has_random_string(text))
 }
 
@@ -91,7 +91,7 @@ pub fn is_named_as_secret(path: &Path) -> bool {
     let mut pieces = name.trim_start_matches('.').split('.');
     let (stem, extensions) = (pieces.next().unwrap_or_default(), pieces.collect::<Vec<_>>());
     let words: Vec<_> = name.split(|character: char| !character.is_alphanumeric()).collect();
-    if Kind::of(path) != Kind::Settings || extensions.iter().any(|extension| is_in(SAMPLE_WORDS, extension)) {
+    if TextKind::of(path) != TextKind::Settings || extensions.iter().any(|extension| is_in(SAMPLE_WORDS, extension)) {
         return false;
     }
     let last_word = stem.rsplit(['-', '_', ' ']).next().unwrap_or_default();

@@ -1,7 +1,7 @@
 //! Secrets that are known by the name that they are given, such as `password` or `api_key`.
 
 use super::values::{could_be_password, could_be_token, looks_random};
-use super::{Kind, ascii, is_in, lossy};
+use super::{TextKind, ascii, is_in, lossy};
 use crate::tools::words::words;
 use regex::bytes::Regex;
 use std::sync::LazyLock;
@@ -17,23 +17,23 @@ const REACH: usize = 400;
 const LEAST_KEY: usize = 24;
 
 /// What may stand between a name and its value.
-const LINKS: [(Link, &str); 4] = [
+const LINKS: [(Joint, &str); 4] = [
     // `name = `, `"name": `, `name: &str = `, `name string = `, `**name:** `
     (
-        Link::Assignment,
+        Joint::Assignment,
         r#"(?:\\?["'`]\]?|\*\*)?(?:(?:: ?[\w&'\[\]| ]{1,24}| string) =|[ \t]*(?::=|=>|\|\|=|[:=]))(?:\*\* )?[ \t]*(?:\(\s*|[>|]-?\n +)?"#,
     ),
     // `name="…" value=`, a `value` member beside it, and XML elements.
-    (Link::Markup, r#"["']?,?\s+"?value"?[ \t]*[:=][ \t]*|</key>\s*<string>|"?>"#),
+    (Joint::Markup, r#"["']?,?\s+"?value"?[ \t]*[:=][ \t]*|</key>\s*<string>|"?>"#),
     // `define("name", `, `setName(`, `env.NAME || `
-    (Link::Argument, r#"["'],\s*|\(|["')\]]* (?:\|\||\?\?|or) "#),
+    (Joint::Argument, r#"["'],\s*|\(|["')\]]* (?:\|\||\?\?|or) "#),
     // `#define NAME `, `ENV NAME `, `--name `, `the password is `
-    (Link::Space, r"[ \t]+(?:is )?"),
+    (Joint::Space, r"[ \t]+(?:is )?"),
 ];
 const VALUE: &str = r#"\\"(?<escaped>[^"\\\n]{4,})\\"|"(?<double>[^"\n]{4,})"|'(?<single>[^'\n]{4,})'|`(?<back>[^`\n]{4,})`|(?<bare>[^\s"'`,;<&\\]{4,})(?<end>[ \t]*(?:[#"'`,;<&]|(?m:$)))?"#;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Link {
+enum Joint {
     Assignment,
     Markup,
     Argument,
@@ -50,10 +50,10 @@ enum Holds {
 
 static NAME_ENDS: LazyLock<Regex> =
     LazyLock::new(|| ascii(r"(?i)(?:pass|pwd|psk|mnemonic|secret|token|credential|auth|key)[\w-]*"));
-static LINKED_VALUES: LazyLock<[(Link, Regex); 4]> =
+static LINKED_VALUES: LazyLock<[(Joint, Regex); 4]> =
     LazyLock::new(|| LINKS.map(|(link, pattern)| (link, ascii(&format!("^(?:{pattern})(?:{VALUE})")))));
 
-pub fn are_in(text: &[u8], kind: Kind) -> bool {
+pub fn are_in(text: &[u8], kind: TextKind) -> bool {
     NAME_ENDS.find_iter(text).any(|end| {
         let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
         let start = end.start() - text[..end.start()].iter().rev().take_while(in_name).count();
@@ -65,16 +65,16 @@ pub fn are_in(text: &[u8], kind: Kind) -> bool {
         let is_called = name.ends_with("Password");
         LINKED_VALUES.iter().any(|(link, pattern)| {
             let is_meant = match link {
-                Link::Assignment | Link::Markup => true,
+                Joint::Assignment | Joint::Markup => true,
                 // Names also stand in lists, and in sentences.
-                Link::Argument => is_set_off || holds != Holds::Password || name.starts_with("set"),
-                Link::Space => {
-                    is_set_off || is_called || rest.starts_with(b" is ") || (starts_line && kind == Kind::Settings)
+                Joint::Argument => is_set_off || holds != Holds::Password || name.starts_with("set"),
+                Joint::Space => {
+                    is_set_off || is_called || rest.starts_with(b" is ") || (starts_line && kind == TextKind::Settings)
                 }
             };
             let value = is_meant.then(|| literal(pattern, rest, *link, kind, is_set_off)).flatten();
-            let is_sure = matches!(link, Link::Assignment | Link::Markup) && !name.eq_ignore_ascii_case("pass");
-            value.is_some_and(|value| is_secret(&value, holds, if is_sure { kind } else { Kind::Code }))
+            let is_sure = matches!(link, Joint::Assignment | Joint::Markup) && !name.eq_ignore_ascii_case("pass");
+            value.is_some_and(|value| is_secret(&value, holds, if is_sure { kind } else { TextKind::Code }))
         })
     })
 }
@@ -99,14 +99,14 @@ fn holds(name: &str, before: &[u8]) -> Option<Holds> {
 }
 
 /// The value that follows a name, unless it is an expression or the start of a sentence.
-fn literal(pattern: &Regex, rest: &[u8], link: Link, kind: Kind, is_set_off: bool) -> Option<String> {
+fn literal(pattern: &Regex, rest: &[u8], link: Joint, kind: TextKind, is_set_off: bool) -> Option<String> {
     let found = pattern.captures(rest)?;
     let Some(bare) = found.name("bare") else {
         return Some(lossy(found.iter().skip(1).flatten().next()?.as_bytes()).into_owned());
     };
     let (sign, value) = (&rest[..bare.start()], lossy(bare.as_bytes()));
-    let is_tight = sign == b"=" || (link == Link::Space && is_set_off);
-    let is_code = matches!(kind, Kind::Code | Kind::CodeAboutSecrets);
+    let is_tight = sign == b"=" || (link == Joint::Space && is_set_off);
+    let is_code = matches!(kind, TextKind::Code | TextKind::CodeAboutSecrets);
     let is_variable = value.rsplit_once('_').is_some_and(|(_, end)| is_in(VARIABLE_ENDS, end));
     let is_expression = value.contains(['[', '{'])
         || value.ends_with([')', '('])
@@ -114,16 +114,16 @@ fn literal(pattern: &Regex, rest: &[u8], link: Link, kind: Kind, is_set_off: boo
     let ends_with = |mark: &[u8]| found.name("end").is_some_and(|end| end.as_bytes() == mark);
     // In code, only a shell's words, a header inside a string and the text of markup need no quotes.
     let may_be_bare = match link {
-        Link::Argument => false,
-        Link::Markup if sign.ends_with(b">") => ends_with(b"<"),
-        _ if kind == Kind::CodeAboutSecrets => is_tight && is_set_off,
+        Joint::Argument => false,
+        Joint::Markup if sign.ends_with(b">") => ends_with(b"<"),
+        _ if kind == TextKind::CodeAboutSecrets => is_tight && is_set_off,
         _ if is_code => is_tight || (sign == b": " && (ends_with(b"\"") || ends_with(b"'"))),
         _ => is_tight || found.name("end").is_some(),
     };
     (may_be_bare && !is_expression).then(|| value.into_owned())
 }
 
-fn is_secret(value: &str, holds: Holds, kind: Kind) -> bool {
+fn is_secret(value: &str, holds: Holds, kind: TextKind) -> bool {
     match holds {
         Holds::Password => could_be_password(value, kind),
         Holds::Token => could_be_token(value, kind),

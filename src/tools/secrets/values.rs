@@ -1,6 +1,6 @@
 //! Whether a value could be a real secret, or only stands in for one.
 
-use super::{Kind, ascii, is_in, lossy};
+use super::{TextKind, ascii, is_in, lossy};
 use regex::bytes::Regex;
 use std::sync::LazyLock;
 
@@ -20,16 +20,18 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
 static LONG_STRING: LazyLock<Regex> = LazyLock::new(|| ascii(r#"[=:] *["'`]?([\w+/-]{24,}=*)(?:["'`]|(?m:$))"#));
 
 /// In settings, any word may be one. Code and prose are full of words, so there it needs a digit too.
-pub fn could_be_password(value: &str, kind: Kind) -> bool {
+pub fn could_be_password(value: &str, kind: TextKind) -> bool {
     let lower_case = value.to_lowercase();
     let is_label = !value.is_ascii()
         || (value.starts_with(char::is_uppercase) && value.chars().all(|part| part.is_alphabetic() || part == '-'))
         || ["_pass", "-pass", "_secret"].iter().any(|word| lower_case.contains(word))
-        || (kind != Kind::Settings && ["pass", "secret"].iter().any(|word| lower_case.contains(word)));
+        || (kind != TextKind::Settings && ["pass", "secret"].iter().any(|word| lower_case.contains(word)));
     let is_plain_word = |word: &str| word.len() >= 3 && word.bytes().all(|byte| byte.is_ascii_lowercase());
     !is_stand_in(value)
         && match kind {
-            Kind::Code | Kind::Prose => !value.contains(' ') && value.len() >= 7 && mixes_letters_and_digits(value),
+            TextKind::Code | TextKind::Prose => {
+                !value.contains(' ') && value.len() >= 7 && mixes_letters_and_digits(value)
+            }
             _ if value.contains(' ') => {
                 value.split_whitespace().count() >= 3
                     && value.split_whitespace().all(is_plain_word)
@@ -39,9 +41,9 @@ pub fn could_be_password(value: &str, kind: Kind) -> bool {
         }
 }
 
-pub fn could_be_token(value: &str, kind: Kind) -> bool {
+pub fn could_be_token(value: &str, kind: TextKind) -> bool {
     match kind {
-        Kind::Settings => {
+        TextKind::Settings => {
             value.len() >= 8 && !value.contains(' ') && mixes_letters_and_digits(value) && !is_stand_in(value)
         }
         _ => value.len() >= 16 && looks_random(value),

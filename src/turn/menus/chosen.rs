@@ -1,6 +1,6 @@
 //! What one turn has chosen: the page that it needs for that, and whether its send and its answer agree.
 
-use super::state::Item;
+use super::state::MenuItem;
 use crate::base::failure::{Code, Result};
 use crate::sites::models::{Effort, Name};
 use crate::sites::profile::Models;
@@ -19,7 +19,7 @@ pub struct Chosen {
     /// The id of the project whose page the tab shows.
     pub project: Option<String>,
     /// The row of the model that was asked for, as it was before any press.
-    pub(super) model: Option<Item>,
+    pub(super) model: Option<MenuItem>,
     /// The account's choices, as a page of this turn showed them.
     pub(super) accounts: Option<Choice>,
     /// A page from before this may not show what the person has chosen since.
@@ -97,7 +97,7 @@ impl Chosen {
 
     /// A site can answer with another model than the picker showed.
     pub fn flag_other_model(&self, models: &Models, answer: &mut Answer) {
-        let Some(Item { label, .. }) = &self.model else { return };
+        let Some(MenuItem { label, .. }) = &self.model else { return };
         let name = |text| Name::new(text, &models.prefixes);
         answer.warnings.extend(match &answer.model {
             Some(slug) if name(label).is_answered_by(&name(slug), &models.effort_words) => None,

@@ -1,6 +1,6 @@
 //! Working the composer's menus with a real pointer and keys.
 
-use super::state::{Item, Menu};
+use super::state::{Menu, MenuItem};
 use crate::base::failure::{Code, Failure, Result};
 use crate::browser::BrowserError;
 use crate::turn::account::AccountReader;
@@ -101,7 +101,7 @@ impl Menus<'_> {
     /// Goes through the submenus until `wanted` holds of all the states that it saw. Gives them, the present one last.
     pub(super) async fn explore(&self, menu: Menu, wanted: impl Fn(&[Menu]) -> bool) -> Result<Vec<Menu>> {
         let more_label = &self.site.profile.models.more_label;
-        let leads_on = |item: &Item| item.opens || (item.checked.is_none() && more_label.is_match(&item.label));
+        let leads_on = |item: &MenuItem| item.opens || (item.checked.is_none() && more_label.is_match(&item.label));
         let (mut seen, mut tried) = (vec![menu], Vec::new());
         while !wanted(&seen)
             && let Some(before) = seen.last()

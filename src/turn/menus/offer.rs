@@ -1,13 +1,13 @@
 //! What a picker offers and has chosen, read from the states of its menus.
 
-use super::state::{Item, Menu};
+use super::state::{Menu, MenuItem};
 use crate::base::failure::{Code, Failure};
 use crate::sites::models::{Effort, Name};
 use crate::sites::profile::Models;
 use crate::turn::choices::Choice;
 
 pub struct Offer {
-    pub models: Vec<Item>,
+    pub models: Vec<MenuItem>,
     /// `None` if the chosen model has none, or their submenu was not opened.
     pub efforts: Option<Efforts>,
     /// The effort that the picker's button names.
@@ -23,7 +23,7 @@ pub struct Efforts {
 
 impl Offer {
     pub fn of(seen: &[Menu], profile: &Models) -> Self {
-        let mut models: Vec<Item> = Vec::new();
+        let mut models: Vec<MenuItem> = Vec::new();
         for (menu, row) in seen.iter().flat_map(|menu| menu.items.iter().map(move |row| (menu, row))) {
             if row.is_radio
                 && effort_of(row, menu, profile).is_none()
@@ -60,14 +60,14 @@ impl Offer {
         Some(self.choice()).filter(|choice| choice.model.is_some() && choice.effort.is_some() && !is_limited)
     }
 
-    fn named_exactly(&self, name: &str, profile: &Models) -> Option<&Item> {
+    fn named_exactly(&self, name: &str, profile: &Models) -> Option<&MenuItem> {
         let wanted = Name::new(name, &profile.prefixes);
         let is_exact = |text: &String| Name::new(text, &profile.prefixes) == wanted;
         self.models.iter().find(|row| is_exact(&row.label) || row.id.as_ref().is_some_and(is_exact))
     }
 
     /// Pickers list the newest of a family first.
-    pub fn named(&self, name: &str, profile: &Models) -> Option<&Item> {
+    pub fn named(&self, name: &str, profile: &Models) -> Option<&MenuItem> {
         let wanted = Name::new(name, &profile.prefixes);
         let abbreviated =
             || self.models.iter().find(|row| wanted.abbreviates(&Name::new(&row.label, &profile.prefixes)));
@@ -115,14 +115,14 @@ fn level_of_label(words: &str, profile: &Models) -> Option<usize> {
 }
 
 /// By its markup, else by its place among five such rows, else by its label.
-pub fn effort_of(row: &Item, menu: &Menu, profile: &Models) -> Option<Effort> {
+pub fn effort_of(row: &MenuItem, menu: &Menu, profile: &Models) -> Option<Effort> {
     if let Some(name) = &row.effort {
         return Effort::LEVELS.into_iter().find(|level| level.to_string() == *name);
     }
     if !could_be_effort(row) {
         return None;
     }
-    let by_label = |row: &Item| level_of_label(&row.label, profile);
+    let by_label = |row: &MenuItem| level_of_label(&row.label, profile);
     let group = Vec::from_iter(menu.items.iter().filter(|other| other.is_radio && other.group == row.group));
     let starts_low = group.first().is_some_and(|first| by_label(first).map_or(row.in_submenu, |level| level == 0));
     let is_scale = group.len() == Effort::LEVELS.len() && starts_low && group.iter().all(|row| could_be_effort(row));
@@ -131,7 +131,7 @@ pub fn effort_of(row: &Item, menu: &Menu, profile: &Models) -> Option<Effort> {
 }
 
 /// A model has an id, or a version in its name.
-pub fn could_be_effort(row: &Item) -> bool {
+pub fn could_be_effort(row: &MenuItem) -> bool {
     row.is_radio && row.id.is_none() && !row.label.contains(char::is_numeric)
 }
 
@@ -144,14 +144,14 @@ mod tests {
 
     /// A label ends in `*` if it is checked, and in `!` if it is locked. The second list is a submenu.
     fn offer(site: SiteId, groups: [&[&str]; 2]) -> Offer {
-        let row = |group, text: &str| Item {
+        let row = |group, text: &str| MenuItem {
             label: text.trim_end_matches(['*', '!']).into(),
             checked: Some(text.ends_with('*')),
             locked: text.ends_with('!'),
             is_radio: true,
             in_submenu: group > 0,
             group,
-            ..Item::default()
+            ..MenuItem::default()
         };
         let items = (0..2).flat_map(|group| groups[group].iter().map(move |text| row(group, text))).collect();
         Offer::of(&[Menu { items, ..Menu::default() }], &Profile::load(site, "/none".as_ref()).unwrap().models)

@@ -2,7 +2,7 @@
 
 use super::controls::Menus;
 use super::offer::{Efforts, Offer, captioned_effort, could_be_effort, effort_of};
-use super::state::{Item, Menu};
+use super::state::{Menu, MenuItem};
 use crate::base::failure::{Code, Failure, Result, Scope};
 use crate::sites::models::Effort;
 use crate::sites::profile::Models;
@@ -63,7 +63,7 @@ impl<'a> Picker<'a> {
     }
 
     /// The row of the model `name`, if it can be chosen.
-    pub(super) async fn usable_model(&mut self, offer: &Offer, name: &str) -> Result<Item> {
+    pub(super) async fn usable_model(&mut self, offer: &Offer, name: &str) -> Result<MenuItem> {
         let row = offer.named(name, self.profile).ok_or_else(|| offer.unavailable(name, "is not in the picker"))?;
         match row.is_refused() {
             true => Err(self.why_model_is_locked(row, offer.unavailable(name, "is locked on this account")).await?),
@@ -110,7 +110,7 @@ impl<'a> Picker<'a> {
     }
 
     /// The limit that the site names on the row, or else `plain`.
-    pub(super) async fn why_model_is_locked(&mut self, row: &Item, plain: Failure) -> Result<Failure> {
+    pub(super) async fn why_model_is_locked(&mut self, row: &MenuItem, plain: Failure) -> Result<Failure> {
         let place = |menu: &Menu| menu.place(|item| item.is_radio && item.label == row.label);
         Ok(match place(&self.reach(|menu| place(menu).is_some()).await?) {
             Some(at) => self.menus.dialogs().why_disabled(Control::Item(at), Scope::Model, plain).await,
@@ -121,7 +121,7 @@ impl<'a> Picker<'a> {
     /// The limit that the site names on the effort's row or stop, or else `plain`.
     pub(super) async fn why_effort_is_locked(&mut self, effort: Effort, plain: Failure) -> Result<Failure> {
         let (mut menu, efforts) = self.reach_efforts().await?;
-        let is_locked_effort = |row: &Item| row.locked && could_be_effort(row);
+        let is_locked_effort = |row: &MenuItem| row.locked && could_be_effort(row);
         if menu.items.iter().any(is_locked_effort) {
             menu = self.reach(|menu| menu.place(is_locked_effort).is_some()).await?;
         }
@@ -162,7 +162,7 @@ impl<'a> Picker<'a> {
         Ok(())
     }
 
-    async fn press_row(&mut self, is_it: impl Fn(&Item, &Menu) -> bool) -> Result<()> {
+    async fn press_row(&mut self, is_it: impl Fn(&MenuItem, &Menu) -> bool) -> Result<()> {
         let place = |menu: &Menu| menu.place(|row| row.is_radio && is_it(row, menu));
         let menu = self.reach(|menu| place(menu).is_some()).await?;
         let Some(at) = place(&menu) else { return Ok(()) };

@@ -9,7 +9,7 @@ pub struct Menu {
     pub open: bool,
     /// The words on the picker's button.
     pub caption: String,
-    pub items: Vec<Item>,
+    pub items: Vec<MenuItem>,
     pub slider: Option<Slider>,
     /// The switches that the composer shows as on.
     pub shown_on: Vec<Switch>,
@@ -17,7 +17,7 @@ pub struct Menu {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Item {
+pub struct MenuItem {
     pub label: String,
     pub id: Option<String>,
     /// `None` for an item that is no choice.
@@ -46,7 +46,7 @@ pub struct Slider {
     pub reachable: bool,
 }
 
-impl Item {
+impl MenuItem {
     pub fn is_checkbox(&self) -> bool {
         self.checked.is_some() && !self.is_radio
     }
@@ -59,7 +59,7 @@ impl Item {
 
 impl Menu {
     /// The first such item that can be reached.
-    pub fn place(&self, is_it: impl Fn(&Item) -> bool) -> Option<usize> {
+    pub fn place(&self, is_it: impl Fn(&MenuItem) -> bool) -> Option<usize> {
         self.items.iter().position(|item| item.reachable && is_it(item))
     }
 }

@@ -1,7 +1,7 @@
 //! The site's web search and its research, in the tools menu.
 
 use super::controls::Menus;
-use super::state::{Item, Menu};
+use super::state::{Menu, MenuItem};
 use crate::base::failure::{Code, Result, Scope};
 use crate::sites::profile::Pattern;
 use crate::turn::TIME_TO_REACT;
@@ -90,7 +90,7 @@ impl Switches<'_> {
         if row.is_checkbox() {
             about_to_change()?;
         }
-        let is_it = |item: &Item| item.label == row.label && item.checked == Some(on);
+        let is_it = |item: &MenuItem| item.label == row.label && item.checked == Some(on);
         let shows_it = |now: &Menu| (on && now.shown_on.contains(&switch)) || now.items.iter().any(is_it);
         self.menus.press(menu, at).await?;
         let now = self.menus.when(TIME_TO_REACT, |now| !now.open || shows_it(now)).await?;
@@ -122,7 +122,7 @@ impl Switches<'_> {
         let must_come = is_needed && !self.may_lack(switch);
         // The menu fills in late. Until a tool is surely in it, a loose label or no row at all says nothing.
         let is_decided = |menu: &Menu| {
-            let is_filled = menu.items.iter().any(Item::is_checkbox)
+            let is_filled = menu.items.iter().any(MenuItem::is_checkbox)
                 || Switch::ALL.into_iter().any(|any| place_of(any, menu, 1).is_some());
             place_of(switch, menu, 1).is_some() || (is_filled && (self.may_lack(switch) || place(menu).is_some()))
         };

@@ -1,5 +1,6 @@
 //! How well the text of a send keeps the prompt.
 
+use crate::base::pattern;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -96,8 +97,7 @@ fn only_gained_backslashes(asked: &str, sent: &str) -> bool {
 }
 
 fn without_entities(text: &str) -> String {
-    static ENTITY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("&(?:amp;)*(#x20;|#x9;|nbsp;|lt;|gt;)?|\u{a0}").expect("a literal pattern"));
+    static ENTITY: LazyLock<Regex> = LazyLock::new(|| pattern("&(?:amp;)*(#x20;|#x9;|nbsp;|lt;|gt;)?|\u{a0}"));
     let plain = |found: &regex::Captures| match found.get(1).map_or(&found[0], |name| name.as_str()) {
         "#x20;" | "nbsp;" | "\u{a0}" => " ",
         "#x9;" => "\t",
@@ -114,8 +114,7 @@ fn unlinked(text: &str) -> String {
 }
 
 fn unlinked_once(text: &str) -> String {
-    static LABEL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\[((?:[^\s\[\]\\]|\\\S|\[[^\s\[\]]*\])+)\]\(").expect("a literal pattern"));
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[((?:[^\s\[\]\\]|\\\S|\[[^\s\[\]]*\])+)\]\("));
     let (mut plain, mut copied, mut from) = (String::new(), 0, 0);
     while let Some(found) = LABEL.captures_at(text, from) {
         let (opening, label) = (found.get_match(), &found[1]);

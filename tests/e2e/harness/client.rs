@@ -76,6 +76,10 @@ impl Client {
         self.start_call(tool, arguments).answer().await
     }
 
+    pub async fn tools(&self) -> Vec<Value> {
+        self.request("tools/list", json!({})).answer().await.0["tools"].as_array().unwrap().clone()
+    }
+
     pub async fn search(&self, query: &str) -> Answer {
         self.call("gpt_search", json!({ "query": query })).await
     }

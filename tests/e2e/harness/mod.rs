@@ -113,7 +113,7 @@ impl App {
     }
 
     pub async fn ask_with(&self, client: &Client, prompt: &str, mut options: Value) -> (Result<String, String>, Value) {
-        let file = format!("answer-{}.txt", gpt_tools::base::sha1_hex(prompt));
+        let file = format!("answer-{}.txt", sha1_hex(prompt));
         options["requests"] = json!([{ "query": prompt, "output_file": file }]);
         (options["provider"], options["verbatim"]) = (self.provider().into(), true.into());
         let answer = client.call("provider_prompt_batch", options).await;
@@ -214,6 +214,19 @@ impl Drop for App {
             std::thread::sleep(Duration::from_millis(10));
         }
     }
+}
+
+pub fn installed_browser() -> PathBuf {
+    let on_path =
+        ["google-chrome-stable", "google-chrome", "chromium", "chromium-browser", "microsoft-edge", "brave-browser"];
+    let applications = ["Google Chrome", "Chromium", "Microsoft Edge", "Brave Browser"];
+    let applications = applications.map(|name| format!("/Applications/{name}.app/Contents/MacOS/{name}"));
+    let mut names = std::env::var("GPT_TOOLS_BROWSER").into_iter().chain(on_path.map(String::from)).chain(applications);
+    names.find_map(|name| which::which(name).ok()).expect("a browser")
+}
+
+pub fn sha1_hex(text: &str) -> String {
+    <sha1::Sha1 as sha1::Digest>::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn has_display() -> bool {

@@ -38,10 +38,10 @@ pub struct Viewer {
 
 impl Viewer {
     pub async fn open(app: &App, server: &Server) -> Self {
-        let (program, profile) = (gpt_tools::browser::Launch::default().program(), tempfile::tempdir().unwrap());
+        let profile = tempfile::tempdir().unwrap();
         let mut command = app.command_of("sh");
         // DevTools speaks on descriptors 3 and 4.
-        command.args(["-c", r#"exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#, "sh"]).arg(program.unwrap());
+        command.args(["-c", r#"exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#, "sh"]).arg(installed_browser());
         command.args(shlex::split(BROWSER_ARGS).unwrap()).arg(format!("--user-data-dir={}", profile.path().display()));
         command.args(["--headless", "--no-sandbox", "--remote-debugging-pipe", "about:blank"]);
         let mut browser = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

@@ -1,14 +1,14 @@
 //! One run over a sheet: it collects what an earlier run left at the sites, asks what is missing, and saves as rows end.
 
-use super::memory::{Answer, Key, Memory, Store};
+use super::memory::{Key, Memory, RowAnswer, Store};
 use super::output::Filling;
 use super::{Row, RowQuestion, Sheet};
 use crate::base::failure::{Failure, Result};
 use crate::cli::batch::{Options, Remarks, SEARCHES};
-use crate::cli::call::{Reply, attend, call};
+use crate::cli::call::{CallResult, attend, call};
 use crate::cli::{print, remark};
 use crate::server::protocol::Request;
-use crate::server::{Front, Sighting};
+use crate::server::{CallNews, Front};
 use crate::tools::{Causes, MOST_ITEMS};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
@@ -21,12 +21,12 @@ const BETWEEN_SAVES: Duration = Duration::from_millis(500);
 /// Each item holds its own copy of the files and the schema, and a batch has a limit on them all.
 const MOST_IN_CALL_WITH_COPIES: usize = 100;
 
-pub struct Run<'a> {
+pub struct SheetRun<'a> {
     front: Front,
     sheet: &'a Sheet,
     store: Store,
     memory: Memory,
-    sightings: UnboundedReceiver<Sighting>,
+    sightings: UnboundedReceiver<CallNews>,
     failures: HashMap<Key, Failure>,
     /// Sent, with an answer that may still be at the site. These are not asked again.
     pending: HashSet<Key>,
@@ -34,7 +34,7 @@ pub struct Run<'a> {
     remarks: Remarks,
 }
 
-impl<'a> Run<'a> {
+impl<'a> SheetRun<'a> {
     pub fn open(mut front: Front, sheet: &'a Sheet) -> Result<Self> {
         let store = Store::open(&sheet.out, &front.home.path().join("sheet-locks"))?;
         let (onlooker, sightings) = unbounded_channel();
@@ -90,7 +90,7 @@ impl<'a> Run<'a> {
     }
 
     /// Takes each row of a call as it ends.
-    async fn follow(&mut self, keys: &[Key], call: impl Future<Output = Result<Reply>>) -> Result<Reply> {
+    async fn follow(&mut self, keys: &[Key], call: impl Future<Output = Result<CallResult>>) -> Result<CallResult> {
         let (mut call, mut saved_at, mut is_saved) = (std::pin::pin!(call), Instant::now() - BETWEEN_SAVES, true);
         let reply = loop {
             tokio::select! {
@@ -111,18 +111,18 @@ impl<'a> Run<'a> {
         self.save().and(reply)
     }
 
-    fn take(&mut self, sighting: Sighting, keys: &[Key]) {
+    fn take(&mut self, sighting: CallNews, keys: &[Key]) {
         let (key, outcome) = match sighting {
-            Sighting::Opened(id) => return drop(self.memory.open_calls.insert(id, keys.to_vec())),
-            Sighting::Ended(position, outcome) => (&keys[position], outcome),
+            CallNews::Opened(id) => return drop(self.memory.open_calls.insert(id, keys.to_vec())),
+            CallNews::Ended(position, outcome) => (&keys[position], outcome),
         };
         if outcome.is_pending {
             self.pending.insert(key.clone())
         } else {
             self.pending.remove(key)
         };
-        let is_new = |answer: &Answer| self.memory.answers.get(key).is_none_or(|known| known.id != answer.id);
-        if let Some(answer) = Answer::of(&outcome).filter(is_new) {
+        let is_new = |answer: &RowAnswer| self.memory.answers.get(key).is_none_or(|known| known.id != answer.id);
+        if let Some(answer) = RowAnswer::of(&outcome).filter(is_new) {
             self.memory.answers.insert(key.clone(), answer);
             self.answered_now.insert(key.clone());
         }
@@ -130,7 +130,7 @@ impl<'a> Run<'a> {
     }
 
     /// A call stays open while it has an answer at the site. What it never sent is dropped, and asked anew.
-    async fn close(&mut self, id: &str, keys: &[Key], reply: Reply) -> Result<()> {
+    async fn close(&mut self, id: &str, keys: &[Key], reply: CallResult) -> Result<()> {
         let report = &reply.result.report;
         if let Some(fault) =
             report.whole.error.as_ref().filter(|fault| report.items.is_none() && !crate::jobs::is_unknown_id(fault, id))

@@ -14,7 +14,7 @@ pub type Key = String;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
-    pub answers: BTreeMap<Key, Answer>,
+    pub answers: BTreeMap<Key, RowAnswer>,
     /// Calls that may still have something for us, with the key of each of their jobs.
     pub open_calls: BTreeMap<String, Vec<Key>>,
     /// The digests of the output as it may be on the disk. Anything else there is the person's.
@@ -22,7 +22,7 @@ pub struct Memory {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Answer {
+pub struct RowAnswer {
     pub id: String,
     pub text: String,
     pub sources: Vec<String>,
@@ -35,7 +35,7 @@ pub struct Store {
     _lock: File,
 }
 
-impl Answer {
+impl RowAnswer {
     pub fn of(outcome: &Outcome) -> Option<Self> {
         let done = outcome.result.as_ref().ok().filter(|done| !done.erased)?;
         Some(Self {

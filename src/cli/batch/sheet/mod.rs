@@ -18,9 +18,9 @@ use crate::cli::prompt::check_differ;
 use crate::cli::sending::rehearse;
 use crate::cli::{print, remark};
 use crate::server::Front;
-use filling::Run;
+use filling::SheetRun;
 use memory::{Key, Memory};
-use output::Layout;
+use output::SheetLayout;
 use serde_json::{Value, json};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -28,7 +28,7 @@ use template::Template;
 
 struct Sheet {
     grid: Grid,
-    layout: Layout,
+    layout: SheetLayout,
     /// One for each row below the header.
     rows: Vec<Row>,
     out: PathBuf,
@@ -52,7 +52,7 @@ struct RowQuestion {
 pub async fn run(front: Front, options: &Options, arguments: Value) -> Result<()> {
     let sheet = Sheet::read(&front, options, &arguments).await?;
     if !options.dry_run {
-        return Run::open(front, &sheet)?.fill(options, arguments).await;
+        return SheetRun::open(front, &sheet)?.fill(options, arguments).await;
     }
     let memory = if options.again { Memory::default() } else { Memory::beside(&sheet.out)? };
     let due = sheet.due(|key| memory.answers.contains_key(key), options.limit);
@@ -113,7 +113,7 @@ impl Sheet {
         if rows.iter().all(|row| matches!(row, Row::Passed)) {
             return Err(unusable(file, "it has no rows below its header"));
         }
-        Ok(Self { layout: Layout::new(format, header, arguments["json_schema"].as_object()), grid, rows, out })
+        Ok(Self { layout: SheetLayout::new(format, header, arguments["json_schema"].as_object()), grid, rows, out })
     }
 
     fn questions(&self) -> impl Iterator<Item = &RowQuestion> {

@@ -1,6 +1,6 @@
 //! The person's sheet with the answers beside it, in any of the formats.
 
-use super::memory::Answer;
+use super::memory::RowAnswer;
 use crate::base::failure::{Code, Result};
 use crate::cli::batch::file::Format;
 use crate::cli::batch::grid::{Cell, Grid};
@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-pub struct Layout {
+pub struct SheetLayout {
     pub format: Format,
     /// Its place among the rows.
     pub header: usize,
@@ -22,11 +22,11 @@ pub struct Layout {
 /// What stands beside a row.
 pub enum Filling<'a> {
     Nothing,
-    Answer(&'a Answer),
+    Answer(&'a RowAnswer),
     Error(String),
 }
 
-impl Layout {
+impl SheetLayout {
     pub fn new(format: Format, header: usize, schema: Option<&Map<String, Value>>) -> Self {
         let fields = schema.and_then(|schema| schema.get("properties")?.as_object()).into_iter().flat_map(Map::keys);
         Self { format, header, fields: fields.cloned().collect(), is_json: schema.is_some() }

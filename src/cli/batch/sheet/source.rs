@@ -2,7 +2,7 @@
 
 use crate::base::failure::Result;
 use crate::base::files;
-use crate::cli::batch::cells::{Record, Records, separator, stated_separator};
+use crate::cli::batch::cells::{TableRow, TableRows, separator, stated_separator};
 use crate::cli::batch::file::{Format, LARGEST_BATCH, invalid, is_json, json_lines, unfenced, unusable};
 use crate::cli::batch::grid::{Cell, Grid, GridRow, check_size};
 use crate::cli::batch::workbook;
@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 /// `is_header` decides between separators, and between a workbook's sheets.
-pub fn read(file: &Path, is_header: &dyn Fn(&Record) -> bool) -> Result<Grid> {
+pub fn read(file: &Path, is_header: &dyn Fn(&TableRow) -> bool) -> Result<Grid> {
     if Format::of(file) == Some(Format::Workbook) {
         return workbook::read(file, is_header);
     }
@@ -23,13 +23,13 @@ pub fn read(file: &Path, is_header: &dyn Fn(&Record) -> bool) -> Result<Grid> {
     grid.map_err(|fault| unusable(file, fault))
 }
 
-fn of_table(text: &str, is_header: &dyn Fn(&Record) -> bool) -> Result<Grid, String> {
+fn of_table(text: &str, is_header: &dyn Fn(&TableRow) -> bool) -> Result<Grid, String> {
     // Without a header, this reading serves only to say which columns there are.
     let separator =
         separator(text, is_header).or_else(|| separator(text, |record| record.filled().count() > 1)).unwrap_or(',');
     let (mut rows, mut count, states_separator) = (Vec::new(), 0, stated_separator(text).is_some());
-    for record in Records::new(text, separator).skip(usize::from(states_separator)) {
-        let Record { line, cells } = record?;
+    for record in TableRows::new(text, separator).skip(usize::from(states_separator)) {
+        let TableRow { line, cells } = record?;
         count += cells.len();
         check_size(count)?;
         let cell = |text: Cow<str>| if text.is_empty() { Cell::Empty } else { Cell::Typed(text.into_owned()) };

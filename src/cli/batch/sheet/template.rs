@@ -2,13 +2,13 @@
 
 use crate::base::excerpt;
 use crate::base::failure::{Result, bad_input};
-use crate::cli::batch::cells::Record;
+use crate::cli::batch::cells::TableRow;
 use crate::cli::batch::grid::GridRow;
 use crate::cli::batch::table::key;
 
-pub struct Template(Vec<Piece>);
+pub struct Template(Vec<TemplatePiece>);
 
-enum Piece {
+enum TemplatePiece {
     Words(String),
     Placeholder(String),
 }
@@ -20,12 +20,12 @@ impl Template {
             let (words, rest) = text.split_at(at);
             let name =
                 rest.strip_prefix('{').and_then(|rest| rest.split_once('}')).filter(|(name, _)| !name.contains('{'));
-            pieces.push(Piece::Words(words.to_owned()));
+            pieces.push(TemplatePiece::Words(words.to_owned()));
             let (piece, after) = match name {
                 _ if rest.starts_with("{{") || rest.starts_with("}}") => {
-                    (Piece::Words(rest[..1].to_owned()), &rest[2..])
+                    (TemplatePiece::Words(rest[..1].to_owned()), &rest[2..])
                 }
-                Some((name, after)) => (Piece::Placeholder(name.trim().to_owned()), after),
+                Some((name, after)) => (TemplatePiece::Placeholder(name.trim().to_owned()), after),
                 None => {
                     return Err(bad_input(format!(
                         "The template has a lone brace at \"{}\". {DOUBLE}",
@@ -36,17 +36,19 @@ impl Template {
             pieces.push(piece);
             text = after;
         }
-        pieces.push(Piece::Words(text.to_owned()));
+        pieces.push(TemplatePiece::Words(text.to_owned()));
         Some(Self(pieces)).filter(|template| template.names().next().is_some()).ok_or_else(|| {
             bad_input("The template has no placeholder, so every row would ask the same. Put a column's name in braces, as in {Company}.")
         })
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|piece| if let Piece::Placeholder(name) = piece { Some(name.as_str()) } else { None })
+        self.0
+            .iter()
+            .filter_map(|piece| if let TemplatePiece::Placeholder(name) = piece { Some(name.as_str()) } else { None })
     }
 
-    pub fn is_header(&self, record: &Record) -> bool {
+    pub fn is_header(&self, record: &TableRow) -> bool {
         self.names().all(|name| !columns_named(record, name).is_empty())
     }
 
@@ -63,7 +65,7 @@ impl Template {
     }
 
     fn no_header(&self, rows: &[GridRow]) -> String {
-        let known = |record: &Record| self.names().filter(|name| !columns_named(record, name).is_empty()).count();
+        let known = |record: &TableRow| self.names().filter(|name| !columns_named(record, name).is_empty()).count();
         let likeliest =
             rows.iter().rev().map(GridRow::record).max_by_key(|record| (known(record), record.filled().count()));
         let Some(header) = likeliest.filter(|header| header.filled().next().is_some()) else {
@@ -82,8 +84,8 @@ impl Template {
     pub fn fill(&self, row: &GridRow, columns: &[usize]) -> Result<String, &str> {
         let mut values = columns.iter().map(|column| row.cells.get(*column).map_or("", |cell| cell.text().trim()));
         let text = self.0.iter().map(|piece| match piece {
-            Piece::Words(words) => Ok(words.as_str()),
-            Piece::Placeholder(name) => values.next().filter(|value| !value.is_empty()).ok_or(name.as_str()),
+            TemplatePiece::Words(words) => Ok(words.as_str()),
+            TemplatePiece::Placeholder(name) => values.next().filter(|value| !value.is_empty()).ok_or(name.as_str()),
         });
         text.collect()
     }
@@ -92,7 +94,7 @@ impl Template {
 const DOUBLE: &str = "For a brace that is meant as text, write two.";
 
 /// In any case, unless the very spelling is there.
-fn columns_named(record: &Record, name: &str) -> Vec<usize> {
+fn columns_named(record: &TableRow, name: &str) -> Vec<usize> {
     let (wanted, mut exact, mut alike) = (key(name), Vec::new(), Vec::new());
     for (column, header) in record.filled().filter(|(_, header)| key(header) == wanted) {
         if header == name { &mut exact } else { &mut alike }.push(column - 1);

@@ -15,46 +15,46 @@ use tokio::time::{Instant, timeout, timeout_at};
 const TIME_TO_HANG_UP: Duration = Duration::from_millis(250);
 const TIME_TO_CANCEL: Duration = Duration::from_secs(10);
 
-pub struct Ticket {
+pub struct CallHandle {
     caller: CallerId,
     queue: Arc<Queue>,
 }
 
 impl Queue {
     /// Records a call and starts its jobs, or joins the identical call that nobody collected.
-    pub async fn submit(self: &Arc<Self>, call: Call) -> Result<(Ticket, Opened)> {
+    pub async fn submit(self: &Arc<Self>, call: Call) -> Result<(CallHandle, Opened)> {
         let fingerprint: Arc<str> = block_in_place(|| fingerprint(&call.plan, &call.jobs)).into();
         let same = fingerprint.clone();
         let twin_is_left = self.until(move |scheduler| (!scheduler.has_only_awaited_twins(&same)).then_some(()));
         let _ = timeout(TIME_TO_HANG_UP, twin_is_left).await;
-        self.ticket(move |scheduler| scheduler.submit(&call, &fingerprint)).await
+        self.handle(move |scheduler| scheduler.submit(&call, &fingerprint)).await
     }
 
     /// Follows a call, or one job of it. With `collects`, an answer that could not be seen is looked for again.
-    pub async fn watch(self: &Arc<Self>, id: String, collects: bool) -> Result<(Ticket, Opened)> {
-        self.ticket(move |scheduler| scheduler.watch(&id, collects)).await
+    pub async fn watch(self: &Arc<Self>, id: String, collects: bool) -> Result<(CallHandle, Opened)> {
+        self.handle(move |scheduler| scheduler.watch(&id, collects)).await
     }
 
-    /// The ticket is made beside the scheduler, so that a caller who has gone by then still leaves.
-    async fn ticket(
+    /// The handle is made beside the scheduler, so that a caller who has gone by then still leaves.
+    async fn handle(
         self: &Arc<Self>,
         attend: impl FnOnce(&mut Scheduler) -> Result<(CallerId, Opened)> + Send + 'static,
-    ) -> Result<(Ticket, Opened)> {
+    ) -> Result<(CallHandle, Opened)> {
         let queue = self.clone();
-        self.ask(|scheduler| attend(scheduler).map(|(caller, opened)| (Ticket { caller, queue }, opened))).await?
+        self.ask(|scheduler| attend(scheduler).map(|(caller, opened)| (CallHandle { caller, queue }, opened))).await?
     }
 
     /// Gives how many jobs had not ended, once their tabs have stopped.
     pub async fn cancel(self: &Arc<Self>, id: String) -> Result<usize> {
-        let (ticket, _) = self.watch(id.clone(), false).await?;
+        let (handle, _) = self.watch(id.clone(), false).await?;
         let count = self.ask(move |scheduler| scheduler.cancel(&id)).await??;
-        let stopped = async { while ticket.next(TIME_TO_CANCEL).await.is_ok_and(|status| !status.is_at_rest()) {} };
+        let stopped = async { while handle.next(TIME_TO_CANCEL).await.is_ok_and(|status| !status.is_at_rest()) {} };
         let _ = timeout(TIME_TO_CANCEL, stopped).await;
         Ok(count)
     }
 }
 
-impl Ticket {
+impl CallHandle {
     /// Resolves when a job has ended, when none is left running, or after `most`.
     pub async fn next(&self, most: Duration) -> Result<Status> {
         let (end, caller, mut changes) = (Instant::now() + most, self.caller, self.queue.changed.subscribe());
@@ -107,7 +107,7 @@ impl Ticket {
     }
 }
 
-impl Drop for Ticket {
+impl Drop for CallHandle {
     fn drop(&mut self) {
         let caller = self.caller;
         self.queue.tell(move |scheduler| scheduler.leave(caller));
