@@ -12,6 +12,8 @@ use chromiumoxide_cdp::cdp::browser_protocol::{browser, dom, emulation, fetch, i
 use chromiumoxide_cdp::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
 };
+use chromiumoxide_types::Command;
+use futures::future::try_join_all;
 use globset::GlobSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -152,28 +154,34 @@ impl Page {
 
     /// A real click, for controls that ignore a scripted one.
     pub async fn click(&self, [x, y]: [f64; 2]) -> Result<()> {
-        self.channel.run(DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y)).await?;
-        for kind in [DispatchMouseEventType::MousePressed, DispatchMouseEventType::MouseReleased] {
-            let plain = DispatchMouseEventParams::new(kind, x, y);
-            let event = DispatchMouseEventParams { button: Some(MouseButton::Left), click_count: Some(1), ..plain };
-            self.channel.run(event).await?;
-        }
-        Ok(())
+        let button = |kind| DispatchMouseEventParams {
+            button: Some(MouseButton::Left),
+            click_count: Some(1),
+            ..DispatchMouseEventParams::new(kind, x, y)
+        };
+        self.dispatch([
+            DispatchMouseEventParams::new(DispatchMouseEventType::MouseMoved, x, y),
+            button(DispatchMouseEventType::MousePressed),
+            button(DispatchMouseEventType::MouseReleased),
+        ])
+        .await
     }
 
     pub async fn press_key(&self, name: &str) -> Result<()> {
         let known = KEY_CODES.iter().find(|(known, _)| *known == name);
         let (_, code) = known.ok_or_else(|| BrowserError::Script(format!("no key {name}")))?;
-        for kind in [DispatchKeyEventType::RawKeyDown, DispatchKeyEventType::KeyUp] {
-            let event = DispatchKeyEventParams {
-                key: Some(name.into()),
-                code: Some(name.into()),
-                windows_virtual_key_code: Some(*code),
-                ..DispatchKeyEventParams::new(kind)
-            };
-            self.channel.run(event).await?;
-        }
-        Ok(())
+        let key = |kind| DispatchKeyEventParams {
+            key: Some(name.into()),
+            code: Some(name.into()),
+            windows_virtual_key_code: Some(*code),
+            ..DispatchKeyEventParams::new(kind)
+        };
+        self.dispatch([DispatchKeyEventType::RawKeyDown, DispatchKeyEventType::KeyUp].map(key)).await
+    }
+
+    /// In order, but with no wait between them: the browser takes up to a frame to confirm each.
+    async fn dispatch(&self, events: impl IntoIterator<Item = impl Command>) -> Result<()> {
+        try_join_all(events.into_iter().map(|event| self.channel.run(event))).await.map(drop)
     }
 
     /// Puts files in the input that a page script finds. False if it finds none.
