@@ -106,6 +106,18 @@ async fn a_panel_loads_one_page_for_each_fresh_chat_and_the_ready_tabs() {
     assert!(loads <= 2 + 6 + 3, "{loads}");
 }
 
+#[tokio::test]
+async fn the_fresh_chat_of_a_summary_is_kept_for_a_follow_up() {
+    let app = App::on(Front::Shell).await;
+    let client = app.client().await;
+    let long = begin(&app, &client).await;
+    let fresh = client.call("summarize_conversation", json!({ "continuation_id": long, "keep_last_n": 1 })).await.id();
+    say(&app, &client, "go on", Some(&fresh)).await;
+    let received = app.site.received();
+    // Only a follow-up in a kept tab reads its chat itself, and both the summary and this one did.
+    assert_eq!((received.stored_reads, &received.sends[3].conversation_id), (2, &received.sends[2].conversation_id));
+}
+
 on!(all: async fn a_follow_up_goes_after_the_chats_true_last_turn_or_fails(front) {
     let app = App::on(front).await;
     let client = app.client().await;

@@ -5,13 +5,13 @@ import { chat, holdsAnswers, lookup, question, search } from "../exchanges.js";
 import { EFFORTS, MERGED } from "../fronts.js";
 import { oneOf } from "../inputs/random.js";
 import { assertHolds } from "../timing.js";
-import { PLAIN, row } from "./rows.js";
+import { row } from "./rows.js";
 
 const FIRST_CHOICE = row("A named model and effort, after a plain call");
 const SAME_CHOICE = row("A named model and effort, the same as in the last call");
 const OTHER_EFFORT = row("A changed effort");
 const OTHER_MODEL = row("A changed model");
-const AFTER_CHOICE = row("A plain call after a named model", PLAIN);
+const AFTER_CHOICE = row("A plain call after a named model, which changes the model back", { mostReads: 0 });
 const SEARCH = row("Forced search");
 const LISTING = row("The list of a site's models");
 const RESEARCH = row("Research");
@@ -43,7 +43,7 @@ export const choices = {
     const named = front.onWire(otherModel, otherEffort);
     const checkSend = (send) =>
       assert.ok(send.model !== named.model && send.effort !== named.effort, "The last call's choice was sent again.");
-    await time(chat({ ...question(shape), checkSend }), AFTER_CHOICE);
+    await time(chat({ ...question(shape), checkSend, waitsFor: ["menu"] }), AFTER_CHOICE);
   },
 };
 

@@ -50,9 +50,12 @@ impl Scheduler {
     }
 
     fn sequel(&self, job: &Job) -> Sequel {
-        match (self.threads[&job.thread].len(), self.calls[&job.call].plan.size) {
-            (2.., _) => Sequel::Due,
-            (_, 1) => Sequel::Possible,
+        let size = self.calls[&job.call].plan.size;
+        // The last step of a call whose steps build on each other gives the chat that its caller goes on in.
+        let is_last_step = !job.needs.is_empty() && job.id == job_id(&job.call, size, size - 1);
+        match self.threads[&job.thread].len() {
+            2.. => Sequel::Due,
+            _ if size == 1 || is_last_step => Sequel::Possible,
             _ => Sequel::Unlikely,
         }
     }
