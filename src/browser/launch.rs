@@ -14,6 +14,8 @@ use tokio::process::Command;
 /// With these on, Chrome can download a language model of several gigabytes into the profile.
 const MODEL_DOWNLOADS: &str = "OptimizationGuideOnDeviceModel,OptimizationGuideModelDownloading,\
     OptimizationGuideModelExecution,OnDeviceModelBackgroundDownload";
+/// With these on, the address bar's suggestions are a web page, whose process slows every start.
+const ADDRESS_BAR_PAGES: &str = "WebUIOmniboxPopup,WebUIOmniboxAimPopup";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Launch {
@@ -102,7 +104,7 @@ impl Launch {
         }
         // Only the last such flag counts, so ours takes in the person's.
         let disabled = self.arguments.iter().filter_map(|argument| argument.strip_prefix("--disable-features="));
-        let disabled = Vec::from_iter(disabled.chain([MODEL_DOWNLOADS])).join(",");
+        let disabled = Vec::from_iter(disabled.chain([MODEL_DOWNLOADS, ADDRESS_BAR_PAGES])).join(",");
         command.args(&self.arguments).args(binding.keyring_flag).arg(format!("--disable-features={disabled}"));
         for name in DESKTOP_VARIABLES {
             command.env_remove(name);

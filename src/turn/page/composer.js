@@ -115,6 +115,8 @@ const WAYS_TO_ENTER = {
     for (const line of text.split("\n")) {
       paragraphs.appendChild(document.createElement("p")).append(line || document.createElement("br"));
     }
+    // The editor redraws each paragraph, and the browser would count them all each time to keep a selection in place.
+    getSelection()?.removeAllRanges();
     editor.replaceChildren(paragraphs);
   },
   paste(editor, text, { longestPaste }) {
