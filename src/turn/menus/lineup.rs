@@ -57,7 +57,11 @@ impl Lineup {
         let locked = || Code::ModelUnavailable.because("This account cannot choose it.");
         let mut lineup = Self::default();
         for row in &offer.models {
-            let disabled = if row.is_refused() { Some(picker.why_model_is_locked(row, locked()).await?) } else { None };
+            let disabled = match row.is_refused() {
+                // Only a tooltip tells a limit, and waiting for one that does not come takes over a second.
+                true if offer.may_be_at_limit => Some(picker.why_model_is_locked(row, locked()).await?),
+                is_refused => is_refused.then(locked),
+            };
             let availability = Availability { chosen: own_model.as_ref() == Some(&row.label), disabled };
             let (name, label) = (name_to_pass(menus.site.id, &row.label), row.label.clone());
             lineup.models.push(ListedModel { name, label, availability });
@@ -67,6 +71,7 @@ impl Lineup {
             for name in Effort::LEVELS {
                 let disabled = match &limit {
                     _ if efforts.open.contains(&name) => None,
+                    _ if !offer.may_be_at_limit => Some(locked()),
                     Some(_) => limit.clone(),
                     None => Some(picker.why_effort_is_locked(name, locked()).await?),
                 };

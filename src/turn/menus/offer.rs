@@ -10,6 +10,8 @@ pub struct Offer {
     pub models: Vec<MenuItem>,
     /// `None` if the chosen model has none, or their submenu was not opened.
     pub efforts: Option<Efforts>,
+    /// Something in it is disabled, as it is at a limit.
+    pub may_be_at_limit: bool,
     /// The effort that the picker's button names.
     captioned: Option<Effort>,
 }
@@ -34,7 +36,9 @@ impl Offer {
         }
         let checked = models.iter().find(|row| row.checked == Some(true)).zip(seen.last());
         let captioned = checked.and_then(|(row, menu)| captioned_effort(&menu.caption, &row.label, profile));
-        Self { models, captioned, efforts: seen.iter().rev().find_map(|menu| Efforts::of(menu, profile)) }
+        let efforts = seen.iter().rev().find_map(|menu| Efforts::of(menu, profile));
+        let disables = |menu: &Menu| menu.has_disabled_item || menu.slider.as_ref().is_some_and(|it| it.disabled);
+        Self { models, captioned, efforts, may_be_at_limit: seen.iter().any(disables) }
     }
 
     pub fn shows_choice(&self) -> bool {

@@ -10,6 +10,8 @@ pub struct Menu {
     /// The words on the picker's button.
     pub caption: String,
     pub items: Vec<MenuItem>,
+    /// The page itself disables one, and does not only mark it as needing an upgrade.
+    pub has_disabled_item: bool,
     pub slider: Option<Slider>,
     /// The switches that the composer shows as on.
     pub shown_on: Vec<Switch>,

@@ -3,6 +3,7 @@
 /* exported menuItems, openMenus, findSlider, openerPoint, readMenu, itemPoint, focusSlider */
 
 const ROW_ROLES = "[role=menuitemradio], [role=menuitemcheckbox], [role=menuitem], [role=option]";
+const DISABLED = ":disabled, [aria-disabled=true]";
 const SWITCHES = ["research", "search"];
 const MOST_FRAMES_TO_SETTLE = 90;
 /** How surely something that has appeared is the menu. */
@@ -148,12 +149,13 @@ function describeMenu({ selectors, attributes }) {
       isRadio: item.matches("[aria-checked]:not([role=menuitemcheckbox], [role=checkbox], [role=switch])"),
       group: groups.indexOf(groups[at]),
       inSubmenu: menus.slice(1).some((menu) => menu.contains(item)),
-      locked: item.matches(":disabled, [aria-disabled=true]") || matchesAny(item, selectors.locked_row),
+      locked: item.matches(DISABLED) || matchesAny(item, selectors.locked_row),
       reachable: isShown(item) && !item.closest("[inert]"),
       opens: matchesAny(item, selectors.submenu),
       effort: item.getAttribute(effortAttribute)?.split(effortPrefix)[1] ?? null,
       switch: SWITCHES.find((name) => all(selectors[`${name}_item`], [item]).length) ?? null,
     })),
+    hasDisabledItem: menuItems.some((item) => item.matches(DISABLED)),
     slider: menus.length ? describeSlider(selectors) : undefined,
     shownOn: SWITCHES.filter((name) => showsPill(selectors, name)),
   };
