@@ -50,6 +50,8 @@ async fn the_browser_opens_no_port_and_starts_again_when_closed() {
     assert_eq!(app.home.metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert!(!app.home.join("profile/DevToolsActivePort").exists());
     assert!(holds(&app.home.join("profile/browser.json"), "keyring_flag"));
+    // A tab that opens while the browser quits would keep it open.
+    app.site.wait_until(|received| received.page_loads == 2).await;
     let first = app.browser().unwrap();
     rustix::process::kill_process(first, rustix::process::Signal::INT).unwrap();
     eventually("the browser quit", async || !is_alive(first)).await;

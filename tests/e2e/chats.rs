@@ -11,7 +11,7 @@ fn by_hand(app: &App, project: Option<&str>) -> String {
     app.site.add_chat("Moon and sea", &turns, project)
 }
 
-on!(all: async fn a_chat_that_was_had_by_hand_is_read_continued_and_quoted_by_its_link(front) {
+on!(wires: async fn a_chat_that_was_had_by_hand_is_read_continued_and_quoted_by_its_link(front) {
     let setup = Setup { projects: vec![Project::new("Sea")], lacks_organization_cookie: true, ..Setup::default() };
     let app = App::with(front, setup).await;
     let (client, link) = (app.client().await, by_hand(&app, Some("Sea")));
@@ -46,7 +46,7 @@ on!(all: async fn a_chat_that_was_had_by_hand_is_read_continued_and_quoted_by_it
     assert_eq!((app.prompts().len(), app.site.received().account_writes.len()), (2, 0));
 });
 
-on!(all: async fn the_accounts_history_is_searched_only_once_the_person_allows_it(front) {
+on!(newer: async fn the_accounts_history_is_searched_only_once_the_person_allows_it(front) {
     let app = App::on(front).await;
     let (client, link) = (app.client().await, by_hand(&app, None));
     let ours = client.call("chat", json!({ "prompt": "潮汐的成因 and tides", "model": app.provider() })).await;

@@ -35,8 +35,9 @@ async fn the_newest_call_owns_a_file_and_saved_is_true_of_its_content() {
     assert_eq!(app.prompts(), ["older", "newer", "newest"]);
 }
 
-on!([shell Shell, merged ClaudeMerged] async fn an_answer_that_comes_after_its_deadline_is_collected_in_any_of_three_ways(front) {
-    let app = App::on(front).await;
+#[tokio::test]
+async fn an_answer_that_comes_after_its_deadline_is_collected_in_any_of_three_ways() {
+    let app = App::on(Front::ClaudeMerged).await;
     let client = app.client().await;
     app.ask(&client, "warm").await.unwrap();
     for way in ["check_status", "jobs", "repeat"] {
@@ -55,7 +56,7 @@ on!([shell Shell, merged ClaudeMerged] async fn an_answer_that_comes_after_its_d
         }
         assert_eq!((app.read(way), app.count(way)), (format!("The whole answer to {way}."), 1));
     }
-});
+}
 
 #[tokio::test]
 async fn an_answer_is_collected_once_the_network_is_back() {

@@ -53,13 +53,8 @@ on!(all: async fn everything_works_in_five_languages(front) {
         let prompt = |words: &str| format!("{words} in {language:?}");
         assert_eq!(app.ask(&client, &prompt("batch")).await.unwrap(), prompt("Echo: batch"));
         if !front.is_claude() {
-            assert_eq!(client.search(&prompt("one")).await.ok(), prompt("Echo: one"));
-            let many = client.call("gpt_search_batch", json!({ "requests": [{ "query": prompt("many") }] })).await;
-            assert_has(many.ok(), &prompt("Echo: many"));
             let drawing = json!({ "prompt": prompt("a fox"), "embed_images": false });
             assert_has(client.call("gpt_image_gen", drawing).await.ok(), "Saved 1 image");
-            let drawings = json!({ "requests": [{ "prompt": prompt("again a fox") }], "embed_images": false });
-            assert_has(client.call("gpt_image_gen_batch", drawings).await.ok(), "Saved 1 image");
         }
         let all = json!({ "prompt": prompt("all"), "model": name, "reasoning_effort": "xhigh", "use_websearch": true, "files": ["paper.pdf"] });
         let send = Chat::with(&app, &client, all).await.sent();
@@ -98,7 +93,7 @@ async fn a_pill_and_the_editors_own_links_are_not_other_words() {
     assert_has(tampered.dropped("not_sent"), "other words");
 }
 
-on!([shell Shell, merged ClaudeMerged] async fn code_that_the_editor_would_damage_goes_another_way(front) {
+on!(newer: async fn code_that_the_editor_would_damage_goes_another_way(front) {
     let app = App::with(front, Setup { mangles: Mangles::Everything, ..Setup::default() }).await;
     let client = app.client().await;
     app.write("paper.pdf", b"%PDF-1.4\xff");

@@ -3,7 +3,7 @@
 use crate::harness::*;
 use tokio::io::AsyncReadExt;
 
-on!(all: async fn a_chat_goes_on_in_order_after_a_restart_until_it_is_gone(front) {
+on!(older: async fn a_chat_goes_on_in_order_after_a_restart_until_it_is_gone(front) {
     let app = App::on(front).await;
     app.site.script("second", Reply::text("Two.").gated("second", GatePoint::Halfway));
     let client = app.client().await;

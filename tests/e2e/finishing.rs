@@ -42,7 +42,7 @@ on!(claude: async fn a_cut_stream_is_finished_from_elsewhere(front) {
     assert_eq!(app.prompts(), ["cut", "credits", "asks"]);
 });
 
-on!(all: async fn a_preamble_and_a_long_silence_are_no_answer(front) {
+on!(wires: async fn a_preamble_and_a_long_silence_are_no_answer(front) {
     let app = App::on(front).await.set("GPT_TOOLS_QUIET_MS", 1_500);
     app.site.script("think", Reply::text(WHOLE).after_preamble("Let me look.").gated("tool", GatePoint::Tool));
     let client = app.client().await;
@@ -89,7 +89,7 @@ on!(all: async fn an_unfinished_reply_is_an_error_that_leaves_the_output_alone(f
     }
 });
 
-on!(all: async fn a_site_error_is_tried_once_more_in_a_fresh_chat(front) {
+on!(wires: async fn a_site_error_is_tried_once_more_in_a_fresh_chat(front) {
     let app = App::on(front).await;
     let client = app.client().await;
     app.site.script("passing", Reply::text(WHOLE).ending(Ending::StreamError));

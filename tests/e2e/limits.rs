@@ -11,7 +11,7 @@ async fn sends_to_one_site_are_spaced() {
     assert!(times.windows(2).all(|pair| pair[1] - pair[0] >= 700), "{times:?}");
 }
 
-on!(all: async fn a_long_cap_fails_every_client_at_once_and_is_never_retried(front) {
+on!(wires: async fn a_long_cap_fails_every_client_at_once_and_is_never_retried(front) {
     let app = App::on(front).await;
     let (first, second) = (app.client().await, app.client().await);
     app.site.script("capped", Reply::rejected(Rejection::UsageCap { resets_in_s: 7_200 }));

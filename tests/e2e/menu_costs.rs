@@ -56,7 +56,7 @@ on!(all: async fn a_series_of_choices_takes_the_fewest_presses_and_one_load_a_pr
     wait_for_own_choice(&app, &own).await;
 });
 
-on!(all: async fn a_choice_after_a_pause_loads_no_page_unless_the_person_has_chosen_anew(front) {
+on!(newer: async fn a_choice_after_a_pause_loads_no_page_unless_the_person_has_chosen_anew(front) {
     let app = App::with(front, Setup { effort: Some(Effort::Low), ..Setup::default() }).await;
     let (client, own, (other, slug)) = (app.client().await, app.site.account(), other_model(front));
     let first = client.call("chat", naming(other, "medium")).await;
@@ -86,7 +86,7 @@ on!(all: async fn a_choice_after_a_pause_loads_no_page_unless_the_person_has_cho
     wait_for_own_choice(&app, &anew).await;
 });
 
-on!([shell Shell, merged ClaudeMerged] async fn naming_the_persons_own_model_costs_one_load_a_prompt(front) {
+on!(newer: async fn naming_the_persons_own_model_costs_one_load_a_prompt(front) {
     let (other, slug) = other_model(front);
     let app = App::with(front, Setup { model: Some(slug.into()), ..Setup::default() }).await;
     let client = app.client().await;

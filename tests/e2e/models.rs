@@ -12,7 +12,7 @@ pub fn other_model(front: Front) -> (&'static str, &'static str) {
     }
 }
 
-on!(all: async fn one_calls_choice_reaches_its_own_chat_and_no_other(front) {
+on!(older: async fn one_calls_choice_reaches_its_own_chat_and_no_other(front) {
     let app = App::with(front, Setup { ignores_model_parameter: true, picker_ms: 500, ..Setup::default() }).await;
     let (client, (name, slug)) = (app.client().await, other_model(front));
     let chat = async |prompt: &str, mut arguments: Value| {
@@ -39,7 +39,7 @@ on!(all: async fn one_calls_choice_reaches_its_own_chat_and_no_other(front) {
     assert_eq!((&follow_up.conversation_id, &follow_up.model, &follow_up.effort), (&chosen.conversation_id, &chosen.model, &chosen.effort));
 });
 
-on!([shell Shell, merged ClaudeMerged] async fn a_model_that_cannot_be_confirmed_sends_nothing(front) {
+on!(newer: async fn a_model_that_cannot_be_confirmed_sends_nothing(front) {
     let app = App::with(front, Setup { language: Language::Portuguese, stuck_picker: true, ..Setup::default() }).await;
     let client = app.client().await;
     let refusal = async |arguments: Value| assert_fails(client.call("chat", arguments).await.outcome(), "model_unavailable");
@@ -99,7 +99,7 @@ async fn an_effort_at_its_limit_says_when_it_comes_back() {
     Chat::with(&app, &client, json!({ "prompt": "The lowest still answers." })).await.sent();
 }
 
-on!(all: async fn the_persons_own_choice_comes_back_by_itself(front) {
+on!(newer: async fn the_persons_own_choice_comes_back_by_itself(front) {
     let own = if front.is_claude() { "claude-haiku-5-5" } else { "gpt-5-1" };
     let (work_mode, effort) = (front == Front::Shell, Some(Effort::High));
     let setup = Setup { model: Some(own.into()), effort, save_ms: 300, work_mode, mode_sticks: true, ..Setup::default() };

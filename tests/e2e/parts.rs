@@ -39,7 +39,7 @@ async fn a_part_that_nothing_gives_is_named_in_every_form() {
     assert_eq!(app.count("wholly"), 1);
 }
 
-on!(all: async fn a_made_file_that_looks_like_the_sites_own_reply_is_kept_as_it_is(front) {
+on!(wires: async fn a_made_file_that_looks_like_the_sites_own_reply_is_kept_as_it_is(front) {
     let app = App::on(front).await;
     let files = [("link.json", r#"{"download_url": "/elsewhere"}"#), ("state.json", r#"{"status": "error"}"#)];
     let reply = files.iter().fold(Reply::text("Made."), |reply, (name, content)| reply.with_file(name, *content));

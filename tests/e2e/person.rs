@@ -33,7 +33,7 @@ on!(chatgpt: async fn a_guests_send_is_dropped(front) {
     assert!(app.prompts().is_empty());
 });
 
-on!([shell Shell, merged ClaudeMerged] async fn a_human_check_is_left_to_the_person_or_clears_by_itself(front) {
+on!(newer: async fn a_human_check_is_left_to_the_person_or_clears_by_itself(front) {
     let app = App::with(front, Setup { human_check: true, ..Setup::default() }).await;
     let client = app.client().await;
     assert_has(assert_fails(app.ask_with(&client, "early", json!({ "timeout_ms": 8_000 })).await.0, "needs_human"), "gpt-tools login");

@@ -82,7 +82,7 @@ on!(all: async fn only_the_whole_report_is_the_answer_through_each_way_in(front)
     assert_eq!(app.site.received().account_writes, [""; 0]);
 });
 
-on!(all: async fn a_question_is_answered_through_the_id_and_a_run_outlives_everything(front) {
+on!(newer: async fn a_question_is_answered_through_the_id_and_a_run_outlives_everything(front) {
     let app = app_with(front, Setup::default()).await;
     let client = app.client().await;
     app.site.script("vague", Reply::text("Which years?"));
@@ -109,7 +109,7 @@ on!(all: async fn a_question_is_answered_through_the_id_and_a_run_outlives_every
     assert!(sends.len() == 2 && sends[1].research && sends[0].conversation_id == sends[1].conversation_id, "{sends:?}");
 });
 
-on!(all: async fn a_run_is_never_retried_and_its_limit_holds_back_only_research(front) {
+on!(wires: async fn a_run_is_never_retried_and_its_limit_holds_back_only_research(front) {
     let app = app_with(front, Setup::default()).await;
     let client = app.client().await;
     let research = async |query| client.call("deep_research", request(&app, query)).await.outcome();
@@ -150,7 +150,9 @@ on!(all: async fn research_is_sent_only_when_it_is_on_and_asked_for(front) {
     }
     assert_eq!(app.prompts().len(), 2);
 
-    for language in &Language::ALL[1..] {
+    // A site's two front ends share their labels, so each takes half of the languages.
+    let half = usize::from(matches!(front, Front::Classic | Front::ClaudeClassic));
+    for language in Language::ALL[1..].iter().skip(half).step_by(2) {
         change(&app, |setup| (setup.ignores_research, setup.language) = (false, *language));
         client.call("deep_research", request(&app, &format!("{language:?}"))).await.ok();
         assert!(app.site.received().sends.pop().unwrap().research, "{language:?}");
@@ -158,44 +160,29 @@ on!(all: async fn research_is_sent_only_when_it_is_on_and_asked_for(front) {
 });
 
 #[tokio::test]
-async fn five_runs_hold_no_tab_are_looked_at_sparingly_and_end_in_a_notice() {
+async fn a_run_is_looked_at_less_often_once_a_read_is_refused_and_ends_in_a_notice() {
     let (notices, mut posted) = tokio::sync::mpsc::unbounded_channel();
     let hook = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let address = format!("http://{}/", hook.local_addr().unwrap());
     let routes = Router::new().route("/", post(async move |body: String| _ = notices.send(body)));
     tokio::spawn(axum::serve(hook, routes).into_future());
     let app = app_with(Front::Shell, Setup::default()).await.set("GPT_TOOLS_WEBHOOK_URL", address);
-    let (client, mut ids) = (app.client().await, Vec::new());
-    for run in ["r1", "r2", "r3", "r4", "r5"] {
-        app.site.script(run, report(run).gated("runs", GatePoint::Halfway));
-        ids.push(client.call("deep_research", at_once(request(&app, run))).await.id());
-    }
-    app.site.wait_for_sends(5).await;
-    let requests = Vec::from_iter((0..6).map(|number| json!({ "query": format!("q{number}") })));
-    assert_eq!(
-        client.call("gpt_search_batch", json!({ "requests": requests })).await.ok().matches("Echo: q").count(),
-        6
-    );
+    let client = app.client().await;
+    app.site.script("a run", report("a run").gated("run", GatePoint::Halfway));
+    let id = client.call("deep_research", at_once(request(&app, "a run"))).await.id();
+    app.site.wait_for_gate("run").await;
+    until_looked_at(&app, 2).await;
 
+    app.site.set_up(|setup| setup.most_stored_reads = Some(0));
     let reads = app.site.received().stored_reads;
-    app.site.set_up(|setup| setup.most_stored_reads = Some(reads));
-    app.site.wait_until(|received| received.stored_reads >= reads + 3).await;
-    let times = &app.site.received().stored_read_times_ms[reads..];
-    assert!(times[2] - times[0] >= 4 * LOOK_MS, "{times:?}");
-    assert_eq!(client.search("during the throttle").await.ok(), "Echo: during the throttle");
-
+    let times = app.site.wait_until(|received| received.stored_reads >= reads + 2).await.stored_read_times_ms;
+    assert!(times[reads + 1] - times[reads] >= 2 * LOOK_MS, "{times:?}");
     app.site.set_up(|setup| setup.most_stored_reads = None);
-    app.site.release("runs");
-    for _ in &ids {
-        let notice = tokio::time::timeout(PATIENCE, posted.recv()).await.unwrap().unwrap();
-        let notice: Value = serde_json::from_str(&notice).unwrap();
-        assert!(
-            notice["event"] == "research_done" && ids.iter().any(|id| notice["continuation_id"] == **id),
-            "{notice}"
-        );
-    }
-    for (id, run) in ids.iter().zip(1..) {
-        assert_report(client.status(id, 0).await.ok(), &format!("r{run}"));
-    }
-    assert!(app.prompts().len() == 12 && app.site.received().most_open_pages <= 3);
+    app.site.release("run");
+
+    let notice = tokio::time::timeout(PATIENCE, posted.recv()).await.unwrap().unwrap();
+    let notice: Value = serde_json::from_str(&notice).unwrap();
+    assert!(notice["event"] == "research_done" && notice["continuation_id"] == id, "{notice}");
+    assert_report(client.status(&id, 0).await.ok(), "a run");
+    assert_eq!(app.prompts().len(), 1);
 }

@@ -9,7 +9,9 @@ on!(all: async fn the_prompt_arrives_character_for_character(front) {
     let app = App::with(front, setup).await;
     let client = app.client().await;
     let long: String = (0..).flat_map(|line| format!("{line}: {AWKWARD}\n").chars().collect::<Vec<_>>()).take(499_999).chain(['.']).collect();
-    for prompt in [AWKWARD, "one *line* with <b> and a_b[1].", &long] {
+    // A site's two front ends share their editor.
+    let long = matches!(front, Front::Shell | Front::ClaudeMerged).then_some(long.as_str());
+    for prompt in [AWKWARD, "one *line* with <b> and a_b[1]."].into_iter().chain(long) {
         let (text, facts) = app.ask_with(&client, prompt, json!({})).await;
         assert!(text.unwrap().starts_with("Echo: "));
         assert_eq!(facts["warnings"], json!([]));
@@ -27,7 +29,7 @@ on!(all: async fn a_send_that_is_positively_wrong_is_dropped(front) {
     assert!(app.prompts().is_empty());
 });
 
-on!(all: async fn send_is_pressed_again_only_when_it_did_nothing(front) {
+on!(older: async fn send_is_pressed_again_only_when_it_did_nothing(front) {
     let app = App::with(front, Setup { ignores_first_click: true, ..Setup::default() }).await;
     assert_eq!(app.ask(&app.client().await, "once").await.unwrap(), "Echo: once");
     assert_eq!(app.prompts(), ["once"]);

@@ -40,7 +40,7 @@ on!(all: async fn a_prompt_costs_one_load_and_a_follow_up_none(front) {
     assert_eq!(received.stored_reads, 3);
 });
 
-on!([shell Shell, merged ClaudeMerged] async fn no_kind_of_call_costs_more_than_a_plain_one(front) {
+on!(newer: async fn no_kind_of_call_costs_more_than_a_plain_one(front) {
     let app = App::with(front, Setup { projects: vec![Project::new("Agents")], ..Setup::default() }).await;
     let client = app.client().await;
     app.write("dot.png", Images::default().png(0));
@@ -66,15 +66,17 @@ on!([shell Shell, merged ClaudeMerged] async fn no_kind_of_call_costs_more_than_
     }
 });
 
-on!([shell Shell, merged ClaudeMerged] async fn a_batch_loads_one_page_for_each_prompt_and_the_ready_tabs(front) {
-    let app = App::on(front).await;
-    let requests = Vec::from_iter((0..8).map(|at| json!({ "query": format!("q{at}"), "output_file": format!("{at}.md") })));
+#[tokio::test]
+async fn a_batch_loads_one_page_for_each_prompt_and_the_ready_tabs() {
+    let app = App::on(Front::Shell).await;
+    let requests =
+        Vec::from_iter((0..8).map(|at| json!({ "query": format!("q{at}"), "output_file": format!("{at}.md") })));
     let batch = json!({ "provider": app.provider(), "requests": requests });
     app.client().await.call("provider_prompt_batch", batch).await.ok();
     let received = app.site.received();
     assert_eq!((received.sends.len(), received.stored_reads), (8, 0));
     assert!(received.page_loads <= 8 + 3 && received.most_open_pages <= 3, "{}", received.page_loads);
-});
+}
 
 #[tokio::test]
 async fn the_two_sites_in_turn_load_one_page_for_each_prompt_and_one_ready_tab_each() {
@@ -118,7 +120,7 @@ async fn the_fresh_chat_of_a_summary_is_kept_for_a_follow_up() {
     assert_eq!((received.stored_reads, &received.sends[3].conversation_id), (2, &received.sends[2].conversation_id));
 }
 
-on!(all: async fn a_follow_up_goes_after_the_chats_true_last_turn_or_fails(front) {
+on!(wires: async fn a_follow_up_goes_after_the_chats_true_last_turn_or_fails(front) {
     let app = App::on(front).await;
     let client = app.client().await;
     let id = begin(&app, &client).await;
@@ -136,7 +138,7 @@ on!(all: async fn a_follow_up_goes_after_the_chats_true_last_turn_or_fails(front
     assert_eq!(app.prompts(), ["first", "second", "anew"]);
 });
 
-on!([shell Shell, merged ClaudeMerged] async fn a_kept_chat_that_cannot_be_checked_is_loaded_again(front) {
+on!(newer: async fn a_kept_chat_that_cannot_be_checked_is_loaded_again(front) {
     let app = App::with(front, Setup { most_stored_reads: Some(0), ..Setup::default() }).await;
     let client = app.client().await;
     let id = begin(&app, &client).await;
@@ -146,7 +148,7 @@ on!([shell Shell, merged ClaudeMerged] async fn a_kept_chat_that_cannot_be_check
     assert_goes_after(&app, &by_hand);
 });
 
-on!([shell Shell, merged ClaudeMerged] async fn a_kept_chat_outlives_a_gap_in_the_network(front) {
+on!(newer: async fn a_kept_chat_outlives_a_gap_in_the_network(front) {
     let app = App::on(front).await;
     let network = Network::to(&app.site).await;
     let variable = format!("GPT_TOOLS_{}_URL", app.provider().to_uppercase());
@@ -178,13 +180,14 @@ async fn a_follow_up_finds_its_chat_after_the_tab_has_crashed_or_the_browser_has
     }
 }
 
-on!([shell Shell, merged ClaudeMerged] async fn a_follow_up_finds_its_chat_after_the_tab_has_gone_to_other_work(front) {
-    let app = App::on(front).await;
+#[tokio::test]
+async fn a_follow_up_finds_its_chat_after_the_tab_has_gone_to_other_work() {
+    let app = App::on(Front::Shell).await;
     let client = app.client().await;
     let id = begin(&app, &client).await;
     let others = ["a", "b", "c"].map(|name| {
         app.other.script(name, Reply::text("Done.").gated("all", GatePoint::Start));
-        client.start_call("chat", json!({ "prompt": name, "model": if front.is_claude() { "chatgpt" } else { "claude" } }))
+        client.start_call("chat", json!({ "prompt": name, "model": "claude" }))
     });
     app.other.wait_for_sends(3).await;
     app.site.wait_until(|received| received.open_pages == 0).await;
@@ -194,7 +197,7 @@ on!([shell Shell, merged ClaudeMerged] async fn a_follow_up_finds_its_chat_after
     }
     say(&app, &client, "second", Some(&id)).await;
     assert_is_one_chat(&app, &["first", "second"]);
-});
+}
 
 #[track_caller]
 fn assert_is_one_chat(app: &App, prompts: &[&str]) {

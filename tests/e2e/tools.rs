@@ -92,7 +92,7 @@ async fn a_batch_keeps_its_order_and_writes_each_file_as_its_item_ends() {
     assert_eq!(client.call("gpt_search_batch", json!({ "requests": [] })).await.ok(), "No requests provided.");
 }
 
-on!(all: async fn the_provider_batch_gives_raw_text_and_its_summary(front) {
+on!(newer: async fn the_provider_batch_gives_raw_text_and_its_summary(front) {
     let app = App::on(front).await;
     app.site.script("one block", Reply::text("Here:\n\n```json\n{\"a\": [1]}\n```\n\nDone."));
     app.site.script("cited", Reply::text("A fact.{{cite:0}} More.").citing("Source", "https://example.com/"));

@@ -11,7 +11,7 @@ use crate::jobs::{Call, Done, Outcome, Period, Role, Spec};
 use crate::sites::SiteId;
 use crate::sites::models::Effort;
 use crate::turn::{Disturbance, Fate};
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 fn world() -> World {
     World::new(1, empty_journal())
@@ -263,14 +263,38 @@ fn a_limit_on_an_effort_holds_back_only_the_jobs_that_ask_for_it() {
     assert!(world.now > reset && world.last_result(hard)[0].done().is_ok());
 }
 
-#[test]
-fn five_runs_and_a_batch_go_on_together_and_each_run_is_looked_at_once_a_minute_at_most() {
-    let mut world = world();
+/// Gives their scripts, and when they end.
+fn five_runs_of_half_an_hour(world: &mut World) -> ([usize; 5], Timestamp) {
     let runs = [0, 1, 2, 3, 4]
         .map(|number| world.start(call("deep_research", vec![research(text(&format!("r{number}"), "chatgpt", None))])));
     world.until_sent(5);
     let end = world.now + SignedDuration::from_mins(30);
     world.messages.iter_mut().for_each(|message| message.ends_at = end);
+    (runs, end)
+}
+
+#[test]
+fn each_refused_look_doubles_the_wait_for_the_next_and_holds_back_no_prompt() {
+    let mut world = world();
+    let (runs, end) = five_runs_of_half_an_hour(&mut world);
+    world.sites.get_mut(&SiteId::Chatgpt).unwrap().refuses_reads = true;
+    let mut refusal = |count| {
+        assert!(world.run_until(|world| world.tally.get("throttled look") == Some(&count)));
+        world.now
+    };
+    let times = [1, 2, 3, 4].map(&mut refusal);
+    assert_eq!(Vec::from_iter(times.windows(2).map(|pair| pair[1].duration_since(pair[0]).as_mins())), [2, 4, 8]);
+    let plain = world.start(call("chat", vec![text("plain", "chatgpt", None)]));
+    assert!(world.run_until(|world| !world.scripts[plain].results.is_empty()) && world.now < end);
+    world.sites.get_mut(&SiteId::Chatgpt).unwrap().refuses_reads = false;
+    world.settle();
+    assert!(runs.iter().chain([&plain]).all(|script| world.last_result(*script)[0].done().is_ok()));
+}
+
+#[test]
+fn five_runs_and_a_batch_go_on_together_and_each_run_is_looked_at_once_a_minute_at_most() {
+    let mut world = world();
+    let (runs, end) = five_runs_of_half_an_hour(&mut world);
     let batch =
         world.start(call("gpt_search_batch", (0..9).map(|n| text(&format!("p{n}"), "chatgpt", None)).collect()));
     assert!(world.run_until(|world| !world.scripts[batch].results.is_empty()) && world.now < end);

@@ -15,6 +15,7 @@ pub struct SimulatedSite {
     pub is_signed_out: bool,
     pub capped_until: Option<Timestamp>,
     pub warns: bool,
+    pub refuses_reads: bool,
 }
 
 /// A message that a site has taken. Its place in the list is its id.

@@ -178,7 +178,8 @@ impl World {
             None => self.go_on(job, Stage::AwaitingPress(self.now), Event::Composed),
             Some(ids) => {
                 self.count("look");
-                if self.tabs[&job].task.is_run && self.is_unlucky(2) {
+                let (is_run, site) = (self.tabs[&job].task.is_run, self.tabs[&job].task.site);
+                if is_run && (self.sites[&site].refuses_reads || self.is_unlucky(2)) {
                     self.count("throttled look");
                     return self.fail(job, Failure::limit(Scope::Site, None, "Too many reads."), Fate::Unseen);
                 }

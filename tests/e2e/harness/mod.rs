@@ -20,9 +20,12 @@ pub const PATIENCE: Duration = Duration::from_secs(90);
 pub const BROWSER_ARGS: &str = "--disable-background-networking --disable-component-update --disable-sync --disable-gpu \
     --password-store=basic --use-mock-keychain '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'";
 
-/// Declares one test for each front end named.
+/// Declares one test for each front end named. ChatGPT's two share a wire, so `wires` leaves one of them out.
 macro_rules! on {
     (all: $($rest:tt)*) => { on!([shell Shell, classic Classic, merged ClaudeMerged, claude_classic ClaudeClassic] $($rest)*); };
+    (wires: $($rest:tt)*) => { on!([shell Shell, merged ClaudeMerged, claude_classic ClaudeClassic] $($rest)*); };
+    (newer: $($rest:tt)*) => { on!([shell Shell, merged ClaudeMerged] $($rest)*); };
+    (older: $($rest:tt)*) => { on!([classic Classic, claude_classic ClaudeClassic] $($rest)*); };
     (chatgpt: $($rest:tt)*) => { on!([shell Shell, classic Classic] $($rest)*); };
     (claude: $($rest:tt)*) => { on!([merged ClaudeMerged, claude_classic ClaudeClassic] $($rest)*); };
     ([$($test:ident $front:ident),*] async fn $name:ident($argument:ident) $body:block) => {
