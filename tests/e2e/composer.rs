@@ -43,12 +43,12 @@ pub fn change(app: &App, change: impl FnOnce(&mut Setup)) {
     std::fs::write(app.home.join(format!("sites/{}.json5", app.provider())), "{}").unwrap();
 }
 
-on!(all: async fn everything_works_in_five_languages(front) {
+on!(all: async fn everything_works_in_other_languages(front) {
     let app = App::with(front, Setup { work_mode: true, effort_ids: false, ..Setup::default() }).await;
     let (client, (name, slug)) = (app.client().await, crate::models::other_model(front));
     app.site.script("a fox", Reply::images(Images::default()));
     app.write("paper.pdf", b"%PDF-1.4\xff");
-    for language in Language::ALL {
+    for language in foreign_languages(front) {
         change(&app, |setup| setup.language = language);
         let prompt = |words: &str| format!("{words} in {language:?}");
         assert_eq!(app.ask(&client, &prompt("batch")).await.unwrap(), prompt("Echo: batch"));

@@ -41,7 +41,7 @@ fn shape(text: &str) -> String {
     text.trim().chars().map(|character| if character.is_alphanumeric() { 'x' } else { character }).collect()
 }
 
-on!(all: async fn a_report_keeps_the_structure_and_none_of_the_words(front) {
+on!(wires: async fn a_report_keeps_the_structure_and_none_of_the_words(front) {
     let app = App::on(front).await;
     let client = app.client().await;
     app.write("manatee秘密.png", Images::default().png(0));

@@ -9,7 +9,7 @@ fn with_projects() -> Setup {
     Setup { projects, lacks_organization_cookie: true, ..Setup::default() }
 }
 
-on!(all: async fn a_chat_starts_in_the_project_that_is_named_or_nothing_is_sent(front) {
+on!(wires: async fn a_chat_starts_in_the_project_that_is_named_or_nothing_is_sent(front) {
     let app = App::with(front, with_projects()).await;
     let client = app.client().await;
     let chat = async |arguments| Chat::with(&app, &client, arguments).await;

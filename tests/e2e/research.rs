@@ -150,10 +150,8 @@ on!(all: async fn research_is_sent_only_when_it_is_on_and_asked_for(front) {
     }
     assert_eq!(app.prompts().len(), 2);
 
-    // A site's two front ends share their labels, so each takes half of the languages.
-    let half = usize::from(matches!(front, Front::Classic | Front::ClaudeClassic));
-    for language in Language::ALL[1..].iter().skip(half).step_by(2) {
-        change(&app, |setup| (setup.ignores_research, setup.language) = (false, *language));
+    for language in foreign_languages(front) {
+        change(&app, |setup| (setup.ignores_research, setup.language) = (false, language));
         client.call("deep_research", request(&app, &format!("{language:?}"))).await.ok();
         assert!(app.site.received().sends.pop().unwrap().research, "{language:?}");
     }

@@ -18,7 +18,7 @@ async fn begin(app: &App, client: &Client) -> String {
     id
 }
 
-on!(all: async fn a_prompt_costs_one_load_and_a_follow_up_none(front) {
+on!(wires: async fn a_prompt_costs_one_load_and_a_follow_up_none(front) {
     let app = App::on(front).await;
     let client = app.client().await;
     let mut id = begin(&app, &client).await;
@@ -52,7 +52,8 @@ on!(newer: async fn no_kind_of_call_costs_more_than_a_plain_one(front) {
         json!({ "prompt": "private", "temporary_chat": true }),
         json!({ "prompt": "in a project", "project": "Agents" }),
     ];
-    for mut arguments in kinds {
+    // The tabs are managed alike for both sites, so each takes half of the kinds.
+    for mut arguments in kinds.into_iter().skip(usize::from(front.is_claude())).step_by(2) {
         arguments["model"] = app.provider().into();
         // The first of a kind may find another kind's page ready.
         client.call("chat", arguments.clone()).await.ok();

@@ -8,7 +8,7 @@ pub use network::Network;
 pub use serde_json::{Value, json};
 pub use standin::*;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -44,7 +44,7 @@ pub struct App {
     pub home: PathBuf,
     pub work: PathBuf,
     variables: Vec<(String, String)>,
-    _root: tempfile::TempDir,
+    root: tempfile::TempDir,
 }
 
 pub struct Ran {
@@ -64,7 +64,7 @@ impl App {
         [&home, &work].iter().for_each(|folder| std::fs::create_dir(folder).unwrap());
         let other =
             Site::start(if front.is_claude() { Front::Shell } else { Front::ClaudeMerged }, Setup::default()).await;
-        Self { site: Site::start(front, setup).await, variables: Vec::new(), front, other, home, work, _root: root }
+        Self { site: Site::start(front, setup).await, variables: Vec::new(), front, other, home, work, root }
     }
 
     pub fn set(mut self, name: &str, value: impl ToString) -> Self {
@@ -93,6 +93,8 @@ impl App {
             ("GPT_TOOLS_IDLE_MS", "60000"),
         ]);
         command.env("GPT_TOOLS_DESKTOP_NOTICES", "false");
+        // A browser that is killed leaves a folder there. On macOS the path would be too long for its socket.
+        command.envs(cfg!(target_os = "linux").then_some(("TMPDIR", self.root.path())));
         command.env("GPT_TOOLS_HEADLESS", (!has_display()).to_string()).envs(self.variables.iter().cloned());
         command
     }
@@ -211,12 +213,20 @@ impl Drop for App {
                 eprintln!("{}", std::fs::read_to_string(log).unwrap_or_default());
             }
         }
+        // The browser's helpers are in the owner's group, and would write into the home as they quit.
+        let _ = self.owner().map(|owner| kill_process_group(owner, Signal::KILL));
         [self.owner(), self.browser()].into_iter().flatten().for_each(kill);
         let started = Instant::now();
         while self.browser().is_some() && started.elapsed() < PATIENCE {
             std::thread::sleep(Duration::from_millis(10));
         }
     }
+}
+
+/// A site's two front ends share their words, so each takes half of the languages other than English.
+pub fn foreign_languages(front: Front) -> impl Iterator<Item = Language> {
+    let is_older = matches!(front, Front::Classic | Front::ClaudeClassic);
+    Language::ALL.into_iter().skip(1 + usize::from(is_older)).step_by(2)
 }
 
 pub fn installed_browser() -> PathBuf {
