@@ -31,6 +31,8 @@ pub struct Plan {
     pub pause_ms: u64,
     /// The id whose history this call goes on from, in fresh chats.
     pub follows: Option<String>,
+    /// It has several jobs, and its caller goes on in the chat of the last.
+    pub ends_in_chat: bool,
     /// Takes the result of the whole call, which only a caller can word.
     pub output_file: Option<PathBuf>,
     /// How the tool turns outcomes into its result. Only the tool reads it.

@@ -195,6 +195,7 @@ impl Definition for Summarize {
         fresh.closing = format!("{last_messages}\n\nConfirm in one sentence that you are ready to go on.");
         fresh.said = Some(format!("{}{}", fresh.prompt, fresh.closing));
         draft.jobs.push(Ok(fresh));
+        draft.ends_in_chat = true;
         draft.layout.entries = vec![Entry { returns_text: true, ..Entry::default() }; draft.jobs.len()];
         draft.submit::<Self>(context, &sending)
     }

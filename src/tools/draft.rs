@@ -14,6 +14,7 @@ pub struct Draft {
     pub max_parallel: Option<usize>,
     pub pause_ms: u64,
     pub follows: Option<String>,
+    pub ends_in_chat: bool,
     pub output_file: Option<PathBuf>,
 }
 

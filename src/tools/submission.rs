@@ -80,6 +80,7 @@ impl Draft {
         let plan = Plan {
             tool: T::NAME.into(),
             follows: self.follows,
+            ends_in_chat: self.ends_in_chat,
             output_file: self.output_file,
             directory: context.directory.to_owned(),
             size: self.jobs.len(),

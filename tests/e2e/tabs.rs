@@ -95,12 +95,15 @@ async fn the_two_sites_in_turn_load_one_page_for_each_prompt_and_one_ready_tab_e
 #[tokio::test]
 async fn a_panel_loads_one_page_for_each_fresh_chat_and_the_ready_tabs() {
     let app = App::on(Front::Shell).await;
+    // So the one spare tab goes to ChatGPT, and Claude's ready page must take the place of a chat.
+    app.other.set_up(|setup| setup.hydrate_ms = 600);
     let asked = json!({ "prompt": "Tabs or spaces?", "models": ["chatgpt", "claude"] });
     let client = app.client().await;
     assert_has(client.call("consensus", asked.clone()).await.ok(), "revised");
-    for received in [app.site.received(), app.other.received()] {
-        assert_eq!((received.sends.len(), received.stored_reads_by_page), (2, 0));
-        assert!(received.page_loads <= 2, "{}", received.page_loads);
+    for site in [&app.site, &app.other] {
+        // The second page is the one that is ready for the next call.
+        let received = site.wait_until(|received| received.page_loads >= 2).await;
+        assert_eq!((received.sends.len(), received.stored_reads_by_page, received.page_loads), (2, 0, 2));
     }
     for _ in 0..3 {
         client.call("conversation", asked.clone()).await.ok();

@@ -50,12 +50,11 @@ impl Scheduler {
     }
 
     fn sequel(&self, job: &Job) -> Sequel {
-        let size = self.calls[&job.call].plan.size;
-        // The last step of a call whose steps build on each other gives the chat that its caller goes on in.
-        let is_last_step = !job.needs.is_empty() && job.id == job_id(&job.call, size, size - 1);
+        let plan = &self.calls[&job.call].plan;
+        let is_last = job.id == job_id(&job.call, plan.size, plan.size - 1);
         match self.threads[&job.thread].len() {
             2.. => Sequel::Due,
-            _ if size == 1 || is_last_step => Sequel::Possible,
+            _ if plan.size == 1 || (plan.ends_in_chat && is_last) => Sequel::Possible,
             _ => Sequel::Unlikely,
         }
     }
