@@ -16,7 +16,7 @@ mod tap;
 
 pub use desktop::DESKTOP_VARIABLES;
 pub use launch::Launch;
-pub use page::Page;
+pub use page::{Page, Returned};
 pub use profile_lock::holder as profile_holder;
 pub use running::{Browser, RestoredWindow, Tab};
 pub use tap::{Intercepted, Traffic};

@@ -10,7 +10,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::input::{
 };
 use chromiumoxide_cdp::cdp::browser_protocol::{browser, dom, emulation, fetch, io, network, page};
 use chromiumoxide_cdp::cdp::js_protocol::runtime::{
-    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId,
+    CallArgument, CallFunctionOnParams, EvaluateParams, ExecutionContextId, ReleaseObjectParams,
 };
 use chromiumoxide_types::Command;
 use futures::future::try_join_all;
@@ -34,6 +34,14 @@ const KEY_CODES: [(&str, i64); 9] = [
     ("ArrowRight", 39),
     ("ArrowDown", 40),
 ];
+
+/// One message holds up all the others on the pipe, and is in memory several times over.
+const BYTES_IN_PIECE: i64 = 1 << 20;
+
+pub enum Returned {
+    Bytes(Vec<u8>),
+    Value(Value),
+}
 
 #[derive(Clone)]
 pub struct Page {
@@ -117,6 +125,20 @@ impl Page {
     pub async fn call<R: DeserializeOwned>(&self, function: &str, argument: impl Serialize) -> Result<R> {
         let reply = self.call_function(function, argument, true).await?;
         R::deserialize(&reply["result"]["value"]).map_err(|error| BrowserError::Script(format!("{function}: {error}")))
+    }
+
+    /// Calls a function that gives a `Blob` with no type, or else a plain value. Bytes that are read from a blob come in
+    /// under half the time that they take as a function's result.
+    pub async fn call_for_bytes(&self, function: &str, argument: impl Serialize) -> Result<Returned> {
+        let mut result = self.call_function(function, argument, false).await?["result"].take();
+        let Some(object) = result["objectId"].as_str().map(str::to_owned) else {
+            return Ok(Returned::Value(result["value"].take()));
+        };
+        let blob: io::ResolveBlobReturns = self.channel.ask(io::ResolveBlobParams::new(object.clone())).await?;
+        let bytes = self.read_stream(format!("blob:{}", blob.uuid)).await;
+        // The page would hold the blob until it was left.
+        let _ = self.channel.run(ReleaseObjectParams::new(object)).await;
+        bytes.map(Returned::Bytes)
     }
 
     async fn call_function(&self, function: &str, argument: impl Serialize, by_value: bool) -> Result<Value> {
@@ -207,13 +229,17 @@ impl Page {
         let load = network::LoadNetworkResourceParams { frame_id: Some(self.frame.clone().into()), ..plain };
         let resource = self.channel.ask::<Value>(load).await?["resource"].take();
         let Some(stream) = resource["stream"].as_str().filter(|_| resource["success"] == true) else { return Ok(None) };
+        self.read_stream(stream.to_owned()).await.map(Some)
+    }
+
+    async fn read_stream(&self, stream: String) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         loop {
-            let piece: Value = self.channel.ask(io::ReadParams::new(stream.to_owned())).await?;
+            let next = io::ReadParams { size: Some(BYTES_IN_PIECE), ..io::ReadParams::new(stream.clone()) };
+            let piece: Value = self.channel.ask(next).await?;
             bytes.extend(content(&piece, "data"));
             if piece["eof"] != false {
-                self.channel.run(io::CloseParams::new(stream.to_owned())).await?;
-                return Ok(Some(bytes));
+                return self.channel.run(io::CloseParams::new(stream)).await.map(|()| bytes);
             }
         }
     }

@@ -47,7 +47,6 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
         "aspect_ratio": options.aspect_ratio,
         "transparent": options.transparent.then_some(true),
         "overwrite": options.overwrite,
-        "embed_images": false,
     });
     let reply = call(front, "gpt_image_gen", options.sending.add_to(arguments)).await?;
     reply.result.report.whole.text.iter().filter(|said| !said.is_empty()).for_each(|said| super::remark(said));

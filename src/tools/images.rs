@@ -7,6 +7,7 @@ use super::draft::{Draft, Entry};
 use super::shape::Wish;
 use super::submission::Sending;
 use super::{Action, Block, Context, Definition, Ended, attachments, history, preview};
+use crate::base::door::Door;
 use crate::base::failure::{Result, bad_argument};
 use crate::base::{excerpt, sha1_hex};
 use crate::jobs::{Done, Outcome, Output, Spec};
@@ -138,12 +139,9 @@ impl Definition for ImageGen {
 
     fn result(ended: &Ended) -> Vec<Block> {
         let layout = ended.layout();
-        let shown: Vec<_> = ended
-            .outcomes
-            .iter()
-            .flat_map(|(_, outcome)| originals(outcome))
-            .filter(|_| layout.embeds_images)
-            .collect();
+        let embeds = layout.embeds_images && ended.client.door == Door::Mcp;
+        let shown: Vec<_> =
+            ended.outcomes.iter().flat_map(|(_, outcome)| originals(outcome)).filter(|_| embeds).collect();
         let mut previews = preview::of_all(&shown).into_iter();
         let mut blocks = Vec::new();
         for (entry, outcome) in ended.entries() {
@@ -212,4 +210,35 @@ fn summary(outcome: &Outcome, done: &Done) -> String {
         text += &format!("\n\nText also returned by ChatGPT: {}", done.text);
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::jobs::{Kept, Plan};
+    use crate::tools::clients::Client;
+    use serde_json::json;
+
+    #[test]
+    fn a_preview_is_made_only_for_the_door_that_shows_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.png");
+        image::RgbImage::new(2, 2).save(&path).unwrap();
+        let outcome = Outcome {
+            id: "id".into(),
+            result: Ok(Done { images: vec![Kept { name: "a.png".into(), path: path.clone() }], ..Done::default() }),
+            chat_url: None,
+            output: Output::Images { folder: folder.path().into(), prefix: "a".into(), overwrite: false },
+            saved: Some(Ok(vec![path])),
+            is_pending: false,
+        };
+        let plan = Plan { layout: json!({ "entries": [{}], "embeds_images": true }), ..Plan::default() };
+        let outcomes = [(0, outcome)];
+        let has_preview = |door| {
+            let ended =
+                Ended { id: "id", plan: &plan, outcomes: &outcomes, client: Client { door, ..Client::default() } };
+            ImageGen::result(&ended).iter().any(|block| matches!(block, Block::Image { .. }))
+        };
+        assert_eq!([Door::Mcp, Door::Http, Door::CommandLine].map(has_preview), [true, false, false]);
+    }
 }

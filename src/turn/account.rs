@@ -3,19 +3,12 @@
 use super::site::Site;
 use crate::base::excerpt;
 use crate::base::failure::{Code, Failure, Result, Scope};
-use crate::browser::Page;
+use crate::browser::{Page, Returned};
 use crate::sites::{Answer, Matches, Project, Reading, StoredPrompt, TurnIds, encoded};
-use base64::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 const MOST_PAGES_OF_PROJECTS: usize = 40;
-
-#[derive(Default, Deserialize)]
-struct Fetched {
-    status: u16,
-    base64: String,
-}
 
 /// A prompt of a stored chat and its answer, which is `None` while the site is at work on it.
 pub struct StoredTurn {
@@ -145,15 +138,18 @@ impl AccountReader<'_> {
         (status, serde_json::from_slice(&body).unwrap_or_default())
     }
 
-    /// A GET from inside the page. The status is 0 if there was no response.
+    /// A GET from inside the page. The status is 0 if there was no response, and only 200 has a body.
     pub(super) async fn get(&self, address: &str) -> (u16, Vec<u8>) {
         self.fetch(address, None).await
     }
 
     async fn fetch(&self, address: &str, query: Option<Value>) -> (u16, Vec<u8>) {
         let request = json!({ "api": self.site.profile.api, "address": address, "query": query });
-        let fetched: Fetched = self.page.call("siteGet", request).await.unwrap_or_default();
-        (fetched.status, BASE64_STANDARD.decode(fetched.base64).unwrap_or_default())
+        match self.page.call_for_bytes("siteGet", request).await {
+            Ok(Returned::Bytes(body)) => (200, body),
+            Ok(Returned::Value(status)) => (u16::deserialize(status).unwrap_or_default(), Vec::new()),
+            Err(_) => (0, Vec::new()),
+        }
     }
 }
 

@@ -100,9 +100,7 @@ pub async fn run(front: Front, options: Options) -> Result<()> {
         rows.iter_mut().try_for_each(take_prompt_as_query)?;
     }
     let tool = choose_tool(&rows, &arguments, options.raw, options.images)?;
-    if tool == IMAGES {
-        arguments.insert("embed_images".into(), false.into());
-    } else {
+    if tool != IMAGES {
         let folder = outputs::folder(&files::resolve(&front.directory, file), &arguments);
         if outputs::assign(&mut rows, &folder, &arguments, tool == RAW) {
             remark(&format!("Answers with no output_file go to {}", folder.display()));

@@ -67,16 +67,16 @@ function accounts(api) {
 /**
  * A `query` goes as the body of a POST, which is how the sites search.
  * @param {{ api: Api, address: string, query: object | null }} request
- * @returns {Promise<{ status: number, base64: string }>} The status is 0 if there was no response.
+ * @returns {Promise<Blob | number>} The body, or any status but 200. That is 0 if there was no response.
  */
 async function siteGet({ api, address, query }) {
   if (session === undefined) await sessionState(api);
   const [first, ...others] = [...new Set(accounts(api).map((account) => address.replace("{account}", account)))];
   const reply = await fetchAsPage(api, first, query);
   // A chat belongs to one account.
-  for (const other of reply.status === 404 ? others : []) {
+  for (const other of reply === 404 ? others : []) {
     const found = await fetchAsPage(api, other, query);
-    if (found.status === 200) return found;
+    if (found instanceof Blob) return found;
   }
   return reply;
 }
@@ -98,12 +98,10 @@ async function fetchAsPage(api, address, query) {
       cache: "no-store",
       signal: AbortSignal.timeout(DOWNLOAD_DEADLINE_MS),
     });
-    const reader = new FileReader();
-    reader.readAsDataURL(new Blob([await response.blob()]));
-    await new Promise((resolve) => reader.addEventListener("loadend", resolve));
-    return { status: response.status, base64: String(reader.result).split(",")[1] ?? "" };
+    // The browser would hand over a blob with a type of text as text, which damages it.
+    return response.status === 200 ? new Blob([await response.blob()]) : response.status;
   } catch {
-    return { status: 0, base64: "" };
+    return 0;
   }
 }
 
