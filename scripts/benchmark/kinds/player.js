@@ -7,8 +7,8 @@ import { noteFailure } from "../report.js";
 import { sum } from "../sampling.js";
 import { SITES, timeExchange } from "../timing.js";
 
-/** The bytes of each input at size 1. */
-export const USUAL = { promptBytes: 1e3, answerBytes: 3e3, fileBytes: 20e3, uploadBytes: 200e3, imageBytes: 1e6 };
+/** The bytes of each input at size 1. ChatGPT's own images have about 2 MB. */
+export const USUAL = { promptBytes: 1e3, answerBytes: 3e3, fileBytes: 20e3, uploadBytes: 200e3, imageBytes: 2e6 };
 export const SHORT_REPLY_MS = 100;
 /** Research is first looked at after a quarter of this. */
 const RESEARCH_LOOK_MS = 400;
