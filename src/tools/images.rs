@@ -50,7 +50,7 @@ struct ImageOptions {
     /// Show previews in the result.
     #[schemars(extend("default" = true))]
     embed_images: Option<bool>,
-    /// If the name is taken, add -v2 to the old file instead of the new.
+    /// If the name is taken, give it to the new image and rename the old one.
     overwrite: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -69,7 +69,7 @@ pub struct ImageGenBatch {
     /// One item for each image.
     #[schemars(with = "Vec<ImageItem>")]
     requests: Vec<Value>,
-    /// Skip items whose file an earlier run of the same prompt saved.
+    /// Skip an item if its file is still there from a run of the same prompt.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     options: ImageOptions,

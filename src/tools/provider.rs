@@ -55,7 +55,7 @@ pub struct ProviderBatch {
     verbatim: Option<bool>,
     #[serde(flatten)]
     asking: Asking,
-    /// Skip items whose file an earlier run of the same prompt saved.
+    /// Skip an item if its file is still there from a run of the same prompt.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,
@@ -69,10 +69,10 @@ fn state_default_timeout(schema: &mut schemars::Schema) {
 
 impl Definition for ProviderBatch {
     const NAME: &str = "provider_prompt_batch";
-    const DESCRIPTION: &str = "Run many prompts through one ChatGPT or Claude model and save each raw answer to its \
-        own file, for bulk work such as translating or extracting. Returns only a JSON summary. If an answer has \
-        exactly one code block, only that code is saved, unless you set verbatim. An item's files add to the batch's, \
-        and its other options win.";
+    const DESCRIPTION: &str = "Run many prompts through one ChatGPT or Claude model and save each answer as plain \
+        text in its own file, for bulk work such as translating or extracting. Returns only a JSON summary. If an \
+        answer has exactly one code block, only that code is saved, unless you set verbatim. An item's files add to \
+        the batch's, and its other options win.";
     const FORM: ResultForm = ResultForm::Parsed;
 
     fn action(self, context: &Context) -> Result<Action> {

@@ -64,7 +64,7 @@ pub struct SearchBatch {
     temporary_chat: Option<bool>,
     #[serde(flatten)]
     asking: Asking,
-    /// Skip items whose file an earlier run of the same prompt saved.
+    /// Skip an item if its file is still there from a run of the same prompt.
     skip_existing: Option<bool>,
     #[serde(flatten)]
     sending: Sending,

@@ -20,7 +20,7 @@ pub struct Sending {
     pub project: Option<String>,
     /// Stop waiting after this long and return an id; 0 does not wait.
     pub wait_seconds: Option<f64>,
-    /// How many milliseconds the answer may take.
+    /// Give up on the answer after this many ms.
     pub timeout_ms: Option<u64>,
     /// At a usage limit, wait instead of failing.
     pub wait_for_reset: Option<bool>,
