@@ -1,6 +1,8 @@
 //! What a job may do next. It does no I/O, and it is the only place that allows a send.
 
 mod record;
+#[cfg(test)]
+mod tests;
 
 pub use record::*;
 
@@ -235,6 +237,11 @@ impl Record {
             }
             (Fate::Unseen | Fate::TurnedAway, Some(ids), _) => failed(failure, Delivery::Pending(ids)),
             (Fate::Unfinished, Some(ids), _) if is_unasked => failed(failure, Delivery::Pending(ids)),
+            // A page can name its chat before the prompt has left.
+            (Fate::Absent, Some(ids), Code::ChatGone) if !terms.is_follow_up && !self.has_seen_run() => {
+                let cause = "The turn was interrupted, and the site has no such chat. It was not sent again.";
+                failed(Code::Unconfirmed.because(cause), Delivery::Doubtful(ids))
+            }
             (Fate::Unfinished | Fate::Absent, Some(ids), _) => failed(failure, Delivery::Doubtful(ids)),
         }
     }
@@ -243,17 +250,21 @@ impl Record {
         self.run.is_some() || terms.is_research
     }
 
+    fn has_seen_run(&self) -> bool {
+        self.run.as_ref().is_some_and(|run| run.progress.is_some())
+    }
+
     /// `progress` is `None` after a look that saw nothing.
     fn await_report(&mut self, terms: &Terms, ids: TurnIds, progress: Option<String>, now: Timestamp) -> Next {
         let gap = milliseconds(terms.policy.research_look_ms) / if self.run.is_some() { 1 } else { 4 };
-        let run = self.run.get_or_insert_with(|| Run { since: now, progress: "starting research".into() });
-        run.progress = progress.unwrap_or(std::mem::take(&mut run.progress));
+        let run = self.run.get_or_insert(Run { since: now, progress: None });
+        run.progress = progress.or(run.progress.take());
         let deadline = run.since + milliseconds(terms.policy.research_timeout_ms);
         if now < deadline {
             return (State::InFlight { ids, look_at: deadline.min(now + gap) }, None);
         }
         let seconds = terms.policy.research_timeout_ms as f64 / 1e3;
-        let cause = format!("No report came within {seconds} s. It was last seen {}.", run.progress);
+        let cause = format!("No report came within {seconds} s. It was last seen {}.", run.progress_in_words());
         failed(Code::TimedOut.because(cause), Delivery::Pending(ids))
     }
 

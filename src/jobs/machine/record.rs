@@ -82,8 +82,14 @@ pub enum Delivery {
 pub struct Run {
     /// Its deadline counts from here: its start, or when a caller asked for it again.
     pub since: Timestamp,
-    /// The plan and the step, as last seen.
-    pub progress: String,
+    /// The plan and the step, as last seen. `None` until the site has shown the run.
+    pub progress: Option<String>,
+}
+
+impl Run {
+    pub fn progress_in_words(&self) -> &str {
+        self.progress.as_deref().unwrap_or("starting research")
+    }
 }
 
 /// One message of a job.

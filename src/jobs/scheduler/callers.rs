@@ -244,7 +244,7 @@ impl Scheduler {
             State::Answered | State::Writing => Some("writing its files".into()),
             State::InFlight { .. } if self.sites[&job.site()].need.is_some() => None,
             state => {
-                let progress = job.record.run.as_ref().map(|run| run.progress.clone());
+                let progress = job.record.run.as_ref().map(|run| run.progress_in_words().to_owned());
                 progress.or_else(|| state.has_tab().then(|| job.step.clone()))
             }
         }
