@@ -162,17 +162,7 @@ async fn fault_run() {
         outcomes.len()
     );
     assert_eq!((sent_twice, wrong, outcomes.len()), (0, 0, rounds * PROMPTS_IN_ROUND));
-    // A chat that does not exist is waited for longer than an owner lives here, so its job is in the end set aside.
-    let sends = [&app.site, &app.other].map(|site| site.received().sends);
-    let never_arrived = |error: &str| {
-        error.contains("set aside")
-            && error.contains("The chat is <")
-            && !sends.iter().flatten().any(|send| error.contains(&send.conversation_id))
-    };
-    let is_of_lost_send = |error: &&String| {
-        error.starts_with("unconfirmed: ") || error.contains("never began a chat") || never_arrived(error)
-    };
-    assert!(errors.iter().all(is_of_lost_send));
+    assert!(errors.iter().all(|error| error.starts_with("unconfirmed: ") || error.contains("never began a chat")));
     // One kill can catch all three tabs just as they send, and what builds on them, which a short run cannot average out.
     assert!(errors.len() <= (outcomes.len() / 50).max(9) && kills.iter().all(|count| *count > 0));
 }
