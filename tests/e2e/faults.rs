@@ -162,7 +162,12 @@ async fn fault_run() {
         outcomes.len()
     );
     assert_eq!((sent_twice, wrong, outcomes.len()), (0, 0, rounds * PROMPTS_IN_ROUND));
-    assert!(errors.iter().all(|error| error.starts_with("unconfirmed: ") || error.contains("never began a chat")));
+    let is_expected = |error: &&&String| error.starts_with("unconfirmed: ") || error.contains("never began a chat");
+    if let Some(error) = errors.iter().find(|error| !is_expected(error)) {
+        let sends = [&app.site, &app.other].into_iter().flat_map(|site| site.received().sends);
+        let in_its_chat = Vec::from_iter(sends.filter(|send| error.contains(&send.conversation_id)));
+        panic!("{error}\nThe site's record of that chat: {in_its_chat:#?}");
+    }
     // One kill can catch all three tabs just as they send, and what builds on them, which a short run cannot average out.
     assert!(errors.len() <= (outcomes.len() / 50).max(9) && kills.iter().all(|count| *count > 0));
 }
