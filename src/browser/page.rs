@@ -128,7 +128,7 @@ impl Page {
     }
 
     /// Calls a function that gives a `Blob` with no type, or else a plain value. Bytes that are read from a blob come in
-    /// under half the time that they take as a function's result.
+    /// about half the time that they take as a function's result.
     pub async fn call_for_bytes(&self, function: &str, argument: impl Serialize) -> Result<Returned> {
         let mut result = self.call_function(function, argument, false).await?["result"].take();
         let Some(object) = result["objectId"].as_str().map(str::to_owned) else {
